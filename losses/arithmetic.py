@@ -1,0 +1,83 @@
+"""One definition, two arithmetics: compiled on float64 arrays, interpreted on arrays of 256-bit numbers."""
+
+import functools
+import hashlib
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import gmpy2
+import numba
+import numpy as np
+from numba.extending import overload, register_jitable
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+EPS = float(np.finfo(np.float64).eps)
+PRECISE_BITS = 256
+
+
+def portable(function: Function) -> Function:
+    """Let kernels call `function`, which stays an ordinary Python function and must not allocate arrays."""
+    # Without Numba's runtime there is no reference counting, which would cost more than the arithmetic.
+    return cast(Function, register_jitable(error_model="numpy", _nrt=False)(function))
+
+
+def inlined(function: Function) -> Function:
+    """As `portable`, for the small functions of an inner loop."""
+    return cast(Function, register_jitable(error_model="numpy", _nrt=False, forceinline=True)(function))
+
+
+def allocating(function: Function) -> Function:
+    """As `portable`, for a function that creates arrays."""
+    return cast(Function, register_jitable(error_model="numpy", _nrt=True)(function))
+
+
+@functools.cache
+def _digest(folder: Path) -> str:
+    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256(sources).hexdigest()[:8]
+
+
+def compiled(function: Function) -> Function:
+    """Compile `function` on first use and cache it on disk."""
+    # Numba's cache watches only the kernel's own file, and would go on running an edited helper's old code.
+    function.__qualname__ += "_" + _digest(Path(__file__).parent)
+    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+
+
+def kernel(function: Function) -> Function:
+    """As `compiled`, but interpreted when the first argument is a high-precision array."""
+    fast = compiled(function)
+
+    def dispatch(first: Array, *others: Any) -> Any:
+        return (function if first.dtype == object else fast)(first, *others)
+
+    return cast(Function, dispatch)
+
+
+def high_precision() -> Any:
+    """The context in which arrays from `precise` keep all their bits."""
+    return gmpy2.context(precision=PRECISE_BITS)
+
+
+def precise(values: Array) -> Array:
+    """The same numbers, exactly, as an array of high-precision ones."""
+    return np.frompyfunc(lambda number: gmpy2.mpfr(number, PRECISE_BITS), 1, 1)(values)
+
+
+def _elementary(name: str) -> Callable[[float], float]:
+    native, exact = getattr(math, name), getattr(gmpy2, name)
+
+    def function(x: float) -> float:
+        return exact(x)
+
+    function.__qualname__ = name
+    overload(function, strict=False, inline="always")(lambda x: lambda x: native(x))
+    return function
+
+
+exp, log1p, sqrt, sin, cos, floor = map(_elementary, ["exp", "log1p", "sqrt", "sin", "cos", "floor"])

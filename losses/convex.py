@@ -1,0 +1,72 @@
+"""Families of convex losses, and quadratics whose atoms need not be."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from riskbounds.losses.arithmetic import EPS
+from riskbounds.losses.domains import Domain
+from riskbounds.losses.errors import InvalidInput
+from riskbounds.losses.loss import RidgeLoss
+from riskbounds.losses.validation import finite_array
+
+
+def linear(domain: Domain, masses: Any, slopes: Any, constants: Any = 0.0) -> RidgeLoss:
+    """f(w, z) = <slopes[z], w> + constants[z]."""
+    atoms = len(masses)
+    return RidgeLoss(domain, masses, ("linear",) * atoms, slopes, np.zeros(atoms) + constants, np.eye(atoms))
+
+
+def plus_linear(loss: RidgeLoss, slopes: Any, constants: Any = 0.0) -> RidgeLoss:
+    """The loss f(w, z) + <slopes[z], w> + constants[z]."""
+    slopes = finite_array(slopes, "slopes", (loss.atoms, loss.d))
+    if not (slopes.any() or np.any(constants)):
+        return loss
+    return replace(
+        loss,
+        links=(*loss.links, *["linear"] * loss.atoms),
+        directions=np.concatenate([loss.directions, slopes]),
+        offsets=np.concatenate([loss.offsets, np.zeros(loss.atoms) + constants]),
+        weights=np.concatenate([loss.weights, np.eye(loss.atoms)], axis=1),
+    )
+
+
+def quadratic(
+    domain: Domain, masses: Any, hessians: Any, slopes: Any = None, constants: Any = 0.0
+) -> RidgeLoss:
+    """f(w, z) = w' hessians[z] w / 2 + <slopes[z], w> + constants[z]. The matrices may be indefinite."""
+    atoms, d = len(masses), domain.d
+    hessians = finite_array(hessians, "hessians", (atoms, d, d))
+    if not np.allclose(hessians, hessians.mT, rtol=0, atol=1e-12 * np.abs(hessians).max()):
+        raise InvalidInput("hessians must be symmetric")
+    spectra, bases = np.linalg.eigh(hessians)
+    spectra[np.abs(spectra) <= 4 * d * EPS * np.abs(spectra).max(axis=1, keepdims=True)] = 0
+    weights = np.repeat(np.eye(atoms), d, axis=1) * spectra.ravel()
+    loss = RidgeLoss(
+        domain, masses, ("square",) * (atoms * d), bases.mT.reshape(-1, d), np.zeros(atoms * d), weights
+    )
+    return plus_linear(loss, np.zeros((atoms, d)) if slopes is None else slopes, constants)
+
+
+def logistic(domain: Domain, masses: Any, points: Any) -> RidgeLoss:
+    """f(w, z) = log(1 + exp(-<points[z], w>)), where each point is a feature vector times its label."""
+    atoms = len(masses)
+    directions = -finite_array(points, "points", (atoms, domain.d))
+    return RidgeLoss(domain, masses, ("logistic",) * atoms, directions, np.zeros(atoms), np.eye(atoms))
+
+
+def pseudo_huber(domain: Domain, masses: Any, features: Any, targets: Any) -> RidgeLoss:
+    """f(w, z) = sqrt(1 + (<features[z], w> - targets[z])^2) - 1."""
+    atoms = len(masses)
+    offsets = -finite_array(targets, "targets", (atoms,))
+    return RidgeLoss(domain, masses, ("pseudo_huber",) * atoms, features, offsets, np.eye(atoms))
+
+
+def curvature_profile(domain: Domain, masses: Any, knots: Any, levels: Any, slopes: Any) -> RidgeLoss:
+    """f(w, z) = sum_i phi(w_i) + <slopes[z], w>, where phi'' interpolates `levels` linearly at `knots`."""
+    d = domain.d
+    weights = np.ones((len(masses), d))
+    return plus_linear(
+        RidgeLoss(domain, masses, ("profile",) * d, np.eye(d), np.zeros(d), weights, knots, levels), slopes
+    )

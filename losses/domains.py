@@ -1,0 +1,94 @@
+"""The convex compact sets W. All are centred at the origin; a loss's offsets place it anywhere on them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from riskbounds.losses.arithmetic import Array, kernel
+from riskbounds.losses.errors import InvalidInput
+from riskbounds.losses.projections import project
+from riskbounds.losses.validation import finite_array, require_positive
+
+Shape = Literal["l2 ball", "l1 ball", "box"]
+SHAPES: tuple[Shape, ...] = ("l2 ball", "l1 ball", "box")
+MAX_DIMENSION = 256
+
+
+@kernel
+def _project_rows(points: Array, shape: int, extent: Array) -> None:
+    for row in range(len(points)):
+        project(shape, extent, points[row])
+
+
+@dataclass(eq=False)
+class Domain:
+    """A ball or a box. `extent` is its half-width along each axis."""
+
+    shape: Shape
+    extent: Array
+
+    def __post_init__(self) -> None:
+        if self.shape not in SHAPES:
+            raise InvalidInput(f"the domain's shape must be one of {SHAPES}, not {self.shape!r}")
+        self.extent = finite_array(self.extent, "the domain's extent", (None,))
+        widths = self.extent.tolist()
+        require_positive(min(widths), "the domain's extent")
+        if self.shape != "box" and min(widths) != max(widths):
+            raise InvalidInput(f"a ball has one radius, not {widths}")
+        if len(widths) > MAX_DIMENSION:
+            raise InvalidInput(f"d must be at most {MAX_DIMENSION}, not {len(widths)}")
+        self.d = len(widths)
+        self.code = SHAPES.index(self.shape)
+        self.radius: float = math.hypot(*widths) if self.shape == "box" else widths[0]
+        self.diameter = 2 * self.radius
+
+    @cached_property
+    def l1_diameter(self) -> float:
+        return 2 * float(self.support(np.ones(self.d)))
+
+    def support(self, directions: Array) -> Array:
+        """The greatest <direction, w> on the domain, along the last axis."""
+        if self.shape == "box":
+            return np.abs(directions) @ self.extent
+        if self.shape == "l1 ball":
+            return self.radius * np.abs(directions).max(axis=-1)
+        return self.radius * np.sqrt((directions * directions).sum(axis=-1))
+
+    def gauge(self, points: Array) -> Array:
+        """The factor by which the domain must grow to reach each point: 1 on the boundary."""
+        relative = np.abs(points) / self.extent
+        if self.shape == "box":
+            return relative.max(axis=-1)
+        return relative.sum(axis=-1) if self.shape == "l1 ball" else np.sqrt((relative**2).sum(axis=-1))
+
+    def depth(self, points: Array) -> Array:
+        """The distance to the boundary from inside. Negative outside."""
+        if self.shape == "box":
+            return (self.extent - np.abs(points)).min(axis=-1)
+        inradius = self.radius / math.sqrt(self.d) if self.shape == "l1 ball" else self.radius
+        return inradius * (1 - self.gauge(points))
+
+    def project(self, points: Array) -> Array:
+        nearest = np.array(points, dtype=np.result_type(points, np.float64), order="C")
+        _project_rows(nearest.reshape(-1, self.d), self.code, self.extent)
+        return nearest
+
+    def __str__(self) -> str:
+        if self.shape == "box" or self.d == 1:
+            return " x ".join(f"[{-half:g}, {half:g}]" for half in self.extent)
+        return f"the {self.shape} of radius {self.radius:g} in R^{self.d}"
+
+
+def l2_ball(d: int, radius: float = 1.0) -> Domain:
+    return Domain("l2 ball", np.full(d, radius))
+
+
+def l1_ball(d: int, radius: float = 1.0) -> Domain:
+    return Domain("l1 ball", np.full(d, radius))
+
+
+def box(half_widths: Any) -> Domain:
+    return Domain("box", half_widths)

@@ -1,0 +1,181 @@
+"""A loss together with the constants that a theorem is applied with, and the assumptions that it meets."""
+
+import enum
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from riskbounds.losses import links
+from riskbounds.losses.arithmetic import Array
+from riskbounds.losses.errors import InvalidInput
+from riskbounds.losses.loss import RidgeLoss
+from riskbounds.losses.minima import Minima, minimize, refine
+from riskbounds.losses.saddles import PeriodicSpline, RankOne, SaddleFamily, TiltedCosines
+from riskbounds.losses.validation import require_positive
+
+Family = RidgeLoss | RankOne | TiltedCosines | PeriodicSpline
+
+UPPER_BOUNDS = ("L0", "L1", "L2", "M", "D")
+LOWER_BOUNDS = ("lam", "mu")
+CONSTANT_ROUNDING = 1e-13
+
+
+class Assumption(enum.Enum):
+    SMOOTH = "smoothness"
+    """Every atom's value, gradient and Hessian are Lipschitz on W, with L0, L1 and L2."""
+    NONDEGENERATE = "non-degenerate minima"
+    """The population's local minima are interior, and its Hessian there is at least lambda > 0."""
+    CONVEX = "convexity"
+    """Every atom is convex."""
+    STRICT_SADDLE = "strict saddle"
+    """|grad R| > alpha on the boundary, and |sigma_min(Hess R)| >= lambda wherever |grad R| <= alpha."""
+
+
+@dataclass(eq=False)
+class Instance:
+    """Every constant is derived from the loss, unless `declared` gives a weaker one.
+
+    An instance is strict-saddle once it declares an `alpha`, which may also lower lambda.
+    """
+
+    family: Family
+    declared: dict[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.loss = self.family.loss if isinstance(self.family, SaddleFamily) else self.family
+        self.d, self.domain = self.loss.d, self.loss.domain
+        self._validate()
+
+    def _validate(self) -> None:
+        for name, value in sorted(self.declared.items(), key=lambda item: item[0] != "alpha"):
+            label = "lambda" if name == "lam" else name
+            if name not in (*UPPER_BOUNDS, *LOWER_BOUNDS, "alpha"):
+                raise InvalidInput(
+                    f"cannot declare {name!r}; try {', '.join(UPPER_BOUNDS + LOWER_BOUNDS)}, alpha"
+                )
+            if name != "L2" or value != 0:
+                require_positive(value, label)
+            if name == "alpha":
+                if not value < self.largest_alpha:
+                    raise InvalidInput(f"alpha = {value} is too large: it must be below {self.largest_alpha}")
+            elif name in UPPER_BOUNDS and value < self.derived(name) * (1 - CONSTANT_ROUNDING / 2):
+                raise InvalidInput(f"{label} = {value} is too small: the loss needs {self.derived(name)}")
+            elif name in LOWER_BOUNDS and value > self.derived(name) * (1 + CONSTANT_ROUNDING / 2):
+                raise InvalidInput(f"{label} = {value} is too large: the loss allows {self.derived(name)}")
+
+    def declare(self, **constants: float) -> "Instance":
+        """The same loss with these constants declared. One that the loss does not satisfy is refused."""
+        other = object.__new__(Instance)
+        # Keeps what has been derived, none of which depends on declarations.
+        other.__dict__ = self.__dict__ | {"declared": self.declared | constants}
+        other._validate()
+        return other
+
+    def derived(self, name: str) -> float:
+        """The tightest value of a constant that can be derived for this loss."""
+        if name == "D":
+            return self.domain.diameter
+        if name != "lam":
+            return self._constants[name]
+        if "alpha" not in self.declared:
+            return self._curvature_at_minima
+        if isinstance(self.family, SaddleFamily):
+            return min(self._curvature_at_minima, self.family.curvature(self.declared["alpha"]) * (1 - 1e-9))
+        return self._population_curvature
+
+    def constant(self, name: str) -> float:
+        return self.declared[name] if name in self.declared else self.derived(name)
+
+    L0 = property(lambda self: self.constant("L0"))
+    L1 = property(lambda self: self.constant("L1"))
+    L2 = property(lambda self: self.constant("L2"))
+    M = property(lambda self: self.constant("M"))
+    D = property(lambda self: self.constant("D"))
+    lam = property(lambda self: self.constant("lam"))
+    mu = property(lambda self: self.constant("mu"))
+
+    @property
+    def K(self) -> int:
+        """The number of local minima of the population risk. A convex one counts as having one."""
+        return len(self.minima.points) if isinstance(self.family, SaddleFamily) else 1
+
+    def meets(self, assumption: Assumption) -> bool:
+        if assumption is Assumption.CONVEX:
+            return self.loss.convex
+        if assumption is Assumption.NONDEGENERATE:
+            return self._curvature_at_minima > 0
+        return assumption is Assumption.SMOOTH or "alpha" in self.declared
+
+    @cached_property
+    def _constants(self) -> dict[str, float]:
+        constants = self.loss.constants._asdict()
+        if isinstance(self.family, RankOne):
+            # As ridges, |w|^4 has terms of both signs, whose ranges overstate it.
+            radius, c = self.domain.radius, self.family.quartic_weight
+            slopes, spectra = self._expansion(np.eye(self.loss.atoms))
+            a, b = float(np.abs(spectra).max()), float(np.linalg.norm(slopes, axis=1).max())
+            closed = {
+                "M": c * radius**4 / 4 + a * radius**2 / 2 + b * radius,
+                "L0": c * radius**3 + a * radius + b,
+                "L1": 3 * c * radius**2 + a,
+                "L2": 6 * c * radius,
+            }
+            constants |= {name: min(value, constants[name]) for name, value in closed.items()}
+        return constants
+
+    def _expansion(self, frequencies: Array) -> tuple[Array, Array]:
+        """Each row's gradient and Hessian spectrum at the origin."""
+        origin = np.zeros(self.d)
+        hessians = self.loss.derivative(2, frequencies, origin)
+        return self.loss.derivative(1, frequencies, origin), np.linalg.eigvalsh(hessians)
+
+    @cached_property
+    def minima(self) -> Minima:
+        """The local minima of the population risk, lowest first."""
+        population = self.loss.probabilities[None]
+        if not isinstance(self.family, SaddleFamily):
+            return minimize(self.loss, population)
+        known = self.family.minima
+        rows = np.repeat(population, len(known), axis=0)
+        known = known[np.argsort(self.loss.derivative(0, rows, known), kind="stable")]
+        return refine(self.loss, rows, known, known, 1e-6 * self.domain.radius)
+
+    @cached_property
+    def _population_curvature(self) -> float:
+        return float(self.loss.least_curvature(self.loss.probabilities[None])[0])
+
+    @cached_property
+    def _curvature_at_minima(self) -> float:
+        """Zero unless all local minima are known to be interior and non-degenerate."""
+        if not (self.loss.convex or isinstance(self.family, SaddleFamily) or self._population_curvature > 0):
+            return 0.0
+        points, radii, _ = self.minima
+        if (self.domain.depth(points) <= radii).any():
+            return 0.0
+        rows = np.repeat(self.loss.probabilities[None], len(points), axis=0)
+        return max(float(self.loss.least_curvature(rows, points, radii).min()), 0.0)
+
+    @cached_property
+    def largest_alpha(self) -> float:
+        """Every positive alpha below this makes the instance strict-saddle."""
+        if isinstance(self.family, SaddleFamily):
+            return self.family.largest_alpha * (1 - 1e-9)
+        depth = float(self.domain.depth(self.minima.points[0]) - self.minima.radii[0])
+        return max(self._population_curvature, 0.0) * max(depth, 0.0)
+
+    def outward_slope(self, frequencies: Array) -> Array:
+        """For each row, a lower bound on <grad R_S(w), w> over the boundary of the domain."""
+        slopes, spectra = self._expansion(frequencies)
+        if isinstance(self.family, RankOne):
+            quartic, curvature = self.family.quartic_weight, spectra[:, 0]
+        elif set(self.loss.ridges.kinds.tolist()) <= {links.LINEAR, links.SQUARE}:
+            quartic, curvature = 0.0, spectra[:, 0]
+        else:
+            quartic, curvature = 0.0, self.loss.least_curvature(frequencies)
+        # Minimize quartic s^2 + curvature s over the values s = |w|^2 that the boundary takes.
+        inner, outer = float(self.domain.depth(np.zeros(self.d))) ** 2, self.domain.radius**2
+        turning = -curvature / (2 * quartic) if quartic else np.where(curvature < 0, math.inf, 0.0)
+        s = np.clip(turning, inner, outer)
+        return quartic * s * s + curvature * s - self.domain.support(slopes)

@@ -1,0 +1,127 @@
+"""All interior local minima of a risk, by subdividing the domain with interval bounds.
+
+A cell is dropped once it provably has no stationary point, or negative curvature throughout. It is kept once
+the risk is strongly convex on a larger ball around it, where Newton then finds the only candidate.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from riskbounds.losses.arithmetic import Array, compiled
+from riskbounds.losses.linalg import copy, extreme_eigenvalues, length
+from riskbounds.losses.loss import RidgeLoss
+from riskbounds.losses.newton import minimize_rows
+from riskbounds.losses.ridges import Ridges, gradient_at, hessian_bounds
+
+MAX_CELLS = 60_000
+_MAX_KEPT = 4096
+_MARGIN = 1.25
+
+
+class Landscape(NamedTuple):
+    """One row per risk, padded with NaN."""
+
+    points: Array
+    radii: Array
+    counts: Array
+    complete: Array
+    """Whether the row is proved to list every local minimum. A degenerate risk leaves it False."""
+    cells: int
+
+
+@compiled
+def _survey(
+    ridges: Ridges, weights: Array, slack: Array, extent: Array, max_cells: int
+) -> tuple[Array, bool, int]:
+    """Cells, as rows of center and radius, that cover the minima of every risk close to the given one.
+
+    Close means within `slack[1]` in gradient and `slack[2]` in Hessian.
+    """
+    d = len(extent)
+    depth = 40 * d
+    centers, halves, kept = np.zeros((depth + 1, d)), np.empty((depth + 1, d)), np.empty((_MAX_KEPT, d + 1))
+    gradient, lower, upper = np.empty(d), np.empty((d, d)), np.empty((d, d))
+    copy(extent, halves[0])
+    top, count, visited, smallest = 0, 0, 0, 1e-7 * length(extent)
+    while top >= 0:
+        visited += 1
+        center, half = centers[top], halves[top]
+        radius = length(half)
+        if radius < smallest or visited > max_cells or count == _MAX_KEPT or top == depth:
+            return kept[:count], False, visited
+        hessian_bounds(ridges, weights, center, _MARGIN * radius, lower, upper)
+        least = extreme_eigenvalues(lower)[0] - slack[2]
+        lowest, highest = extreme_eigenvalues(upper)
+        gradient_at(ridges, weights, center, gradient)
+        steep = length(gradient) - slack[1] > max(-least, highest + slack[2]) * radius
+        if steep or lowest + slack[2] < 0:
+            top -= 1
+        elif least > 0:
+            copy(center, kept[count])
+            kept[count, d] = radius
+            count, top = count + 1, top - 1
+        else:
+            axis = np.argmax(half)
+            half[axis] /= 2
+            copy(half, halves[top + 1])
+            copy(center, centers[top + 1])
+            center[axis] -= half[axis]
+            centers[top + 1, axis] += half[axis]
+            top += 1
+    return kept[:count], True, visited
+
+
+def _solve_cells(loss: RidgeLoss, ridges: Ridges, weights: Array, cells: Array) -> list[tuple[Array, bool]]:
+    """For each row of weights, its minima in the cells as rows of point and radius, and whether all is sure."""
+    d, domain = loss.d, loss.domain
+    centers, radii = np.tile(cells[:, :d], (len(weights), 1)), np.tile(cells[:, d], len(weights))
+    points, everywhere = centers.copy(), np.full(d, math.inf)
+    repeated = np.repeat(weights, len(cells), axis=0)
+    errors = minimize_rows(
+        points, ridges, repeated, loss.term_sizes, loss.rounding, False,
+        domain.code, everywhere, math.inf, centers, _MARGIN * radii,
+    )[:, 0]  # fmt: skip
+    away, depth = np.linalg.norm(points - centers, axis=1), domain.depth(points)
+    absent = (away - errors > radii) | (depth < -errors)
+    found = ~absent & (away + errors < _MARGIN * radii) & (depth > errors)
+    table = np.column_stack([points, errors]).reshape(len(weights), len(cells), d + 1)
+    result = []
+    for row, hits, misses in zip(
+        table, found.reshape(table.shape[:2]), absent.reshape(table.shape[:2]), strict=True
+    ):
+        listed = row[hits]
+        apart = np.linalg.norm(listed[:, None, :d] - listed[None, :, :d], axis=-1)
+        repeats = np.tril(apart <= listed[:, None, d] + listed[None, :, d], -1).any(axis=1)
+        result.append((listed[~repeats], bool((hits | misses).all())))
+    return result
+
+
+def local_minima(loss: RidgeLoss, frequencies: Array, max_cells: int = MAX_CELLS) -> Landscape:
+    """The interior local minima of each row's risk. `max_cells` limits the work for the whole batch."""
+    # Balls around cells stick out of the domain, so their bounds must hold outside it too.
+    ridges = loss.ridges._replace(spans=np.full(len(loss.links), math.inf))
+    distinct, index = np.unique(frequencies, axis=0, return_inverse=True)
+    pending, visited = [distinct @ loss.weights], 0
+    rows: list[tuple[Array, bool]] = []
+    while pending:
+        weights = pending.pop()
+        # At large n the risks are so alike that one survey serves them all.
+        mean = weights.mean(axis=0)
+        slack = (loss.term_sizes @ np.abs(weights - mean).T).max(axis=1) + 8 * np.array(loss.noise)
+        if len(weights) > 1 and slack[2] > 0.02 * loss.constants.L1:
+            pending += np.split(weights[::-1], len(weights))
+            continue
+        cells, covered, cost = _survey(ridges, mean, slack, loss.domain.extent, max_cells - visited)
+        visited += cost
+        if not covered and len(weights) > 1:
+            pending += np.split(weights[::-1], len(weights))
+            continue
+        rows += [(found, sure and covered) for found, sure in _solve_cells(loss, ridges, weights, cells)]
+    counts = np.array([len(found) for found, _ in rows])
+    table = np.full((len(rows), max(counts.max(), 1), loss.d + 1), np.nan)
+    for row, (found, _) in enumerate(rows):
+        table[row, : len(found)] = found
+    complete = np.array([sure for _, sure in rows])
+    return Landscape(table[index, :, :-1], table[index, :, -1], counts[index], complete[index], visited)

@@ -1,0 +1,139 @@
+"""The scalar functions phi from which every built-in loss is made, with their derivatives and ranges."""
+
+import math
+
+import numpy as np
+
+from riskbounds.losses.arithmetic import Array, cos, exp, floor, inlined, log1p, portable, sin, sqrt
+
+LINEAR, SQUARE, QUARTIC, LOGISTIC, PSEUDO_HUBER, PROFILE, COSINE, SPLINE = range(8)
+NAMES = ("linear", "square", "quartic", "logistic", "pseudo_huber", "profile", "cosine", "spline")
+FORMULAS = (
+    "{}",
+    "({})^2/2",
+    "({})^4/4",
+    "log(1 + exp({}))",
+    "(sqrt(1 + ({})^2) - 1)",
+    "profile({})",
+    "(-cos({}))",
+    "T({})",
+)
+CONVEX = (LINEAR, SQUARE, QUARTIC, LOGISTIC, PSEUDO_HUBER, PROFILE)
+
+
+def profile_table(knots: Array, levels: Array) -> Array:
+    """Taylor coefficients of the function with phi(0) = phi'(0) = 0 whose phi'' interpolates `levels`.
+
+    A row is a knot, then phi and its three derivatives there. The first row is the piece left of all knots.
+    """
+    table = np.zeros((len(knots) + 1, 5), dtype=knots.dtype)
+    table[0, 0], table[1:, 0] = knots[0], knots
+    table[0, 3], table[1:, 3] = levels[0], levels
+    table[1:-1, 4] = np.diff(levels) / np.diff(knots)
+    for row in range(2, len(table)):
+        width = table[row, 0] - table[row - 1, 0]
+        table[row, 1], table[row, 2] = (_taylor(order, width, table, row - 1) for order in (0, 1))
+    value, slope = _profile(0, 0, table), _profile(1, 0, table)
+    table[:, 1] -= value + slope * table[:, 0]
+    table[:, 2] -= slope
+    return table
+
+
+@inlined
+def _taylor(order: int, v: float, table: Array, row: int) -> float:
+    slope, level, jerk = table[row, 2], table[row, 3], table[row, 4]
+    if order == 0:
+        return table[row, 1] + v * (slope + v * (level / 2 + v * jerk / 6))
+    if order == 1:
+        return slope + v * (level + v * jerk / 2)
+    return level + v * jerk if order == 2 else jerk
+
+
+@inlined
+def _profile(order: int, u: float, table: Array) -> float:
+    row = 0
+    while row + 1 < len(table) and table[row + 1, 0] <= u:
+        row += 1
+    return _taylor(order, u - table[row, 0], table, row)
+
+
+@inlined
+def _logistic(order: int, u: float) -> float:
+    tail = exp(-abs(u))
+    if order == 0:
+        return max(u, 0.0) + log1p(tail)
+    sigmoid = (1.0 if u >= 0 else tail) / (1 + tail)
+    if order == 1:
+        return sigmoid
+    curvature = tail / ((1 + tail) * (1 + tail))
+    return curvature if order == 2 else curvature * (1 - 2 * sigmoid)
+
+
+@inlined
+def _pseudo_huber(order: int, u: float) -> float:
+    root = sqrt(1 + u * u)
+    if order == 0:
+        return u * u / (1 + root)
+    if order == 1:
+        return u / root
+    return 1 / root**3 if order == 2 else -3 * u / root**5
+
+
+@inlined
+def _spline(order: int, u: float) -> float:
+    v = u - 4 * floor((u + 2) / 4)
+    if order == 0:
+        return v * v * (3 - abs(v)) / 6
+    if order == 1:
+        return v * (1 - abs(v) / 2)
+    return 1 - abs(v) if order == 2 else (-1.0 if v >= 0 else 1.0)
+
+
+@inlined
+def link(kind: int, order: int, u: float, table: Array) -> float:
+    """The derivative of the given order, 0 to 3, at u."""
+    if kind == LINEAR:
+        return u if order == 0 else (1.0 if order == 1 else 0.0)
+    if kind == SQUARE:
+        return u * u / 2 if order == 0 else (u if order == 1 else (1.0 if order == 2 else 0.0))
+    if kind == QUARTIC:
+        return u**4 / 4 if order == 0 else (u * u * u if order == 1 else (3 * u * u if order == 2 else 6 * u))
+    if kind == LOGISTIC:
+        return _logistic(order, u)
+    if kind == PSEUDO_HUBER:
+        return _pseudo_huber(order, u)
+    if kind == PROFILE:
+        return _profile(order, u, table)
+    if kind == COSINE:
+        wave = sin(u) if order % 2 else cos(u)
+        return wave if order == 1 or order == 2 else -wave
+    return _spline(order, u)
+
+
+@inlined
+def _turning_point(kind: int, index: int, low: float, table: Array) -> float:
+    """The points at which some derivative may have an extremum, by index, and then infinity."""
+    if kind in (COSINE, SPLINE):
+        quarter = math.pi / 2 if kind == COSINE else 1.0
+        return (math.ceil(low / quarter) + index) * quarter if index < 4 else math.inf
+    if index == 0:
+        return 0.0
+    if kind == PROFILE:
+        return table[index, 0] if index < len(table) else math.inf
+    if kind in (LOGISTIC, PSEUDO_HUBER) and index < 3:
+        return (2 * index - 3) * (math.log(2 + math.sqrt(3)) if kind == LOGISTIC else 0.5)
+    return math.inf
+
+
+@portable
+def link_range(kind: int, order: int, low: float, high: float, table: Array) -> tuple[float, float]:
+    """The least and greatest value of a derivative on [low, high]."""
+    least, greatest = math.inf, -math.inf
+    index, point = -2, low
+    while point < math.inf:
+        if low <= point <= high:
+            value = link(kind, order, point, table)
+            least, greatest = min(least, value), max(greatest, value)
+        index += 1
+        point = high if index < 0 else _turning_point(kind, index, low, table)
+    return least, greatest

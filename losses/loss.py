@@ -1,0 +1,120 @@
+"""A loss f(w, z) on a domain, with finitely many data points z: the atoms."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from riskbounds.losses import links
+from riskbounds.losses.arithmetic import EPS, Array, precise
+from riskbounds.losses.constants import Constants, derive
+from riskbounds.losses.domains import Domain
+from riskbounds.losses.errors import InvalidInput
+from riskbounds.losses.ridges import Ridges, activations, least_curvatures
+from riskbounds.losses.validation import finite_array, require_positive
+
+_NO_PROFILE = np.zeros((1, 5))
+
+
+@dataclass(eq=False)
+class RidgeLoss:
+    """f(w, z) = sum_j weights[z, j] * phi_j(<directions[j], w> + offsets[j]), where phi_j is `links[j]`.
+
+    Atom z has probability proportional to `masses[z]`. The link "profile" is the convex function whose second
+    derivative is piecewise linear, with the values `levels` at `knots`.
+    """
+
+    domain: Domain
+    masses: Array
+    links: tuple[str, ...]
+    directions: Array
+    offsets: Array
+    weights: Array
+    knots: Array = field(default_factory=lambda: np.zeros(0))
+    levels: Array = field(default_factory=lambda: np.zeros(0))
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.links) - set(links.NAMES):
+            raise InvalidInput(f"unknown link {unknown.pop()!r}; the links are {', '.join(links.NAMES)}")
+        self.d, terms = self.domain.d, len(self.links)
+        self.masses = finite_array(self.masses, "masses", (None,))
+        require_positive(self.masses.min(), "every atom's mass")
+        self.atoms = len(self.masses)
+        self.probabilities: Array = self.masses / self.masses.sum()
+        self.directions = finite_array(self.directions, "directions", (terms, self.d))
+        self.offsets = finite_array(self.offsets, "offsets", (terms,))
+        self.weights = finite_array(self.weights, "weights", (self.atoms, terms))
+        table = _NO_PROFILE
+        if "profile" in self.links:
+            self.knots = finite_array(self.knots, "knots", (None,))
+            self.levels = finite_array(self.levels, "levels", self.knots.shape)
+            if (np.diff(self.knots) <= 0).any() or self.levels.min() < 0:
+                raise InvalidInput("a profile needs increasing knots and levels that are not negative")
+            table = links.profile_table(self.knots, self.levels)
+        kinds = np.array([links.NAMES.index(name) for name in self.links])
+        lengths = np.sqrt((self.directions * self.directions).sum(axis=1))
+        spans = self.domain.support(self.directions)
+        self.ridges = Ridges(kinds, self.directions, self.offsets, table, lengths, spans)
+        self.rounding = (terms + self.d + 16) * EPS
+
+    @cached_property
+    def _derived(self) -> tuple[Array, Array]:
+        constants, sizes = derive(self.ridges, self.weights, self.domain.radius)
+        if not math.isfinite(constants.sum() + sizes.sum()):
+            raise InvalidInput("the loss overflows on its domain; rescale it")
+        return constants, sizes
+
+    @cached_property
+    def constants(self) -> Constants:
+        return Constants(*self._derived[0].tolist())
+
+    @property
+    def term_sizes(self) -> Array:
+        """Bounds on each term's value, gradient and Hessian: one row per order."""
+        return self._derived[1]
+
+    @cached_property
+    def noise(self) -> tuple[float, ...]:
+        """The rounding error of a computed value, gradient and Hessian, for any mixture of atoms."""
+        return tuple((self.rounding * (self.term_sizes @ np.abs(self.weights).T).max(axis=1)).tolist())
+
+    @cached_property
+    def convex(self) -> bool:
+        """Whether every atom is a sum of convex terms."""
+        return all(
+            kind == links.LINEAR or (kind in links.CONVEX and least >= 0)
+            for kind, least in zip(self.ridges.kinds.tolist(), self.weights.min(axis=0).tolist(), strict=True)
+        )
+
+    def ridges_like(self, points: Array) -> Ridges:
+        """The ridges in the arithmetic of `points`."""
+        if points.dtype != object or "profile" not in self.links:
+            return self.ridges
+        return self.ridges._replace(table=links.profile_table(precise(self.knots), precise(self.levels)))
+
+    def derivative(self, order: int, frequencies: Array, points: Array) -> Array:
+        """The value, gradient or Hessian of a mixture of atoms. Leading axes broadcast."""
+        rows = np.ascontiguousarray(points, dtype=np.result_type(points, np.float64)).reshape(-1, self.d)
+        active = activations(rows, self.ridges_like(rows), order).reshape(*points.shape[:-1], -1)
+        weights = frequencies @ self.weights
+        if order == 0:
+            return np.vecdot(active, weights)
+        weighted = active * weights
+        if order == 1:
+            return weighted @ self.directions
+        return (self.directions.T * weighted[..., None, :]) @ self.directions
+
+    def least_curvature(self, frequencies: Array, centers: Any = 0.0, reach: Any = math.inf) -> Array:
+        """For each row of frequencies, a lower bound on the curvature within `reach` of its center."""
+        rows = len(frequencies)
+        centers, reaches = np.zeros((rows, self.d)) + centers, np.zeros(rows) + reach
+        return least_curvatures(self.ridges, frequencies @ self.weights, centers, reaches) - self.noise[2]
+
+    def rescaled(self, height: float, width: float) -> "RidgeLoss":
+        """The loss height * f(w / width, z), on the domain stretched by `width`."""
+        if height == width == 1:
+            return self
+        domain = Domain(self.domain.shape, self.domain.extent * width)
+        return replace(self, domain=domain, directions=self.directions / width, weights=self.weights * height)

@@ -1,0 +1,140 @@
+"""The compiled loops. Each also runs, unchanged, on high-precision arrays."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba.extending import overload
+
+from riskbounds.losses.arithmetic import EPS, Array, compiled, inlined, kernel
+from riskbounds.losses.linalg import copy, distance, dot, length
+from riskbounds.losses.projections import project, project_near
+from riskbounds.losses.ridges import Ridges, gradient_at, hessian_at
+
+GRADIENT_STEP, BOUNDARY_STEP, CURVATURE_STEP = 1, 2, 3
+RETURNED, CYCLED, LEFT_DOMAIN, TIMED_OUT = range(4)
+
+
+@inlined
+def _step(w: Array, rate: float, direction: Array) -> None:
+    for i in range(len(w)):
+        w[i] -= rate * direction[i]
+
+
+@kernel
+def descend(
+    points: Array,
+    ridges: Ridges,
+    weights: Array,
+    picks: Array,
+    rates: Array,
+    shape: int,
+    extent: Array,
+    center: Array,
+    reach: float,
+    path: Array,
+) -> None:
+    """Projected descent on every row of `points`, in place, on the domain within `reach` of `center`.
+
+    At step k, row r follows the weights `picks[k, r]`; one row of picks serves all steps. `path`, unless it is
+    empty, receives the iterates.
+    """
+    gradient = np.empty(points.shape[1], dtype=points.dtype)
+    for k in range(len(rates)):
+        chosen = picks[min(k, len(picks) - 1)]
+        for row in range(len(points)):
+            w = points[row]
+            gradient_at(ridges, weights[chosen[row]], w, gradient)
+            _step(w, rates[k], gradient)
+            if reach < math.inf:
+                project_near(shape, extent, center, reach, w, gradient)
+            else:
+                project(shape, extent, w)
+            if len(path):
+                copy(w, path[k, row])
+
+
+@compiled
+def pick_atoms(uniforms: Array, thresholds: Array, atoms: Array) -> Array:
+    """For each step and row, the atom of the first slot whose cumulative share exceeds the uniform number."""
+    picks = np.empty(uniforms.shape, dtype=np.int64)
+    for k in range(len(uniforms)):
+        for row in range(uniforms.shape[1]):
+            slot = 0
+            for passed in range(thresholds.shape[1] - 1):
+                slot += uniforms[k, row] >= thresholds[row, passed]
+            picks[k, row] = atoms[row, slot]
+    return picks
+
+
+def _eigh(matrix: Array) -> Any:
+    """Always in float64: any direction of enough negative curvature will do."""
+    return np.linalg.eigh(matrix.astype(np.float64))
+
+
+overload(_eigh, strict=False)(lambda matrix: lambda matrix: np.linalg.eigh(matrix))
+
+
+@kernel
+def seek_stationary(
+    points: Array,
+    ridges: Ridges,
+    weights: Array,
+    shape: int,
+    extent: Array,
+    settings: tuple[float, float, float, float, float],
+    kicks: Array,
+    max_steps: int,
+    path: Array,
+    branches: Array,
+) -> tuple[Array, Array]:
+    """Descend while the gradient is large, and leave points of negative curvature, until neither applies.
+
+    A point on the boundary is multiplied by `shrink`, unless that is NaN. A saddle is left along the lowest
+    eigenvector, or along the next of `kicks` if there are any. Returns each row's step count and outcome.
+    """
+    rate, flat, bent, shrink, stride = settings
+    rows, d = points.shape
+    counts, outcomes = np.zeros(rows, dtype=np.int64), np.full(rows, TIMED_OUT)
+    gradient, seen = np.empty(d, dtype=points.dtype), np.empty(d, dtype=points.dtype)
+    hessian = np.empty((d, d), dtype=points.dtype)
+    for row in range(rows):
+        w = points[row]
+        for i in range(d):
+            gradient[i] = w[i] * (1 + 4 * d * EPS)
+        on_boundary = seen_on_boundary = project(shape, extent, gradient)
+        copy(w, seen)
+        for k in range(max_steps):
+            gradient_at(ridges, weights[row], w, gradient)
+            if length(gradient) < flat:
+                hessian_at(ridges, weights[row], w, hessian)
+                spectrum, basis = _eigh(hessian)
+                if spectrum[0] > -bent:
+                    outcomes[row] = RETURNED
+                    break
+                branch = CURVATURE_STEP
+                heading = kicks[k % len(kicks)] if len(kicks) else np.ascontiguousarray(basis[:, 0])
+                _step(w, stride if dot(heading, gradient) > 0 else -stride, heading)
+            elif on_boundary and not math.isnan(shrink):
+                branch = BOUNDARY_STEP
+                _step(w, 1 - shrink, w)
+            else:
+                branch = GRADIENT_STEP
+                _step(w, rate, gradient)
+            copy(w, gradient)
+            on_boundary = project(shape, extent, w)
+            if branch != GRADIENT_STEP and not len(kicks) and distance(w, gradient) > 0:
+                outcomes[row] = LEFT_DOMAIN
+                break
+            counts[row] = k + 1
+            if k < len(path):
+                copy(w, path[k, row])
+                branches[k, row] = branch
+            # Brent's cycle test. Kicks differ from step to step, so with them a repeat is no cycle.
+            if not len(kicks) and on_boundary == seen_on_boundary and distance(w, seen) == 0:
+                outcomes[row] = CYCLED
+                break
+            if k & (k + 1) == 0:
+                copy(w, seen)
+                seen_on_boundary = on_boundary
+    return counts, outcomes

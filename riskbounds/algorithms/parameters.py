@@ -1,0 +1,40 @@
+"""Reading the settings of an algorithm, which may be formulas or plain numbers."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from riskbounds.losses import InvalidInput
+from riskbounds.quantities.quantity import Number, Quantity, Units
+from riskbounds.quantities.tensors import Vector
+from riskbounds.risks import as_point
+from riskbounds.samples import Sample
+from riskbounds.trial import current
+
+STEP_SIZE: Units = (-1, 2)
+
+
+def setting(number: Number, name: str, units: Units | None = None) -> float:
+    """A finite setting. A formula is noted, so that its units can be checked."""
+    value = number.value if isinstance(number, Quantity) else number
+    if not (np.ndim(value) == 0 and math.isfinite(value)):
+        raise InvalidInput(f"{name} must be one finite number, not {value}")
+    if isinstance(number, Quantity) and units is not None:
+        current().parameters.append((number, units))
+    return float(value)
+
+
+def step_count(steps: Number) -> int:
+    if not (float(steps) >= 0 and float(steps).is_integer()):
+        raise InvalidInput(f"steps must be a whole number and not negative, not {float(steps)}")
+    return int(steps)
+
+
+def starting_point(S: Sample, start: Any) -> Vector:
+    """The centre of the domain, unless another point is given."""
+    return as_point(S.instance, np.zeros(S.instance.d) if start is None else start, "w_0")
+
+
+def iterate_name(S: Sample, index: str) -> str:
+    return f"w{S.name[3:]}_{index}"

@@ -1,0 +1,155 @@
+"""Algorithms that run until they reach a second-order stationary point."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from riskbounds.algorithms import kernels
+from riskbounds.algorithms.parameters import STEP_SIZE, iterate_name, setting, starting_point
+from riskbounds.losses.arithmetic import Array
+from riskbounds.quantities.laws import SETS, on_axis
+from riskbounds.quantities.quantity import LENGTH, PURE, Event, Number, Quantity, Symbol, observed
+from riskbounds.quantities.tensors import Vector
+from riskbounds.risks import point
+from riskbounds.samples import Sample
+from riskbounds.trial import Undecided, current
+
+_BRANCHES = {
+    "gradient": kernels.GRADIENT_STEP,
+    "boundary": kernels.BOUNDARY_STEP,
+    "curvature": kernels.CURVATURE_STEP,
+}
+_MAX_STEPS = 100_000
+
+
+@dataclass
+class Run:
+    """What a run did, on each training set of the batch."""
+
+    S: Sample
+    last: Vector
+    """The returned point, or where the run was stopped."""
+    path: Vector
+    """The first iterates, as many as were to be recorded. A run that has ended stays where it is."""
+    branches: Array
+    counts: Array
+    outcomes: Array
+
+    def took(self, branch: str) -> Event:
+        """For each recorded step, whether it was a "gradient", "boundary" or "curvature" step."""
+        taken = self.branches.T[:, None, :, None] == _BRANCHES[branch]
+        return observed(f"{branch} step", taken, taken, self.S.laws)
+
+    def _ended(self, name: str, outcome: int) -> Event:
+        ended = on_axis(SETS, self.outcomes == outcome)
+        return observed(name, ended, ended, self.S.laws)
+
+    @property
+    def returned(self) -> Event:
+        return self._ended("the run returned", kernels.RETURNED)
+
+    @property
+    def left_domain(self) -> Event:
+        """Whether a step that is not projected would have left W. The run stops there."""
+        return self._ended("a step left W", kernels.LEFT_DOMAIN)
+
+    def settled_within(self, steps: int) -> Event:
+        """Whether the run had returned, or closed a cycle, by that step."""
+        settled = on_axis(SETS, (self.outcomes <= kernels.CYCLED) & (self.counts <= steps))
+        return observed(f"the run returns or cycles within {steps} steps", settled, settled, self.S.laws)
+
+    @property
+    def iterations(self) -> Quantity:
+        """The steps until the run returns: infinite if it came back exactly to an earlier state, or left W."""
+        never = np.isin(self.outcomes, (kernels.CYCLED, kernels.LEFT_DOMAIN))
+        counts = on_axis(SETS, np.where(never, np.inf, self.counts))
+        most = np.where(on_axis(SETS, self.outcomes == kernels.RETURNED), counts, np.inf)
+        name = "iterations (infinite in an exact cycle)" if kernels.CYCLED in self.outcomes else "iterations"
+        return Quantity((counts, counts, most), Symbol(name, PURE, (0.0, math.inf)), self.S.laws)
+
+    @property
+    def result(self) -> Vector:
+        """The returned point. An instance on which some run does not return is left undecided."""
+        if (self.outcomes != kernels.RETURNED).any():
+            raise Undecided("a run did not return")
+        return self.last
+
+
+def _seek(S: Sample, start: Any, settings: tuple[float, ...], kicks: Array, record: int) -> Run:
+    loss, domain, trial = S.instance.loss, S.instance.domain, current()
+    rate, flat = settings[:2]
+    if flat < 1e3 * (loss.noise[1] + loss.rounding * domain.radius / rate):
+        raise Undecided("the gradient tolerance is lost in rounding")
+    rows, step_work = len(S.masses), (loss.weights.shape[1] + 4) * (loss.d + 4)
+    first = np.broadcast_to(starting_point(S, start).center.reshape(-1, loss.d), (rows, loss.d))
+    points = trial.numbers(first, rows * step_work * 64)
+    affordable = 1e6 if points.dtype == object else trial.max_work - trial.work
+    max_steps = int(min(affordable / (rows * step_work) + 64, _MAX_STEPS))
+    path = np.empty((min(record, max_steps) + 1, rows, loss.d), dtype=points.dtype)
+    path[0], branches = points, np.zeros((len(path) - 1, rows), dtype=np.int64)
+    weights = S.frequencies_like(points) @ loss.weights
+    counts, outcomes = kernels.seek_stationary(
+        points, loss.ridges_like(points), weights, domain.code, domain.extent,
+        settings, kicks, max_steps, path[1:], branches,
+    )  # fmt: skip
+    trial.work += step_work * float(counts.sum())
+
+    length = min(max(counts.max(), 1), len(branches))
+    held = np.minimum(np.arange(length + 1), counts[:, None])
+    recorded = path[held, np.arange(rows)[:, None]].astype(float)[:, None, :, None, :]
+    # The run is taken as it was computed, so each point is off by one step's rounding only.
+    error = rate * loss.noise[1] + loss.rounding * (domain.radius + rate * S.instance.derived("L0"))
+    last = point(S.instance, on_axis(SETS, points.astype(float)), error, iterate_name(S, "t"), S.laws)
+    iterates = point(S.instance, recorded, error, iterate_name(S, "k"), S.laws)
+    return Run(S, last, iterates, branches[:length], counts, outcomes)
+
+
+@dataclass(eq=False)
+class CurvatureDescent:
+    """Projected GD while the gradient is at least `flat`, except that a point on the boundary is multiplied by
+    `shrink`. Then a step of length `stride` along curvature of at most -`bent`, or a return if there is none.
+    """
+
+    lr: Number
+    flat: Number
+    bent: Number
+    shrink: Number
+    stride: Number
+    start: Any = None
+
+    def run(self, S: Sample, record: int = 0) -> Run:
+        settings = (
+            setting(self.lr, "lr", STEP_SIZE),
+            setting(self.flat, "flat"),
+            setting(self.bent, "bent"),
+            setting(self.shrink, "shrink", PURE),
+            setting(self.stride, "stride"),
+        )
+        return _seek(S, self.start, settings, np.zeros((0, S.instance.d)), record)
+
+
+@dataclass(eq=False)
+class PerturbedGD:
+    """Projected GD with a random kick of length `stride` wherever the gradient is below `flat` but the
+    curvature is at most -`bent`. The kicks come from `seed`, so each seed is a deterministic algorithm.
+    """
+
+    lr: Number
+    flat: Number
+    bent: Number
+    stride: Number
+    start: Any = None
+    seed: int = 0
+
+    def run(self, S: Sample, record: int = 0) -> Run:
+        kicks = np.random.default_rng(self.seed).normal(size=(61, S.instance.d))
+        settings = (
+            setting(self.lr, "lr", STEP_SIZE),
+            setting(self.flat, "flat"),
+            setting(self.bent, "bent"),
+            math.nan,
+            setting(self.stride, "stride", LENGTH),
+        )
+        return _seek(S, self.start, settings, kicks / np.linalg.norm(kicks, axis=1, keepdims=True), record)

@@ -1,0 +1,70 @@
+"""The public names. `riskbounds` hands them out on first use."""
+
+from riskbounds.algorithms import ERM, GD, SGD, Algorithm, Constant, CurvatureDescent, Erratic, PerturbedGD
+from riskbounds.claims import Statement, claim, given
+from riskbounds.estimates import (
+    excess_over_empirical_minimum,
+    excess_risk,
+    generalization_error,
+    generalization_gap,
+    nearest,
+    optimization_error,
+    stability,
+)
+from riskbounds.losses import Assumption, InvalidInput
+from riskbounds.options import Options
+from riskbounds.problem import Problem
+from riskbounds.quantities.functions import e, exp, log, maximum, minimum, sqrt
+from riskbounds.quantities.quantity import Event, Quantity
+from riskbounds.quantities.reductions import E, P, inf, mean, sup
+from riskbounds.quantities.tensors import Matrix, Vector, dot, log_mean_cosh, norm, sigma_min
+from riskbounds.risks import distance
+from riskbounds.samples import Sample
+from riskbounds.verdicts import check
+
+__all__ = [
+    "ERM",
+    "GD",
+    "SGD",
+    "Algorithm",
+    "Assumption",
+    "Constant",
+    "CurvatureDescent",
+    "E",
+    "Erratic",
+    "Event",
+    "InvalidInput",
+    "Matrix",
+    "Options",
+    "P",
+    "PerturbedGD",
+    "Problem",
+    "Quantity",
+    "Sample",
+    "Statement",
+    "Vector",
+    "check",
+    "claim",
+    "distance",
+    "dot",
+    "e",
+    "excess_over_empirical_minimum",
+    "excess_risk",
+    "exp",
+    "generalization_error",
+    "generalization_gap",
+    "given",
+    "inf",
+    "log",
+    "log_mean_cosh",
+    "maximum",
+    "mean",
+    "minimum",
+    "nearest",
+    "norm",
+    "optimization_error",
+    "sigma_min",
+    "sqrt",
+    "stability",
+    "sup",
+]

@@ -1,0 +1,117 @@
+"""Declaring a claim: its id, hypotheses, instances and inequality, in one place."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import numpy as np
+from hypothesis.strategies import SearchStrategy
+
+from riskbounds.losses import Assumption, InvalidInput
+from riskbounds.quantities import intervals as ops
+from riskbounds.quantities.quantity import Conditional, Event
+from riskbounds.trial import Excluded, current
+
+Expectation = Literal["holds", "refuted", "vacuous"]
+Statement = Event | Conditional | Sequence[Event | Conditional]
+Draw = SearchStrategy[Any] | Callable[..., SearchStrategy[Any]]
+
+_TIE = 1e-9
+
+
+@dataclass(eq=False)
+class Claim:
+    id: str
+    function: Callable[..., Statement]
+    draws: dict[str, Draw]
+    needs: dict[str, tuple[str, ...]]
+    """For each argument, the earlier ones that its strategy depends on."""
+    assumes: tuple[Assumption, ...]
+    expected: Expectation
+    examples: Sequence[Mapping[str, Any]]
+    studies: Sequence[Callable[[], Any]]
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    @property
+    def source(self) -> Path:
+        return Path(self.function.__code__.co_filename)
+
+
+def _needs(name: str, draw: Draw, earlier: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(draw, SearchStrategy):
+        return ()
+    if not callable(draw):
+        raise InvalidInput(f"{name} must be a strategy, or a function that gives one, not {draw!r}")
+    parameters = inspect.signature(draw).parameters.values()
+    required = tuple(p.name for p in parameters if p.default is p.empty and p.name != "choose")
+    if missing := [parameter for parameter in required if parameter not in earlier]:
+        raise InvalidInput(f"the strategy for {name} needs {missing[0]}, which is not drawn before it")
+    return required
+
+
+def claim(
+    id: str,
+    *,
+    assumes: Sequence[Assumption] = (),
+    expect: Expectation = "holds",
+    examples: Sequence[Mapping[str, Any]] = (),
+    studies: Sequence[Callable[[], Any]] = (),
+    **draws: Draw,
+) -> Callable[[Callable[..., Statement]], Claim]:
+    """Turn a function that returns an inequality, or several, into a pytest test.
+
+    Each further keyword gives the strategy for the argument of that name, or a function from earlier arguments
+    to a strategy. `examples` are explicit arguments. `studies` give tables for `riskbounds explain`.
+    """
+    if not (isinstance(id, str) and id.strip() and id.isprintable()):
+        raise InvalidInput(f"a claim's id must be one line of text, not {id!r}")
+    if expect not in get_args(Expectation):
+        raise InvalidInput(f"expect must be one of {get_args(Expectation)}, not {expect!r}")
+    names = list(draws)
+    needs = {name: _needs(name, draws[name], names[:i]) for i, name in enumerate(names)}
+
+    def declare(function: Callable[..., Statement]) -> Claim:
+        for given_names in (inspect.signature(function).parameters, *examples):
+            if set(given_names) != set(names):
+                raise InvalidInput(
+                    f"{id} draws {names}, but its function or an example has {list(given_names)}"
+                )
+        return Claim(id, function, draws, needs, tuple(assumes), expect, examples, studies)
+
+    return declare
+
+
+def _closeness(condition: Event) -> float:
+    if condition.op not in (ops.AT_MOST, ops.BELOW):
+        return 0.0
+    small, large = (part.value for part in condition.args)
+    return float(np.nan_to_num(np.min(1 - (small - large) / (np.abs(small) + np.abs(large))))) * 0.999
+
+
+def _met(condition: Event) -> bool:
+    met = condition.low == 1
+    if condition.op == ops.AT_MOST:
+        # A condition that is met with equality, such as a step size of exactly 2 / L1.
+        small, large = condition.args
+        met = met | ((condition.value == 1) & (small.high - large.low <= _TIE * abs(large.value)))
+    return bool(np.all(met))
+
+
+def given(*conditions: Event | bool) -> None:
+    """State hypotheses. An instance that does not meet them all, everywhere in its batch, is set aside."""
+    trial = current()
+    for condition in conditions:
+        if not isinstance(condition, Event):
+            if not condition:
+                raise Excluded("a side condition")
+            continue
+        trial.hypotheses.append(condition)
+        if np.isnan(condition.value).any():
+            raise FloatingPointError(f"the hypothesis {condition} is NaN")
+        if not _met(condition) and str(condition) != trial.dropped:
+            raise Excluded(str(condition), _closeness(condition))

@@ -1,0 +1,51 @@
+"""Which hypotheses a claim needs: drop one at a time, and search again."""
+
+from typing import Any, TypedDict
+
+from riskbounds.claims import Claim
+from riskbounds.losses import Assumption
+from riskbounds.narration import narrate
+from riskbounds.options import EFFORTS, Options
+from riskbounds.search.climbing import push
+from riskbounds.search.confirming import smallest_violation
+from riskbounds.search.exploring import explore
+from riskbounds.search.probing import Found, Prober
+
+
+class Need(TypedDict):
+    hypothesis: str
+    needed: bool | None
+    """False only says that no counterexample was found. None: the strategies never break the hypothesis."""
+    counterexample: list[str]
+
+
+def _without(claim: Claim, options: Options, dropped: Any) -> list[str]:
+    effort, prober = EFFORTS[options.effort], Prober(claim, options, dropped)
+    push(prober, explore(prober, [], effort.generated).found, effort.evaluations)
+    found = smallest_violation(prober)
+    if found is None:
+        return []
+    wrong = [
+        f"{name} is taken {factor:g} times as large"
+        for name, factor in (found.case.misstated or {}).items()
+        if factor != 1
+    ]
+    return wrong + narrate(found.case.arguments, found.outcome)
+
+
+def needed_hypotheses(claim: Claim, options: Options, drawn: list[Found]) -> list[Need]:
+    stated = dict.fromkeys(str(event) for found in drawn for event in found.outcome.trial.hypotheses)
+    broken = {found.outcome.reason for found in drawn}
+    needs = []
+    for dropped in (*claim.assumes, *stated):
+        testable = isinstance(dropped, Assumption) or dropped in broken
+        counterexample = _without(claim, options, dropped) if testable else []
+        name = dropped.value if isinstance(dropped, Assumption) else dropped
+        needs.append(
+            Need(
+                hypothesis=name,
+                needed=bool(counterexample) if testable else None,
+                counterexample=counterexample,
+            )
+        )
+    return needs

@@ -1,0 +1,84 @@
+"""How both sides of a claim fall or grow with n and t: slopes on a log-log scale."""
+
+from typing import TypedDict
+
+import numpy as np
+
+from riskbounds.narration import arguments_text
+from riskbounds.search.cases import Case
+from riskbounds.search.exploring import problem_of
+from riskbounds.search.probing import Found, Prober
+from riskbounds.trial import Trial
+
+_SWEEP = Trial(rows=2048, error_chance=0.05, max_work=1e8)
+_SIZES = {"n": np.geomspace(2**10, 2**24, 8), "t": np.geomspace(2, 256, 8)}
+_TRIED = 12
+_MIN_POINTS = 5
+
+
+class Slope(TypedDict):
+    slope: float
+    margin: float
+    """Half the width of the fit's 95% interval."""
+
+
+class Rate(TypedDict):
+    variable: str
+    measured: Slope
+    bound: Slope
+    instance: list[str]
+    points: list[dict[str, float]]
+
+
+def _slope(sizes: list[float], values: list[float]) -> Slope:
+    from scipy import stats
+
+    if np.ptp(np.log(values)) < 1e-9:
+        return Slope(slope=0.0, margin=0.0)
+    fit = stats.linregress(np.log(sizes), np.log(values))
+    return Slope(slope=float(fit.slope), margin=float(fit.stderr * stats.t.ppf(0.975, len(sizes) - 2)))
+
+
+def _sweep(prober: Prober, case: Case, variable: str) -> Rate | None:
+    points = []
+    for size in np.round(_SIZES[variable]).astype(int).tolist():
+        outcome = prober.evaluate(Case(case.arguments | {variable: size}), _SWEEP).outcome
+        if outcome.parts:
+            lhs, rhs = outcome.parts[0].lhs, outcome.parts[0].rhs
+            low, value, high, bound = (float(np.max(side)) for side in (*lhs.triple, rhs.value))
+            # A left-hand side that cannot be told from zero has no slope.
+            if low > 0 and 0 < bound < np.inf and high < np.inf:
+                points.append({"size": size, "low": low, "measured": value, "high": high, "bound": bound})
+    if len(points) < _MIN_POINTS:
+        return None
+    sizes, measured, bounds = ([point[key] for point in points] for key in ("size", "measured", "bound"))
+    others = {name: value for name, value in case.arguments.items() if name != variable}
+    return Rate(
+        variable=variable,
+        measured=_slope(sizes, measured),
+        bound=_slope(sizes, bounds),
+        instance=arguments_text(others),
+        points=points,
+    )
+
+
+def rates(prober: Prober, informative: list[Found]) -> list[Rate]:
+    """For each variable, the sweep on which the bound changes fastest, among simple informative instances.
+
+    Those with d >= 2 come first, as a bound's terms in log d vanish at d = 1.
+    """
+
+    def order(found: Found) -> tuple[bool, bool, tuple[float, float]]:
+        problem = problem_of(found.case)
+        return found.outcome.ratio == 0, problem is not None and problem.d == 1, found.case.complexity
+
+    result = []
+    for variable in _SIZES:
+        if variable in prober.claim.draws:
+            sweeps = (
+                _sweep(prober, found.case, variable) for found in sorted(informative, key=order)[:_TRIED]
+            )
+            result += sorted(filter(None, sweeps), key=lambda rate: -round(abs(rate["bound"]["slope"]), 1))[
+                :1
+            ]
+    return result

@@ -1,0 +1,44 @@
+"""A claim as a pytest test."""
+
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from riskbounds.claims import Claim
+from riskbounds.losses import InvalidInput
+from riskbounds.results import Result
+from riskbounds.session import options_of
+from riskbounds.summary import finding
+
+
+class ClaimItem(pytest.Item):
+    def __init__(self, *, claim: Claim, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.riskbounds_claim = claim
+        self.riskbounds_result: Result | None = None
+
+    def runtest(self) -> None:
+        from riskbounds.verdicts import check
+
+        claim = self.riskbounds_claim
+        try:
+            result = self.riskbounds_result = check(claim, options_of(self.config))
+        except Exception as error:
+            reason = str(error) if isinstance(error, InvalidInput) else f"{type(error).__name__}: {error}"
+            self.riskbounds_result = Result(
+                claim.id, "inconclusive", claim.expected, reason, claim.description
+            )
+            if isinstance(error, InvalidInput):
+                raise pytest.fail.Exception(f"{claim.id}: {error}", pytrace=False) from None
+            raise
+        if not result.as_declared:
+            pytest.fail(finding(result), pytrace=False)
+        if result.verdict != "holds":
+            pytest.xfail(f"{result.verdict}, as declared")
+
+    def _traceback_filter(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:
+        return excinfo.traceback.cut(path=self.path)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self.riskbounds_claim.function.__code__.co_firstlineno - 1, self.name

@@ -1,0 +1,202 @@
+"""Evaluating a claim on one instance, and what its intervals then allow one to say."""
+
+import enum
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from riskbounds import samples
+from riskbounds.claims import Claim
+from riskbounds.losses import (
+    Instance,
+    InvalidInput,
+    Replacement,
+    SolverDisagreement,
+    SolverFailure,
+    TrainingSet,
+)
+from riskbounds.problem import Problem
+from riskbounds.quantities import intervals as ops
+from riskbounds.quantities.formulas import free_range, is_measured
+from riskbounds.quantities.intervals import combine
+from riskbounds.quantities.quantity import PURE, Conditional, Event, constant
+from riskbounds.trial import Excluded, TooCostly, Trial, Undecided
+
+# Sides this close, relative to the bound, are equal up to rounding.
+_RESOLUTION = 1e-6
+LARGEST_RATIO = 1e300
+
+
+class Status(enum.Enum):
+    MEASURED = enum.auto()
+    EXCLUDED = enum.auto()
+    """A hypothesis is not met."""
+    UNDECIDED = enum.auto()
+    SOLVER_FAILED = enum.auto()
+    BROKEN = enum.auto()
+    """NaN, or solvers that disagree. One such instance keeps a claim from holding."""
+
+
+def _ratio(small: Any, large: Any) -> Any:
+    """small / large where both are positive, and in any case above 1 just where small > large."""
+    if type(small) is float and type(large) is float and small >= 0 and 0 < large < math.inf:
+        return min(small / large, LARGEST_RATIO)
+    small, large = np.asarray(small), np.asarray(large)
+    with np.errstate(all="ignore"):
+        signed = np.where(small < 0, large / small, np.where(small > large, np.inf, 0.0))
+        return np.fmin(np.fmax(np.where(large > 0, small / large, signed), 0.0), LARGEST_RATIO)
+
+
+class Part:
+    """One inequality lhs <= scale * rhs, at every position of its batch where its condition surely holds."""
+
+    def __init__(self, statement: Event | Conditional, scale: float) -> None:
+        self.inequality, self.condition = (
+            statement if isinstance(statement, Conditional) else (statement, None)
+        )
+        if not isinstance(self.inequality, Event) or self.inequality.op not in (ops.AT_MOST, ops.BELOW):
+            raise InvalidInput(
+                f"a claim must return an inequality between quantities, such as gap <= bound, not {statement!r}"
+            )
+        self.lhs, rhs = self.inequality.args
+        self.rhs = rhs if scale == 1 else scale * rhs
+        if np.isnan(self.inequality.value).any() or (
+            self.condition is not None and np.isnan(self.condition.value).any()
+        ):
+            raise FloatingPointError(f"NaN in {self.inequality}")
+        self.applies = True if self.condition is None else self.condition.low == 1
+        self.ratios = _ratio(self.lhs.low, self.rhs.high) * self.applies
+        self.ratio = float(np.max(self.ratios))
+        self.estimate = float(np.max(_ratio(self.lhs.value, self.rhs.value) * self.applies))
+
+    @cached_property
+    def trivial(self) -> float:
+        """The bound that the assumptions give for free."""
+        return free_range(self.lhs)[1] if is_measured(self.lhs) else math.inf
+
+    @cached_property
+    def _bites(self) -> Any:
+        lhs, rhs = self.lhs, self.rhs
+        bites = rhs.high < self.trivial * (1 - math.copysign(1e-9, self.trivial))
+        if not is_measured(lhs) and is_measured(rhs):
+            bites = lhs.low > free_range(rhs)[0] + 1e-9 * abs(lhs.value)
+        nonzero = (rhs.low > 0) | (rhs.high < 0) | (lhs.low > 0) | (lhs.high < 0)
+        return bites & nonzero & self.applies
+
+    @property
+    def empty(self) -> bool:
+        """Whether even the bound's lower limit says nothing: it is trivial, or the inequality reads 0 <= 0."""
+        uncertain = (self.rhs.low < self.trivial * (1 - 1e-9)) & (
+            self.rhs.high - self.rhs.low > 1e-6 * self.trivial
+        )
+        return not np.any(self._bites | (uncertain & self.applies))
+
+    @property
+    def informative(self) -> bool:
+        satisfied = self.lhs.high <= self.rhs.low + _RESOLUTION * abs(self.rhs.low)
+        return self.ratio <= 1 and bool(np.any(self._bites & satisfied))
+
+    @property
+    def suspicion(self) -> float:
+        """How far the estimates violate the inequality, in widths of their intervals."""
+        low, value, high = combine(ops.SUBTRACT, self.lhs.triple, self.rhs.triple)
+        with np.errstate(all="ignore"):
+            return float(np.max(np.nan_to_num(value / np.asarray(high - low)) * self.applies))
+
+
+@dataclass
+class Outcome:
+    status: Status
+    trial: Trial
+    parts: list[Part] = field(default_factory=list)
+    reason: str = ""
+    closeness: float = 0.0
+
+    @property
+    def worst(self) -> Part:
+        return max(self.parts, key=lambda part: (part.ratio, part.estimate))
+
+    @property
+    def ratio(self) -> float:
+        """A lower limit of lhs / rhs. Above 1, the intervals are apart and the inequality is violated."""
+        return max((part.ratio for part in self.parts), default=0.0)
+
+    @property
+    def estimate(self) -> float:
+        return max((part.estimate for part in self.parts), default=0.0)
+
+    @property
+    def informative(self) -> bool:
+        return bool(self.parts) and all(part.informative for part in self.parts)
+
+    @property
+    def exact(self) -> bool:
+        """Whether the intervals are certain, with no sampling or quadrature behind them."""
+        return not (self.trial.intervals or self.trial.approximate)
+
+    @cached_property
+    def score(self) -> tuple[int, float]:
+        """What the search climbs: first towards the hypotheses, then towards a violation."""
+        if self.status is not Status.MEASURED:
+            return 0, self.closeness
+        return (2, self.ratio) if self.ratio > 0 else (1, self.estimate)
+
+
+def _lift(name: str, value: Any, problem: Problem | None) -> Any:
+    """What a claim's function receives for a drawn value."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        return constant(float(value), name, PURE if isinstance(value, int) else None)
+    if problem is None:
+        return value
+    if isinstance(value, np.ndarray):
+        return problem.point(value, name)
+    if isinstance(value, TrainingSet):
+        return samples.one_sample(problem.instance, value)
+    return samples.one_pair(problem.instance, value) if isinstance(value, Replacement) else value
+
+
+def _parts(
+    claim: Claim, arguments: Mapping[str, Any], trial: Trial, scale: float, misstated: Any
+) -> list[Part]:
+    problem, lifted = None, {}
+    for name in claim.draws:
+        value = arguments[name]
+        if not isinstance(value, Instance):
+            lifted[name] = _lift(name, value, problem)
+            continue
+        for assumption in claim.assumes:
+            if assumption is not trial.dropped and not value.meets(assumption):
+                raise Excluded(assumption.value)
+        lifted[name] = problem = Problem(value, misstated)
+    statement: Any = claim.function(**lifted)
+    several = isinstance(statement, tuple | list) and statement and not isinstance(statement, Conditional)
+    return [Part(one, scale) for one in (statement if several else [statement])]
+
+
+def judge(
+    claim: Claim, arguments: Mapping[str, Any], plan: Trial, scale: float = 1.0, misstated: Any = None
+) -> Outcome:
+    """Evaluate under the settings of `plan`, with fewer rows if the work would otherwise be too much."""
+    trial = plan.repeat()
+    try:
+        with trial.active():
+            return Outcome(Status.MEASURED, trial, _parts(claim, arguments, trial, scale, misstated))
+    except Excluded as unmet:
+        return Outcome(Status.EXCLUDED, trial, reason=str(unmet), closeness=unmet.closeness)
+    except TooCostly as costly:
+        fewer = int(plan.rows / costly.excess / 2.5)
+        if plan.rows > samples.MIN_ROWS and fewer >= samples.MIN_ROWS // 4:
+            return judge(claim, arguments, plan.repeat(rows=max(fewer, samples.MIN_ROWS)), scale, misstated)
+        trial.work = 0.0
+        return Outcome(Status.UNDECIDED, trial, reason=str(costly))
+    except Undecided as undecided:
+        return Outcome(Status.UNDECIDED, trial, reason=str(undecided))
+    except SolverFailure as failure:
+        return Outcome(Status.SOLVER_FAILED, trial, reason=str(failure))
+    except (SolverDisagreement, FloatingPointError) as fault:
+        return Outcome(Status.BROKEN, trial, reason=str(fault))

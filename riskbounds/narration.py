@@ -1,0 +1,99 @@
+"""One evaluated instance as formulas and numbers."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from riskbounds.judging import Outcome, Part
+from riskbounds.losses import Instance, Replacement, TrainingSet
+from riskbounds.losses.formulas import describe, number, vector
+from riskbounds.quantities.formulas import nodes
+from riskbounds.quantities.intervals import Triple
+from riskbounds.quantities.laws import ATOMS, STEPS
+from riskbounds.quantities.printing import figure
+from riskbounds.quantities.quantity import Event, Quantity
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, float):
+        return number(value)
+    if isinstance(value, np.ndarray) and value.ndim == 1:
+        return vector(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, TrainingSet | Replacement):
+        fields = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
+        shown = (
+            f"{field.name}={_value(item)}"
+            for field, item in fields
+            if item is not None and not np.array_equal(item, field.default)
+        )  # type: ignore[arg-type]
+        return f"{type(value).__name__}({', '.join(shown)})"
+    return str(value)
+
+
+def arguments_text(arguments: Mapping[str, Any]) -> list[str]:
+    lines = []
+    for name, value in arguments.items():
+        if isinstance(value, Instance):
+            lines += describe(value)
+        else:
+            lines.append(str(value) if isinstance(value, Replacement) else f"{name} = {_value(value)}")
+    return lines
+
+
+def _definition(node: Quantity) -> str:
+    return f"{node} = {type(node)(node.triple, None, node.laws, node.args, node.op)}"
+
+
+def _named(*formulas: Quantity) -> list[Quantity]:
+    found = (node for formula in formulas for node in nodes(formula, inside_symbols=True))
+    return list({str(node): node for node in found if node.symbol and node.op is not None}.values())
+
+
+def statement(part: Part) -> list[str]:
+    """The inequality, then a line for each name that it uses."""
+    condition = [] if part.condition is None else [part.condition]
+    first = f"{part.inequality}" + "".join(f", where {event}" for event in condition)
+    return [first, *map(_definition, _named(part.inequality, *condition))]
+
+
+def _method(outcome: Outcome) -> str:
+    trial = outcome.trial
+    bits = (
+        "in 256-bit arithmetic" if trial.precise and not trial.fell_back else "in float64 with error bounds"
+    )
+    if trial.intervals:
+        return f"on fresh samples, with a chance of error below {trial.error_chance:g}"
+    return f"by enumeration, {bits}" if trial.enumerated else bits
+
+
+def narrate(arguments: Mapping[str, Any], outcome: Outcome) -> list[str]:
+    part = outcome.worst
+    shape = np.broadcast_shapes(np.shape(part.ratios), (1, 1, 1, 1))
+    position = np.unravel_index(np.argmax(part.ratios), shape)
+
+    def there(node: Quantity) -> Triple | None:
+        if any(own not in (1, whole) for own, whole in zip(np.shape(node.value), shape, strict=False)):
+            return None
+        low, value, high = (float(np.broadcast_to(side, shape)[position]) for side in node.triple)
+        return low, value, high
+
+    lines = [*arguments_text(arguments), "", *statement(part)]
+    if shape[STEPS] > 1:
+        lines.append(f"at position {position[STEPS]} of the steps")
+    if shape[ATOMS] > 1:
+        lines.append(f"at z = z{position[ATOMS] + 1}")
+    details = {
+        str(node): figure(triple)
+        for side in (part.lhs, part.rhs)
+        for node in nodes(side, inside_symbols=True)
+        if node is not side and node.symbol and (node.symbol.certain or node.op is not None)
+        if not isinstance(node, Event) and (triple := there(node))
+    }
+    lines += [f"  {name} = {value}" for name, value in details.items()]
+    sides = [figure(there(side) or side.triple) for side in (part.lhs, part.rhs)]
+    if part.rhs is not part.inequality.args[1]:
+        sides[1] += f", after scaling by {part.rhs.args[0]}"
+    verb = "Violated" if outcome.ratio > 1 else "Satisfied"
+    return [*lines, f"left  = {sides[0]}", f"right = {sides[1]}", f"{verb}: confirmed {_method(outcome)}."]

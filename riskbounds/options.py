@@ -1,0 +1,69 @@
+"""The options of a run, defined once for the command line and for pytest."""
+
+import argparse
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+DEFAULT_REPORT = Path(".riskbounds")
+
+
+class Effort(NamedTuple):
+    generated: int
+    """Instances drawn by Hypothesis."""
+    evaluations: int
+    """The search's budget, in evaluations of a small instance."""
+
+
+EFFORTS = {"quick": Effort(50, 150), "default": Effort(200, 600), "thorough": Effort(2000, 60_000)}
+
+
+@dataclass(frozen=True)
+class Options:
+    seed: int = 0
+    effort: str = "default"
+    scale_bound: float = 1.0
+    search_only: bool = False
+    diagnose: bool = False
+
+
+def _factor(text: str) -> float:
+    try:
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"must be a finite number that is not negative, not {text!r}")
+
+
+FLAGS: dict[str, dict[str, Any]] = {
+    "claim": {
+        "action": "append",
+        "default": [],
+        "metavar": "ID",
+        "help": "check only this claim; may be repeated",
+    },
+    "seed": {"type": int, "default": 0, "metavar": "N", "help": "the seed of all draws (default 0)"},
+    "effort": {"choices": list(EFFORTS), "default": "default", "help": "how far to search"},
+    "scale-bound": {
+        "type": _factor,
+        "default": 1.0,
+        "metavar": "F",
+        "help": "multiply each right-hand side by F",
+    },
+    "search-only": {"action": "store_true", "help": "leave out stored witnesses and explicit examples"},
+    "diagnose": {"action": "store_true", "help": "also measure rates and look for needed hypotheses (slow)"},
+    "report": {
+        "type": Path,
+        "default": DEFAULT_REPORT,
+        "metavar": "DIR",
+        "help": f"where results and witnesses go (default {DEFAULT_REPORT})",
+    },
+}
+
+
+def add_flags(add: Callable[..., Any], prefix: str = "") -> None:
+    for name, settings in FLAGS.items():
+        add(f"--{prefix}{name}", **settings)

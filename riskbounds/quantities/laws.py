@@ -1,0 +1,98 @@
+"""The distribution of a batch: listed with probabilities where that is feasible, and sampled otherwise."""
+
+import functools
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from riskbounds.losses import InvalidInput
+from riskbounds.losses.arithmetic import EPS, Array
+
+# Every array of a quantity has these four axes, most of them of length 1.
+SETS, RUNS, STEPS, ATOMS = range(4)
+
+_TAIL = 1e-13
+
+
+@dataclass(eq=False)
+class Law:
+    """The law along one axis. Without `weights`, the entries are independent draws."""
+
+    weights: Array | None = None
+    tail: float = 0.0
+    """The probability of what is not listed."""
+    rounding: float = 0.0
+    """The relative error of the weights."""
+
+
+Laws = tuple[Law | None, ...]
+CERTAIN: Laws = (None,) * 4
+
+
+def along(axis: int, law: Law | None) -> Laws:
+    return CERTAIN if law is None else tuple(law if i == axis else None for i in range(4))
+
+
+def on_axis(axis: int, values: Array) -> Array:
+    """Place the first axis of `values` on the given one of the four, and keep the others last."""
+    return values.reshape(*(-1 if i == axis else 1 for i in range(4)), *values.shape[1:])
+
+
+def joint(one: Laws, other: Laws) -> Laws:
+    if other is CERTAIN or other is one:
+        return one
+    if one is CERTAIN:
+        return other
+    if any(a and b and a is not b for a, b in zip(one, other, strict=True)):
+        raise InvalidInput(
+            "these quantities come from separately drawn training sets or runs; take E of each, or couple them "
+            "with problem.neighbours(n)"
+        )
+    return tuple(a or b for a, b in zip(one, other, strict=True))
+
+
+def _window(n: int, chance: float, atoms: int) -> tuple[int, int]:
+    """Counts that hold all but a share of `_TAIL` of an atom's binomial law, by Bernstein's inequality."""
+    level = math.log(2 * atoms / _TAIL)
+    reach = level / 3 + math.sqrt(level**2 / 9 + 2 * level * n * chance * (1 - chance))
+    return max(math.ceil(n * chance - reach), 0), min(math.floor(n * chance + reach), n)
+
+
+@functools.lru_cache(maxsize=64)
+def enumerate_counts(
+    n: int, probabilities: tuple[float, ...], limit: int, coarsest: int = 1
+) -> tuple[Array, Law, bool] | None:
+    """The likely count vectors of n draws with their law, or None if there are more than `limit`.
+
+    With `coarsest` above 1, up to that many times more are thinned to fit, and the last result is True.
+    """
+    atoms = len(probabilities)
+    order = sorted(range(atoms), key=probabilities.__getitem__)
+    windows = [_window(n, probabilities[atom], atoms) for atom in order]
+    size = min(math.prod(high - low + 1 for low, high in windows[:-1]), math.comb(n + atoms - 1, atoms - 1))
+    stride = 1
+    if size > limit:
+        # Odd, so that a thinned list still sees both parities.
+        stride = math.ceil((size / limit) ** (1 / (atoms - 1))) | 1
+        if size > limit * coarsest or any(high - low < 16 * stride for low, high in windows[:-1]):
+            return None
+
+    # A multinomial is a product of Poisson laws given their sum, and ratios of those stay accurate at any n.
+    counts, weights = np.zeros((1, 0), dtype=np.int64), np.ones(1)
+    for atom, (low, high) in zip(order, windows, strict=True):
+        poisson = np.cumprod(np.concatenate([[1.0], n * probabilities[atom] / np.arange(low + 1, high + 1)]))
+        left = n - counts.sum(axis=1)
+        if atom == order[-1]:
+            rows = np.flatnonzero((low <= left) & (left <= high))
+            chosen = left[rows]
+        else:
+            choices = np.arange(low, high + 1, stride)
+            rows, columns = np.nonzero(choices <= left[:, None])
+            chosen = choices[columns]
+        counts = np.column_stack([counts[rows], chosen])
+        weights = weights[rows] * (poisson[chosen - low] / poisson.max())
+    whole = all(window == (0, n) for window in windows)
+    rounding = 4 * EPS * sum(high - low + 2 for low, high in windows)
+    law = Law(weights / weights.sum(), 0.0 if whole else _TAIL, rounding)
+    return counts[:, np.argsort(order)], law, stride > 1

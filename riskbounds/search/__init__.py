@@ -1,0 +1,1 @@
+"""Explore, polish, confirm: from a claim's strategies to its verdict."""

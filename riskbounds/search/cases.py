@@ -1,0 +1,162 @@
+"""A claim's arguments together with the choices behind them, so that the search can vary those."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import hypothesis
+from hypothesis import strategies as st
+
+from riskbounds.claims import Claim
+from riskbounds.losses import Assumption, InvalidInput
+from riskbounds.strategies.choices import Chooser, Range, Source, builder, drawing_with
+
+Key = tuple[str, str]
+"""An argument, and the name of one of its choices."""
+
+_MISSTATEMENT = "(misstated constants)"
+# Dropping one of these assumptions lets its constants be wrong, in this direction.
+_MISSTATED = {
+    Assumption.SMOOTH: (("L0", "L1", "L2"), -1),
+    Assumption.NONDEGENERATE: (("lam",), 1),
+    Assumption.STRICT_SADDLE: (("alpha", "lam"), 1),
+}
+
+
+class _NeedsHypothesis(Exception):
+    """An argument comes from an ordinary strategy, which only Hypothesis can draw."""
+
+
+@dataclass(eq=False)
+class Case:
+    arguments: dict[str, Any]
+    choices: dict[Key, tuple[float, Range]] = field(default_factory=dict)
+    misstated: dict[str, float] | None = None
+    drawn: bool = True
+    """False for an explicit example, which has no choices to vary."""
+
+    @property
+    def complexity(self) -> tuple[float, float]:
+        """How many choices are not at their simplest, and how far away they are."""
+        moved = [abs(position - span.simplest) / span.step for position, span in self.choices.values()]
+        return sum(bool(ticks) + (not float(ticks).is_integer()) for ticks in moved), sum(moved)
+
+
+def simplest(_name: str, span: Range) -> float:
+    return span.simplest
+
+
+def hypothesis_settings(examples: int, *phases: hypothesis.Phase) -> hypothesis.settings:
+    """Settings that inherit nothing from the user's profile or from CI's."""
+    return hypothesis.settings(
+        hypothesis.settings.get_profile("default"),
+        max_examples=examples,
+        database=None,
+        deadline=None,
+        derandomize=False,
+        phases=phases,
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+
+
+class Space:
+    """All the cases of a claim."""
+
+    def __init__(self, claim: Claim, dropped: Any = None) -> None:
+        self.claim, self.dropped = claim, dropped
+
+    def strategy(self, name: str, arguments: dict[str, Any]) -> st.SearchStrategy[Any]:
+        draw = self.claim.draws[name]
+        if not isinstance(draw, st.SearchStrategy):
+            draw = draw(**{need: arguments[need] for need in self.claim.needs[name]})
+        if not isinstance(draw, st.SearchStrategy):
+            raise InvalidInput(f"the function for {name} must return a strategy, not {draw!r}")
+        return draw
+
+    def _build(
+        self,
+        source: Callable[[str], Source],
+        ordinary: Callable[[str, st.SearchStrategy[Any]], Any],
+        parent: Case | None = None,
+        stale: set[str] | None = None,
+    ) -> Case:
+        case, stale = Case({}), set(stale or ())
+        for name in self.claim.draws:
+            if parent and name not in stale and stale.isdisjoint(self.claim.needs[name]):
+                case.arguments[name] = parent.arguments[name]
+                case.choices |= {key: made for key, made in parent.choices.items() if key[0] == name}
+                continue
+            stale.add(name)
+            strategy, choose = self.strategy(name, case.arguments), Chooser(source(name), self.dropped)
+            build = builder(strategy)
+            case.arguments[name] = build(choose) if build else ordinary(name, strategy)
+            case.choices |= {(name, choice): made for choice, made in choose.made.items()}
+        if self.dropped in _MISSTATED:
+            (constants, sign), choose = _MISSTATED[self.dropped], Chooser(source(_MISSTATEMENT))
+            case.misstated = {name: choose.scale(name, 1, 2.0**12) ** sign for name in constants}
+            case.choices |= {(_MISSTATEMENT, choice): made for choice, made in choose.made.items()}
+        return case
+
+    def generate(self, count: int, seed: int) -> list[Case]:
+        """Cases drawn by Hypothesis."""
+        cases = []
+
+        @st.composite
+        def case(draw: st.DrawFn) -> Case:
+            return self._build(lambda _argument: drawing_with(draw), lambda _name, strategy: draw(strategy))
+
+        @hypothesis.seed(seed)
+        @hypothesis_settings(count, hypothesis.Phase.generate)
+        @hypothesis.given(case())
+        def collect(drawn: Case) -> None:
+            cases.append(drawn)
+
+        collect()
+        return cases
+
+    def vary(
+        self,
+        parent: Case,
+        changes: dict[Key, float],
+        fresh: Source = simplest,
+        values: dict[str, Any] | None = None,
+    ) -> Case | None:
+        """The parent with some choices, or the values of ordinary strategies, changed. New choices are `fresh`."""
+
+        def source(argument: str) -> Source:
+            def position(name: str, span: Range) -> float:
+                key = (argument, name)
+                if key in changes:
+                    return changes[key]
+                return parent.choices[key][0] if key in parent.choices else fresh(name, span)
+
+            return position
+
+        def ordinary(name: str, _strategy: st.SearchStrategy[Any]) -> Any:
+            if name not in (values or {}):
+                raise _NeedsHypothesis
+            return (values or {})[name]
+
+        try:
+            return self._build(source, ordinary, parent, {key[0] for key in changes} | set(values or ()))
+        except _NeedsHypothesis:
+            return None
+
+    def redraw(self, parent: Case, fresh: Source) -> Case | None:
+        """All choices made anew. Values of ordinary strategies stay those of the parent."""
+        bare = Case(parent.arguments)
+        return self.vary(
+            bare, dict.fromkeys(((argument, "\0") for argument, _ in parent.choices), 0.0), fresh
+        )
+
+
+def random_source(rng: random.Random, plainness: float = 0.0) -> Source:
+    """Uniform draws, or with the chance `plainness` the simplest value, for all choices but sizes."""
+
+    def position(_name: str, span: Range) -> float:
+        if span.kind != "size" and rng.random() < plainness:
+            return span.simplest
+        return span.simplest + span.step * rng.randint(*span.ticks)
+
+    return position

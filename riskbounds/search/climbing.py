@@ -1,0 +1,151 @@
+"""Pushing lhs / rhs up: bulk draws, then mutation from several starts, then a Nelder-Mead polish."""
+
+import contextlib
+import math
+import random
+
+import numpy as np
+
+from riskbounds.search.cases import Case, Key, random_source
+from riskbounds.search.probing import Found, Prober
+from riskbounds.strategies.choices import Range
+
+# Shares of the budget, and how many climbers go on in each round. Polishing early loses refutations.
+_BULK = 0.2
+_ROUNDS = ((6, 0.3), (2, 0.2), (1, 0.2))
+_POLISH = 0.1
+_POLISHED_CHOICES = 8
+# A large budget buys independent restarts, which find more than one long climb does.
+_RESTART = 1500
+
+
+def _moved(position: float, span: Range, rng: random.Random) -> float:
+    roll, width = rng.random(), span.high - span.low
+    if span.kind == "option" or roll < 0.15:
+        ticks = span.ticks
+        drawn = span.simplest + span.step * rng.randint(*ticks)
+        return drawn if drawn != position else span.simplest + span.step * rng.choice(ticks)
+    if roll < 0.3:
+        return rng.choice((span.simplest, span.simplest, span.low, span.high))
+    stride = width * 10 ** rng.uniform(-2.2, -0.6)
+    return span.clip(position + rng.choice((-1, 1)) * (max(stride, 1) if span.kind == "integer" else stride))
+
+
+class _Climber:
+    """Changes a few choices at a time and keeps what is no worse, learning which choices matter."""
+
+    def __init__(self, prober: Prober, start: Found) -> None:
+        self.prober, self.best = prober, start
+        self.interest: dict[Key, float] = {}
+        self._momentum: dict[Key, float] = {}
+
+    def _changes(self) -> dict[Key, float]:
+        choices, rng = self.best.case.choices, self.prober.rng
+        if self._momentum:
+            return {key: choices[key][0] + 1.5 * step for key, step in self._momentum.items()}
+        keys = list(choices)
+        chosen = rng.choices(
+            keys, [self.interest.get(key, 1.0) for key in keys], k=rng.choice((1, 1, 1, 2, 2, 3))
+        )
+        return {key: _moved(*choices[key], rng) for key in chosen}
+
+    def step(self) -> None:
+        prober, before, changes = self.prober, self.best, self._changes()
+        self._momentum = {}
+        changes = {key: new for key, new in changes.items() if new != before.case.choices[key][0]}
+        case = prober.space.vary(before.case, changes, random_source(prober.rng, 0.6)) if changes else None
+        if case is None:
+            prober.spent += 0.05
+            return
+        after = prober.guide(case)
+        (old_tier, old), (new_tier, new) = before.outcome.score, after.outcome.score
+        level = old_tier == new_tier and abs(new - old) <= 1e-9 * old
+        for key in changes:
+            factor = (
+                0.5 if level else (2.0 if (new_tier, new) > (old_tier, old) else 0.9 ** (1 / len(changes)))
+            )
+            self.interest[key] = min(max(self.interest.get(key, 1.0) * factor, 0.1), 3.0)
+        if level:
+            if case.complexity <= before.case.complexity or prober.rng.random() < 0.3:
+                self.best = after
+        elif (new_tier, new) > (old_tier, old):
+            self.best = after
+            self._momentum = {
+                key: case.choices[key][0] - before.case.choices[key][0]
+                for key in changes
+                if key in case.choices and case.choices[key][1].kind in ("real", "size")
+            }
+
+    def climb(self, budget: float) -> None:
+        limit = self.prober.spent + budget
+        while self.prober.spent < limit:
+            self.step()
+
+
+class _BudgetSpent(Exception):
+    pass
+
+
+def _polish(prober: Prober, climber: _Climber, budget: float) -> None:
+    from scipy.optimize import minimize
+
+    start, limit = climber.best.case, prober.spent + budget
+    smooth = [key for key, (_, span) in start.choices.items() if span.kind in ("real", "size")]
+    keys = sorted(smooth, key=lambda key: -climber.interest.get(key, 1.0))[:_POLISHED_CHOICES]
+    if not keys or climber.best.outcome.ratio == 0:
+        return
+    origin = np.array([start.choices[key][0] for key in keys])
+    spans = [start.choices[key][1] for key in keys]
+
+    def loss(positions: np.ndarray) -> float:
+        case = prober.space.vary(start, dict(zip(keys, positions.tolist(), strict=True)))
+        if case is None or prober.spent >= limit:
+            raise _BudgetSpent
+        return -math.log(max(prober.guide(case).outcome.ratio, 1e-300))
+
+    inward = [
+        (span.high - span.low) * math.copysign(0.02, span.high + span.low - 2 * x)
+        for span, x in zip(spans, origin, strict=True)
+    ]
+    simplex = np.vstack([origin, origin + np.diag(inward)])
+    with contextlib.suppress(_BudgetSpent):
+        minimize(loss, origin, method="Nelder-Mead", options={"initial_simplex": simplex, "fatol": 1e-9})
+
+
+def _bulk(prober: Prober, seeds: list[Case], budget: float) -> list[Found]:
+    """Fresh draws that lean towards simple instances, which are cheap and often extreme."""
+    found, limit = [], prober.spent + budget
+    while prober.spent < limit:
+        source = random_source(prober.rng, prober.rng.choice((0.3, 0.5, 0.7)))
+        case = prober.space.redraw(prober.rng.choice(seeds), source)
+        if case is None:
+            prober.spent += 1
+        else:
+            found.append(prober.guide(case))
+    return found
+
+
+def _distinct(candidates: list[Found], count: int) -> list[Found]:
+    by_score = {found.outcome.score: found for found in candidates}
+    return [by_score[score] for score in sorted(by_score, reverse=True)[:count]]
+
+
+def push(prober: Prober, drawn: list[Found], budget: float) -> None:
+    """Search from the drawn cases. The prober keeps what is found."""
+    seeds = [found.case for found in drawn if found.case.choices]
+    if not seeds:
+        return
+    restarts = max(round(budget / _RESTART), 1)
+    share = budget / restarts
+    for restart in range(restarts):
+        promising = _distinct([found for found in drawn[restart::restarts] if found.case.choices], 8)
+        starts = [prober.guide(found.case) for found in promising] + _bulk(prober, seeds, _BULK * share)
+        climbers = [_Climber(prober, start) for start in _distinct(starts, _ROUNDS[0][0])]
+        for survivors, part in _ROUNDS:
+            climbers = sorted(climbers, key=lambda climber: climber.best.outcome.score, reverse=True)[
+                :survivors
+            ]
+            for climber in climbers:
+                climber.climb(part * share / len(climbers))
+        if climbers:
+            _polish(prober, climbers[0], _POLISH * share)

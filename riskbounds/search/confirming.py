@@ -1,0 +1,67 @@
+"""Turning what the search found into a confirmed counterexample and a confirmed sharpness."""
+
+from riskbounds.search.cases import Case
+from riskbounds.search.probing import Found, Prober
+from riskbounds.search.shrinking import shrink
+
+_SHRINKING_BUDGET = 600
+_ATTEMPTS = 4
+
+
+def _shrunk(prober: Prober, found: Found) -> Case:
+    """Shrink under the settings and random numbers that showed the violation, keeping it clearly visible."""
+    limit, plan = (
+        prober.spent + _SHRINKING_BUDGET,
+        found.outcome.trial.repeat(cross_check=False, precise=False),
+    )
+    margin = min((1 + found.outcome.ratio) / 2, 1.05 if found.outcome.exact else 1.5)
+
+    def violates(case: Case) -> bool:
+        if prober.spent > limit:
+            return False
+        outcome = prober.evaluate(case, plan).outcome
+        return outcome.ratio >= margin and outcome.ratio > 1 and (outcome.exact or not found.outcome.exact)
+
+    return shrink(prober.space, found.case, violates)
+
+
+def _confirmed(prober: Prober, *cases: Case) -> Found | None:
+    for case in dict.fromkeys(cases):
+        found = prober.confirm(case, precise=True)
+        if found.outcome.ratio > 1:
+            return found
+    return None
+
+
+def smallest_violation(prober: Prober) -> Found | None:
+    severe = [
+        found for kind in ("exact", "rough") for found in prober.best(kind)[:1] if found.outcome.ratio > 1
+    ]
+    for found in prober.best("simple")[:_ATTEMPTS] + severe:
+        if confirmed := _confirmed(prober, _shrunk(prober, found), found.case):
+            return confirmed
+    # Here only the estimates were the wrong way round. More samples, or more bits, may part the intervals.
+    for found in prober.best("suspect")[:2]:
+        if confirmed := _confirmed(prober, found.case):
+            return _confirmed(prober, _shrunk(prober, confirmed)) or confirmed
+    return None
+
+
+def sharpest(prober: Prober) -> Found | None:
+    """The case with the largest confirmed ratio. Above 1, it is confirmed as a counterexample is."""
+    best: Found | None = None
+    for kind in ("exact", "rough"):
+        for found in prober.best(kind)[:_ATTEMPTS]:
+            promise = (
+                found.outcome.ratio
+                if found.outcome.exact
+                else min(found.outcome.estimate, 4 * found.outcome.ratio or 1)
+            )
+            if best and promise <= 1.02 * best.outcome.ratio:
+                break
+            confirmed = prober.confirm(found.case, precise=found.outcome.ratio > 1)
+            if confirmed.outcome.ratio > 1 and not confirmed.outcome.trial.precise:
+                confirmed = prober.confirm(found.case, precise=True)
+            if confirmed.outcome.parts and (not best or confirmed.outcome.ratio > best.outcome.ratio):
+                best = confirmed
+    return best

@@ -1,0 +1,112 @@
+"""One evaluation of a claim: how much it may spend, its random numbers, and what it turned out to need."""
+
+import contextlib
+import contextvars
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from riskbounds.losses.arithmetic import Array, high_precision, precise
+
+# In multiply-adds. An interpreted high-precision kernel does about a million a second.
+_MAX_PRECISE_WORK = 1e6
+
+
+class Excluded(Exception):
+    """The instance does not meet a hypothesis. `closeness` is below 1, and near it for a near miss."""
+
+    def __init__(self, hypothesis: str, closeness: float = 0.0) -> None:
+        super().__init__(hypothesis)
+        self.closeness = closeness
+
+
+class Undecided(Exception):
+    """The instance is valid, but a measurement that the claim needs could not be made."""
+
+
+class TooCostly(Undecided):
+    def __init__(self, excess: float) -> None:
+        super().__init__("the instance needs more work than the budget allows")
+        self.excess = excess
+
+
+@dataclass
+class Trial:
+    seed: int = 0
+    rows: int = 4096
+    """How many training sets an expectation may enumerate or sample, on a small problem."""
+    error_chance: float = 1e-6
+    """The chance that any confidence interval of this trial misses."""
+    max_work: float = math.inf
+    coarse: bool = False
+    """Allow quadrature over training sets, which guides a search well but proves nothing."""
+    precise: bool = False
+    cross_check: bool = False
+    dropped: Any = None
+    """An assumption, or the name of a hypothesis, to ignore."""
+
+    work: float = field(default=0.0, init=False)
+    intervals: int = field(default=0, init=False)
+    approximate: bool = field(default=False, init=False)
+    enumerated: bool = field(default=False, init=False)
+    fell_back: bool = field(default=False, init=False)
+    """Whether some kernel was too large for high precision, and ran in float64 with error bounds."""
+    unit_domain: bool = field(default=False, init=False)
+    hypotheses: list[Any] = field(default_factory=list, init=False)
+    parameters: list[tuple[Any, tuple[float, float]]] = field(default_factory=list, init=False)
+    """The formulas given to algorithms, each with the units that it should have."""
+    checked: set[str] = field(default_factory=set, init=False)
+
+    def repeat(self, **changes: Any) -> "Trial":
+        """A new trial with the same settings but for `changes`."""
+        return replace(self, **changes)
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+    def charge(self, work: float) -> None:
+        self.work += work
+        if self.work > self.max_work:
+            raise TooCostly(self.work / self.max_work)
+
+    def next_error_chance(self) -> float:
+        """A share of `error_chance` for one more interval. The shares add up to at most all of it."""
+        self.intervals += 1
+        return self.error_chance / (self.intervals * (self.intervals + 1))
+
+    def numbers(self, values: Array, work: float) -> Array:
+        """Charge for a kernel, and give a copy of its input in the arithmetic that it should run in."""
+        self.charge(work)
+        if self.precise and work <= _MAX_PRECISE_WORK:
+            return precise(values)
+        self.fell_back |= self.precise
+        return np.array(values, dtype=np.float64, order="C")
+
+    def wants_check(self, what: str) -> bool:
+        """True the first time that it is asked about `what`, if cvxpy is to check this trial's minima."""
+        wanted = self.cross_check and what not in self.checked
+        self.checked.add(what)
+        return wanted
+
+    @contextlib.contextmanager
+    def active(self) -> Iterator["Trial"]:
+        token = _current.set(self)
+        try:
+            with np.errstate(all="ignore"), high_precision() if self.precise else contextlib.nullcontext():
+                yield self
+        finally:
+            _current.reset(token)
+
+
+_current: contextvars.ContextVar[Trial] = contextvars.ContextVar("trial")
+_outside = np.random.default_rng(0)
+
+
+def current() -> Trial:
+    """The active trial. Outside a claim, each call gets a new one with default settings."""
+    return _current.get(None) or Trial(seed=int(_outside.integers(2**63)))

@@ -1,0 +1,106 @@
+"""From a claim to its result."""
+
+from threadpoolctl import threadpool_limits
+
+from riskbounds import witnesses
+from riskbounds.claims import Claim
+from riskbounds.diagnostics import diagnose
+from riskbounds.judging import Status
+from riskbounds.narration import statement
+from riskbounds.options import EFFORTS, Options
+from riskbounds.results import Result, Verdict, witness_path
+from riskbounds.search.cases import Case
+from riskbounds.search.climbing import push
+from riskbounds.search.confirming import sharpest, smallest_violation
+from riskbounds.search.exploring import MIN_INFORMATIVE, Census, explore
+from riskbounds.search.probing import Prober
+
+# Clarabel gives up on the odd badly scaled instance, which is then left out. More than this is a fault.
+_TOLERATED_FAILURES = 0.02
+
+
+def _examples(claim: Claim) -> list[Case]:
+    examples = [dict(example) for example in claim.examples]
+    stored = claim.source.parent / witness_path(claim.id)
+    if stored.exists():
+        witness = witnesses.read(stored)
+        witnesses.check_arguments(witness, claim)
+        examples.append(witness.arguments)
+    return [Case(arguments, drawn=False) for arguments in examples]
+
+
+def _unrefuted(prober: Prober, census: Census) -> tuple[Verdict, str]:
+    total, informative = len(census.found), len(census.informative)
+    failed, undecided = census.count(Status.SOLVER_FAILED), census.count(Status.UNDECIDED)
+    measured = [found.outcome for found in census.found if found.outcome.status is Status.MEASURED]
+    if prober.faults:
+        return "inconclusive", prober.faults[0]
+    if failed > _TOLERATED_FAILURES * (failed + len(measured)):
+        return (
+            "inconclusive",
+            f"the solver failed on {failed} instances: {census.commonest_reason(Status.SOLVER_FAILED)}",
+        )
+    if any(found.outcome.exact for found in prober.best("simple")):
+        return "inconclusive", "a violation in float64 could not be confirmed"
+    if informative >= MIN_INFORMATIVE:
+        return "holds", f"no counterexample; {informative} of {total} instances are informative"
+    searched = [found.outcome for kind in ("exact", "rough") for found in prober.best(kind)]
+    if not (searched or undecided or failed):
+        return (
+            "vacuous",
+            f"no instance meets the hypotheses; most fail on: {census.commonest_reason(Status.EXCLUDED)}",
+        )
+    if (
+        measured
+        and undecided <= len(measured)
+        and all(all(part.empty for part in one.parts) for one in measured + searched)
+    ):
+        return "vacuous", "on no instance does the bound beat the trivial one, or say more than 0 <= 0"
+    reason = f"only {informative} of {total} instances are informative, and {MIN_INFORMATIVE} are needed"
+    if undecided > len(measured):
+        return "inconclusive", f"{reason}; on most, {census.commonest_reason(Status.UNDECIDED)}"
+    if census.count(Status.EXCLUDED) > len(measured):
+        return (
+            "inconclusive",
+            f"{reason}; most fail the hypothesis {census.commonest_reason(Status.EXCLUDED)}",
+        )
+    return "inconclusive", f"{reason}; on the others the bound is trivial or the intervals are too wide"
+
+
+def check(claim: Claim, options: Options | None = None) -> Result:
+    """Search for a counterexample to a claim, and measure how sharp it is."""
+    options = options or Options()
+    effort, prober = EFFORTS[options.effort], Prober(claim, options)
+    # The matrices are tiny, and other workers need the cores.
+    with threadpool_limits(1):
+        census = explore(prober, [] if options.search_only else _examples(claim), effort.generated)
+        push(prober, census.found, effort.evaluations)
+        witness, extreme = smallest_violation(prober), sharpest(prober)
+        if extreme and extreme.outcome.ratio > 1:
+            witness = witness or extreme
+        if witness and not (extreme and extreme.outcome.ratio > witness.outcome.ratio):
+            extreme = witness
+        diagnostics = diagnose(claim, options, census, extreme, witness is not None)
+
+    verdict, reason = ("refuted", "a confirmed counterexample") if witness else _unrefuted(prober, census)
+    shown = extreme or max(census.found, key=lambda found: len(found.outcome.trial.hypotheses))
+    return Result(
+        id=claim.id,
+        verdict=verdict,
+        expected=claim.expected,
+        reason=reason,
+        description=claim.description,
+        instances=len(census.found),
+        generated=census.generated,
+        admissible=census.count(Status.MEASURED),
+        informative=len(census.informative),
+        searched=prober.guided,
+        sharpness=extreme and extreme.outcome.ratio,
+        witness=witness and witnesses.document(claim, witness, options.scale_bound),
+        sharpest=extreme and witnesses.document(claim, extreme, options.scale_bound),
+        statement=list(dict.fromkeys(line for part in shown.outcome.parts for line in statement(part))),
+        hypotheses=[assumption.value for assumption in claim.assumes]
+        + list(map(str, shown.outcome.trial.hypotheses)),
+        informative_shapes=census.shapes(),
+        diagnostics=diagnostics,
+    )

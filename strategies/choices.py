@@ -1,0 +1,159 @@
+"""Strategies built from named, bounded choices.
+
+Hypothesis draws and shrinks such a strategy like any other. Because every choice has a name and a range, the
+search can also redraw, nudge and polish the same choices without Hypothesis, and the result is always valid.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+from hypothesis import strategies as st
+
+from riskbounds.losses import Assumption, InvalidInput
+from riskbounds.losses.arithmetic import Array
+
+Value = TypeVar("Value")
+Parameters = ParamSpec("Parameters")
+
+# Hypothesis mixes constants of 100 or more from imported modules into its draws, which a seed does not pin.
+_MAX_TICKS = 96
+_MAX_OWN_ENTRIES = 4
+
+
+class Range(NamedTuple):
+    """The positions that a choice can take. Draws are whole steps away from `simplest`."""
+
+    low: float
+    high: float
+    simplest: float
+    step: float
+    kind: Literal["real", "integer", "option", "size"]
+
+    @property
+    def ticks(self) -> tuple[int, int]:
+        return (
+            math.ceil((self.low - self.simplest) / self.step - 1e-9),
+            math.floor((self.high - self.simplest) / self.step + 1e-9),
+        )
+
+    def clip(self, position: float) -> float:
+        position = min(max(position, self.low), self.high)
+        return round(position) if self.kind in ("integer", "option") else position
+
+
+Source = Callable[[str, Range], float]
+
+
+def size_position(size: float) -> float:
+    """Where a size lies in its `Range`: small sizes, which can be enumerated, get much of the room."""
+    return math.sqrt(math.log2(size + 1))
+
+
+class Chooser:
+    """What a `searchable` function makes its choices with. `made` records them."""
+
+    def __init__(self, source: Source, dropped: Assumption | None = None) -> None:
+        self._source = source
+        self.made: dict[str, tuple[float, Range]] = {}
+        self.dropped = dropped
+        """An assumption that the values may break, when the search asks whether a claim needs it."""
+
+    def _position(self, name: str, span: Range) -> float:
+        position = span.clip(self._source(name, span)) if span.low < span.high else span.low
+        if span.low < span.high:
+            self.made[name] = (position, span)
+        return position
+
+    def draw(self, strategy: st.SearchStrategy[Value]) -> Value:
+        """A value of another searchable strategy, whose choices become this one's."""
+        if (build := builder(strategy)) is None:
+            raise InvalidInput(
+                f"a searchable strategy can draw only from others of its kind, not {strategy!r}"
+            )
+        return build(self)
+
+    def integer(self, name: str, low: int, high: int) -> int:
+        return int(
+            self._position(name, Range(low, high, low, math.ceil((high - low) / _MAX_TICKS) or 1, "integer"))
+        )
+
+    def option(self, name: str, options: Sequence[Value]) -> Value:
+        """One of the options, the first being simplest. Repeat an option to draw it more often."""
+        return options[int(self._position(name, Range(0, len(options) - 1, 0, 1, "option")))]
+
+    def flag(self, name: str, one_in: int = 2) -> bool:
+        return self.option(name, [False] * (one_in - 1) + [True])
+
+    def real(self, name: str, low: float, high: float, simplest: float | None = None) -> float:
+        """A number that is drawn as a small dyadic rational, and polished as a real."""
+        simplest = min(max(0.0, low), high) if simplest is None else simplest
+        return self._position(name, Range(low, high, simplest, _step(low, high, 16), "real"))
+
+    def scale(self, name: str, low: float, high: float) -> float:
+        """A positive number, uniform in its logarithm, and simplest at or near 1."""
+        low, high = math.log2(low), math.log2(high)
+        return 2.0 ** self._position(
+            name, Range(low, high, min(max(0.0, low), high), min(1.0, _step(low, high, 4)), "real")
+        )
+
+    def size(self, name: str, low: int, high: int) -> int:
+        """A count such as n or t, across orders of magnitude, to three digits."""
+        first, last = size_position(low), size_position(high)
+        position = self._position(name, Range(first, last, first, (last - first) / _MAX_TICKS or 1, "size"))
+        return min(max(round(float(f"{2 ** (position * position) - 1:.3g}")), low), high)
+
+    def array(self, name: str, simplest: Array, low: float = -1.0, high: float = 1.0) -> Array:
+        """An array shaped like `simplest`. A small one is chosen entry by entry, and a large one by a seed."""
+        if simplest.size <= _MAX_OWN_ENTRIES:
+            entries = [
+                self.real(f"{name}[{i}]", low, high, x) for i, x in enumerate(simplest.ravel().tolist())
+            ]
+            return np.array(entries).reshape(simplest.shape)
+        seed = self.option(f"{name} seed", range(_MAX_TICKS))
+        return low + (high - low) * _eighths(seed, simplest.shape) if seed else simplest.astype(float)
+
+
+@functools.lru_cache(maxsize=1024)
+def _eighths(seed: int, shape: tuple[int, ...]) -> Array:
+    return np.random.default_rng([seed, *shape]).integers(0, 9, shape) / 8
+
+
+def _step(low: float, high: float, ticks: int) -> float:
+    return 2.0 ** math.ceil(math.log2((high - low) / ticks)) if high > low else 1.0
+
+
+_integers = functools.cache(st.integers)
+
+
+def drawing_with(draw: st.DrawFn) -> Source:
+    return lambda _name, span: span.simplest + span.step * draw(_integers(*span.ticks))
+
+
+@st.composite
+def _drawn(draw: st.DrawFn, build: Callable[[Chooser], Value]) -> Value:
+    return build(Chooser(drawing_with(draw)))
+
+
+def searchable(
+    build: Callable[Concatenate[Chooser, Parameters], Value],
+) -> Callable[Parameters, st.SearchStrategy[Value]]:
+    """Like `hypothesis.strategies.composite`, for a function that takes a `Chooser` first."""
+
+    @functools.wraps(build)
+    def strategy(*args: Parameters.args, **kwargs: Parameters.kwargs) -> st.SearchStrategy[Value]:
+        def bound(choose: Chooser) -> Value:
+            return build(choose, *args, **kwargs)
+
+        made = _drawn(bound)
+        made.__dict__["riskbounds_build"] = bound
+        return made
+
+    return strategy
+
+
+def builder(strategy: st.SearchStrategy[Any]) -> Callable[[Chooser], Any] | None:
+    """The function behind a searchable strategy, or None for any other."""
+    return strategy.__dict__.get("riskbounds_build")

@@ -1,0 +1,136 @@
+"""Losses whose population risk is convex: one minimum, placed by construction."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from riskbounds.losses import (
+    Assumption,
+    Domain,
+    Instance,
+    InvalidInput,
+    RidgeLoss,
+    linear,
+    logistic,
+    plus_linear,
+)
+from riskbounds.losses.arithmetic import Array
+from riskbounds.strategies import parts
+from riskbounds.strategies.choices import Chooser, searchable
+
+FAMILIES = ("quadratic", "quadratic", "quadratic", "profile", "profile", "pseudo_huber", "logistic", "linear")
+
+
+def _directions(choose: Chooser, d: int) -> Array:
+    """Rows that span R^d, with a condition number of up to 1000."""
+    if d == 1:
+        return np.ones((1, 1))
+    spread = choose.scale("conditioning", 1, 1024) if choose.flag("ill-conditioned") else 1.0
+    rows = spread ** -np.linspace(0, 1, d)[:, None] * parts.rotation(choose, d)
+    return (
+        np.vstack([rows, parts.direction(choose, "coupling", d) / 2]) if choose.flag("coupled", 3) else rows
+    )
+
+
+def _shares(choose: Chooser, masses: Array, terms: int, indefinite: bool) -> Array:
+    """How much of each curved term each atom has. Every term has a positive mean."""
+    atoms = len(masses)
+    sharing = choose.option("sharing", ("same", "same", "scaled", "split")) if atoms > 1 else "same"
+    shares = np.ones((atoms, terms))
+    if sharing == "scaled":
+        shares[:-1] = choose.array("shares", shares[:-1], 0, 1)
+    elif sharing == "split":
+        shares *= (np.arange(terms) + 1) % atoms == (np.arange(atoms)[:, None] + 2) % atoms
+    if indefinite and atoms > 1:
+        deviation = parts.noise(choose, "curvature noise", atoms, terms, 1 / 4, 8, one_in=4)
+        shares += deviation - masses @ deviation / masses.sum()
+    return shares
+
+
+def _profile(choose: Chooser, strict: bool) -> tuple[Array, Array]:
+    """Knots on a logarithmic scale either side of zero, and levels that are often exactly least or 1."""
+    least = choose.scale("least level", 2.0**-8, 1) if strict else 0.0
+
+    def level(name: str, simplest: float) -> float:
+        return least + (1 - least) * min(max(choose.real(name, -0.5, 1.5, simplest), 0), 1)
+
+    knots, levels = [0.0], [max(level("level", 1), 1 / 16)]
+    for side in (1, -1):
+        edge = 0.0
+        for i in range(choose.integer(f"knots {side}", int(side > 0), 2)):
+            edge += choose.scale(f"knot {side} {i}", 2.0**-8, 2)
+            knots.append(side * edge)
+            levels.append(level(f"level {side} {i}", 0))
+    order = np.argsort(knots)
+    return np.array(knots)[order], np.array(levels)[order]
+
+
+def _well_specified(domain: Domain, directions: Array, minimum: Array) -> RidgeLoss:
+    points = np.vstack([directions, -directions])
+    return logistic(domain, 1 / (1 + np.exp(-points @ minimum)), points)
+
+
+def population_convex_loss(
+    choose: Chooser,
+    family: str,
+    domain: Domain,
+    interior: bool,
+    strict: bool = False,
+    indefinite: bool = False,
+) -> RidgeLoss:
+    """`interior` puts a non-degenerate minimum inside the domain; `strict` makes every atom strongly convex."""
+    d, masses = domain.d, parts.masses(choose)
+    atoms = len(masses)
+    constants = parts.noise(choose, "constants", atoms, 1, 1 / 4, 256)[:, 0]
+    if family == "linear":
+        return linear(domain, masses, choose.array("slopes", parts.alternating(atoms, d)), constants)
+    minimum = parts.point(choose, "minimum", domain, 15 / 16 if interior else 4.0)
+    directions = _directions(choose, d)
+    terms, shift, knots, levels = len(directions), 0.0, np.zeros(0), np.zeros(0)
+    if family in ("logistic", "pseudo_huber"):
+        directions = directions * choose.scale("steepness", 1 / 4, 8) / domain.radius
+        if family == "logistic" and d <= 8 and choose.flag("well-specified"):
+            return _well_specified(domain, directions, minimum)
+        shift = choose.real("shift", -2, 2)
+    elif family == "profile":
+        knots, levels = _profile(choose, strict)
+    shares = _shares(choose, masses, terms, indefinite and family == "quadratic")
+    if strict:
+        shares = np.maximum(shares, 1 / 4)
+    kinds = ("square" if family == "quadratic" else family,) * terms
+    curved = RidgeLoss(domain, masses, kinds, directions, shift - directions @ minimum, shares, knots, levels)
+    # Large slopes push empirical minima to the boundary. Their mean cancels the population gradient.
+    slopes = parts.noise(choose, "slopes", atoms, d, 2.0**-6, 256, one_in=4 if atoms > 1 else 1)
+    slopes -= curved.probabilities @ slopes
+    if shift or family == "logistic":
+        slopes -= curved.derivative(1, curved.probabilities, minimum)
+    return plus_linear(curved, slopes, constants)
+
+
+@searchable
+def convex_problems(
+    choose: Chooser,
+    *,
+    nondegenerate: bool = True,
+    strongly_convex: bool = False,
+    families: Sequence[str] = FAMILIES,
+    min_d: int = 1,
+    max_d: int = 32,
+) -> Instance:
+    """Smooth losses with convex atoms.
+
+    With `nondegenerate`, the population minimum is interior and has a positive definite Hessian. Without it,
+    the minimum may also be on the boundary or not unique. With `strongly_convex`, every atom is.
+    """
+    if unknown := set(families) - set(FAMILIES):
+        raise InvalidInput(f"unknown family {unknown.pop()!r}; try {', '.join(dict.fromkeys(FAMILIES))}")
+    curved = nondegenerate or strongly_convex
+    allowed = [family for family in families if family != "linear" or not curved]
+    if not allowed:
+        raise InvalidInput("a linear loss has no curvature: pass nondegenerate=False")
+    indefinite = choose.dropped is Assumption.CONVEX
+    family = "quadratic" if indefinite else choose.option("family", allowed)
+    domain = parts.domain(choose, parts.dimension(choose, min_d, max_d))
+    interior = nondegenerate or not choose.flag("minimum outside")
+    loss = population_convex_loss(choose, family, domain, interior, strongly_convex, indefinite)
+    return parts.loosened(choose, Instance(loss.rescaled(*parts.rescaling(choose))))

@@ -1,0 +1,87 @@
+"""Numbers, points and training sets."""
+
+import math
+
+import numpy as np
+
+from riskbounds.losses import Instance, InvalidInput, Replacement, TrainingSet
+from riskbounds.losses.arithmetic import Array
+from riskbounds.losses.counts import MAX_SAMPLE_SIZE, sample_size
+from riskbounds.strategies import parts
+from riskbounds.strategies.choices import Chooser, searchable
+
+
+def _ordered(low: float, high: float, least: float = -math.inf) -> None:
+    if not (least <= low <= high and math.isfinite(high - low)):
+        raise InvalidInput(f"need finite limits with {least} <= low <= high, not {low} and {high}")
+
+
+@searchable
+def sample_sizes(choose: Chooser, low: int = 1, high: int = MAX_SAMPLE_SIZE) -> int:
+    """n. The search also moves it to where the claim's bound starts to beat the trivial one."""
+    _ordered(sample_size(low), sample_size(high))
+    return choose.size("", low, high)
+
+
+@searchable
+def steps(choose: Chooser, low: int = 1, high: int = 256) -> int:
+    """t. As with n, the search also moves it to where the bound bites."""
+    _ordered(low, high, 0)
+    return choose.size("", low, high)
+
+
+@searchable
+def reals(choose: Chooser, low: float, high: float) -> float:
+    _ordered(low, high)
+    return choose.real("", low, high)
+
+
+@searchable
+def scales(choose: Chooser, low: float, high: float, unit: float = 1.0) -> float:
+    """`unit` times a positive number that is uniform in its logarithm."""
+    _ordered(low, high, math.ulp(0))
+    return unit * choose.scale("", low, high)
+
+
+@searchable
+def minimum_indices(choose: Chooser, problem: Instance) -> int:
+    """The index k of one of the population's local minima."""
+    return choose.integer("", 0, problem.K - 1)
+
+
+@searchable
+def points(choose: Chooser, problem: Instance, near: Array | None = None, within: float = math.inf) -> Array:
+    """A point of the domain, often on its boundary, or one within a distance of the point `near`."""
+    domain = problem.domain
+    if near is None:
+        return domain.project(parts.point(choose, "", domain))
+    heading = parts.direction(choose, "direction", problem.d)
+    share = min(choose.scale("distance", 2.0**-8, 2), 1 - 1e-9)
+    return domain.project(near + heading * (share * min(within, domain.diameter) / np.linalg.norm(heading)))
+
+
+def _counts(choose: Chooser, problem: Instance, n: int) -> TrainingSet:
+    loss = problem.loss
+    frequencies = loss.probabilities
+    if loss.atoms > 1:
+        favourite = choose.option("favourite", range(min(loss.atoms, 8)))
+        share = min(choose.scale("bias", 2.0**-20, 4), 1.0)
+        frequencies = (1 - share) * frequencies + share * np.eye(loss.atoms)[favourite]
+    totals = np.minimum(np.round(np.cumsum(frequencies) * n), n).astype(int)
+    totals[-1] = n
+    return TrainingSet(tuple(np.diff(totals, prepend=0).tolist()))
+
+
+@searchable
+def training_sets(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE) -> TrainingSet:
+    """Any training set, from a typical one to a single atom repeated."""
+    return _counts(choose, problem, choose.size("n", 1, sample_size(max_n)))
+
+
+@searchable
+def replacements(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE) -> Replacement:
+    """Any two training sets that differ in one point."""
+    original = _counts(choose, problem, choose.size("n", 1, sample_size(max_n)))
+    atoms = problem.loss.atoms
+    removed = choose.option("removed", np.flatnonzero(original.counts)[:8].tolist())
+    return Replacement(original, removed, (removed + choose.integer("added", 1, max(atoms - 1, 1))) % atoms)

@@ -1,0 +1,1 @@
+"""Appendix D: Algorithm 1, as printed and as repaired."""

@@ -1,0 +1,37 @@
+from riskbounds import Problem, Quantity, Sample, Statement, Vector, claim, given, maximum, norm, sigma_min
+from riskbounds.strategies import (
+    l1_ball_problems,
+)
+from riskbounds.verify import counterexamples
+from riskbounds.verify.algorithm_1 import variants
+
+
+@claim(
+    "theorem-9",
+    expect="refuted",
+    examples=[counterexamples.CYCLE],
+    **variants.setting(variants.admissible_problems()),
+)
+def test_as_printed(problem: Problem, S: Sample, w0: Vector, share: Quantity) -> Statement:
+    """Theorem 9, (133): Algorithm 1 returns within O(1 / eps^2) iterations."""
+    run, eps = variants.run_printed(problem, S, w0, share)
+    given(~run.left_domain)
+    return run.iterations <= variants.printed_count(problem, eps)
+
+
+@claim("theorem-9-repaired", examples=[counterexamples.CYCLE], **variants.setting(l1_ball_problems()))
+def test_repaired(problem: Problem, S: Sample, w0: Vector, share: Quantity) -> Statement:
+    """Repaired Algorithm 1 stays in W, and returns within (141) iterations, rounded up to whole pairs."""
+    run, eps = variants.run_repaired(problem, S, w0, share)
+    return (
+        run.iterations
+        <= 2 * problem.M * maximum(4 * problem.L1 / eps**2, 256 * problem.L2**2 / (9 * eps)) + 2
+    )
+
+
+@claim("theorem-9-stationary", **variants.setting(l1_ball_problems()))
+def test_result(problem: Problem, S: Sample, w0: Vector, share: Quantity) -> Statement:
+    """After (141): what repaired Algorithm 1 returns is an (eps, eps^(1/3)) second-order stationary point."""
+    run, eps = variants.run_repaired(problem, S, w0, share)
+    w = run.result
+    return norm(S.gradient(w)) <= eps, maximum(-sigma_min(S.hessian(w)), 0) <= eps ** (1 / 3)

@@ -1,0 +1,67 @@
+"""Right-hand sides that several statements share."""
+
+from riskbounds import Problem, Quantity, e, exp, log, minimum, sqrt
+
+
+def _sampling(p: Problem, n: Quantity) -> Quantity:
+    return (2 * p.L0 * p.L2 + 5 * p.lam * p.L1 * sqrt(log(p.d))) / (p.lam**2 * sqrt(n))
+
+
+def minimum_stability(p: Problem, n: Quantity) -> Quantity:
+    """(30)."""
+    return 8 * (p.L0 + 4 * e * p.D * log(p.d)) / (n * p.lam) + 16 * p.D * _sampling(p, n)
+
+
+def convex_stability(p: Problem, n: Quantity, epsilon: Quantity) -> Quantity:
+    """(10), for the optimization error epsilon."""
+    return (
+        4 * sqrt(2) * p.L0 * (p.lam + 4 * p.D * p.L2) / p.lam**1.5 * sqrt(epsilon)
+        + 8 * p.L0 * (p.L0 + 12 * e * p.D * p.L1 * log(p.d)) / (n * p.lam)
+        + 48 * p.D * p.L0 * _sampling(p, n)
+    )
+
+
+def gd_error(p: Problem, t: Quantity) -> Quantity:
+    """(53)."""
+    return p.D**2 * p.L1 / (2 * t)
+
+
+def sgd_average_error(p: Problem, t: Quantity) -> Quantity:
+    """(64)."""
+    return p.D * (p.L1**2 + 2 * p.L0**2) / (2 * p.L1 * sqrt(t + 1))
+
+
+def sgd_error(p: Problem, t: Quantity) -> Quantity:
+    """(58)."""
+    return sgd_average_error(p, t) * (1 + log(t + 1))
+
+
+def _reach(p: Problem) -> Quantity:
+    return minimum(4 * p.D, p.lam / p.L2)
+
+
+def local_gap(p: Problem, n: Quantity) -> Quantity:
+    """(19)."""
+    first = 4 * p.L0 / (n * p.lam) * (p.L0 + 8 * e * p.L1 * log(p.d) * _reach(p))
+    return first + 16 * p.L0 * _sampling(p, n) * _reach(p)
+
+
+def xi_1(p: Problem, n: Quantity) -> Quantity:
+    """(26)."""
+    second = 4 / (n * p.lam) * (p.L0**2 + 8 * e * log(p.d) * _reach(p))
+    return (2 * p.M / sqrt(n) + second + 16 * p.L0 * _sampling(p, n) * _reach(p)).named("xi_1")
+
+
+def net_radius(p: Problem) -> Quantity:
+    """(110)."""
+    return minimum(p.lam / (8 * p.L2), p.alpha**2 / (16 * p.L0 * p.L1)).named("r")
+
+
+def xi_2(p: Problem, n: Quantity) -> Quantity:
+    """(27), and the complement of (22). The powers of 2d go inside the exponentials, or they would overflow."""
+    cells = (2 * p.l1_diameter / net_radius(p)) ** 2
+    return (
+        2 * exp((cells + 1) * log(2 * p.d) - n * p.alpha**4 / (256 * p.L0**4))
+        + exp((cells + 2) * log(2 * p.d) - n * p.lam**2 / (256 * p.L1**2))
+        + 8 * p.K * (_sampling(p, n) + 2 * e * log(p.d) / (p.lam * n))
+    ).named("xi_2")

@@ -1,0 +1,55 @@
+from typing import Any
+
+from riskbounds import (
+    Algorithm,
+    E,
+    P,
+    Problem,
+    Quantity,
+    Sample,
+    Statement,
+    Vector,
+    claim,
+    distance,
+    given,
+    optimization_error,
+    sqrt,
+)
+from riskbounds.strategies import (
+    convex_problems,
+    points,
+    sample_sizes,
+    scales,
+    steps,
+    training_sets,
+)
+from riskbounds.verify.assumptions import A1, A3
+from riskbounds.verify.draws import algorithms
+
+SETTING: dict[str, Any] = {
+    "assumes": [A1, A3],
+    "problem": convex_problems(),
+    "lam": lambda problem: scales(2**-10, 8, unit=problem.L1),
+    "r": lambda problem: scales(2**-6, 2**10, unit=problem.D),
+}
+
+
+@claim("lemma-2", **SETTING, algorithm=algorithms, n=sample_sizes(), t=steps(high=64))
+def test_distance_from_gap(
+    problem: Problem, lam: Quantity, r: Quantity, algorithm: Algorithm, n: Quantity, t: Quantity
+) -> Statement:
+    """Lemma 2, (41): with curvature around the empirical minimum, a small gap means a small distance."""
+    given(lam > 0, r > 0)
+    S = problem.samples(n)
+    w = algorithm.run(S, t)
+    flat = P(S.least_curvature(S.minimum, r) < lam / 4)
+    factor = 2 * sqrt(2) * (r + problem.D) / (r * sqrt(lam))
+    return E(distance(w, S.minimum)) <= factor * sqrt(optimization_error(S, w)) + problem.D * flat
+
+
+@claim("eq-45", **SETTING, S=training_sets, w=points)
+def test_quadratic_growth(problem: Problem, lam: Quantity, r: Quantity, S: Sample, w: Vector) -> Statement:
+    """(45): the same at one point, on the events E0 and E1."""
+    gap = S.gap(w)
+    given(lam > 0, r > 0, lam / 4 <= S.least_curvature(S.minimum, r), gap < lam * r**2 / 8)
+    return distance(w, S.minimum) <= 2 * sqrt(2) / sqrt(lam) * sqrt(gap)

@@ -1,0 +1,45 @@
+"""What the paper's statements range over, beyond the library's strategies."""
+
+import math
+
+import numpy as np
+from hypothesis.strategies import SearchStrategy
+
+from riskbounds import ERM, GD, SGD, Algorithm, Constant, Erratic
+from riskbounds.losses import Instance
+from riskbounds.losses.arithmetic import Array
+from riskbounds.strategies import Chooser, parts, points, searchable
+
+
+@searchable
+def algorithms(choose: Chooser, problem: Instance) -> Algorithm:
+    """For statements about any algorithm: good ones, ones with reckless steps, and deliberately bad ones."""
+    kind = choose.option("kind", (ERM, ERM, GD, GD, SGD, SGD, Constant, Erratic))
+    if kind is ERM:
+        return ERM()
+    start = problem.domain.project(parts.point(choose, "start", problem.domain))
+    if kind is Constant or kind is Erratic:
+        return kind(start)
+    lr = choose.scale("lr", 1 / 16, 4) / problem.L1 * choose.option("sign", (1,) * 7 + (-1,))
+    return (GD if kind is GD else SGD)(lr, start, decay=choose.option("decay", (0.0, 0.5, 1.0)))
+
+
+def ball_radius(problem: Instance) -> float:
+    """lambda / (4 L2), as a plain number."""
+    return problem.lam / (4 * problem.L2) if problem.L2 else math.inf
+
+
+def points_in_ball(problem: Instance, k: int = 0) -> SearchStrategy[Array]:
+    return points(problem, near=problem.minima.points[k], within=ball_radius(problem))
+
+
+def points_in_kth_ball(problem: Instance, k: int) -> SearchStrategy[Array]:
+    return points_in_ball(problem, k)
+
+
+@searchable
+def starts(choose: Chooser, problem: Instance) -> Array:
+    """Often the centre, which in most non-convex families is an exact saddle, or a point of the boundary."""
+    if choose.option("where", ("anywhere", "anywhere", "centre")) == "centre":
+        return np.zeros(problem.d)
+    return problem.domain.project(parts.point(choose, "", problem.domain))

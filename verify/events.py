@@ -1,0 +1,32 @@
+"""The events on which the empirical risk resembles the population's near a minimum."""
+
+from riskbounds import Event, Problem, Quantity, Sample, Vector, e, log, norm, sqrt
+
+
+def radius(p: Problem) -> Quantity:
+    return p.lam / (4 * p.L2)
+
+
+def small_gradient(p: Problem, S: Sample, minimum: Vector) -> Event:
+    """E1 of (31), for one training set."""
+    return norm(S.gradient(minimum)) <= p.lam**2 / (16 * p.L2)
+
+
+def close_hessian(p: Problem, S: Sample, minimum: Vector) -> Event:
+    """E2 of (31), for one training set."""
+    return norm(S.hessian(minimum) - p.hessian(minimum)) <= p.lam / 4
+
+
+def typical(p: Problem, minimum: Vector, *samples: Sample) -> Event:
+    """E1 and E2 for each of the sets: E of (38), and E_k of (67)."""
+    first, *others = samples
+    both = small_gradient(p, first, minimum) & close_hessian(p, first, minimum)
+    return both & typical(p, minimum, *others) if others else both
+
+
+def atypical_chance(p: Problem, n: Quantity, log_d: Quantity | None = None) -> Quantity:
+    """The bound of (39) and (69) on the chance of the complement."""
+    log_d = log(p.d) if log_d is None else log_d
+    return 16 * (2 * p.L0 * p.L2 + 5 * p.lam * p.L1 * sqrt(log_d)) / (
+        p.lam**2 * sqrt(n)
+    ) + 32 * e * p.L1 * log_d / (p.lam * n)

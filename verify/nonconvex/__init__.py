@@ -1,0 +1,1 @@
+"""Section 4 and Appendix C: non-convex losses."""

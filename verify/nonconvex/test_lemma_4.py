@@ -1,0 +1,36 @@
+from typing import Any
+
+from riskbounds import P, Problem, Quantity, Sample, Statement, claim, distance, given, log, norm
+from riskbounds.strategies import (
+    minimum_indices,
+    nondegenerate_problems,
+    sample_sizes,
+    training_sets,
+)
+from riskbounds.verify import counterexamples, events
+from riskbounds.verify.assumptions import A1, A2
+
+SETTING: dict[str, Any] = {"assumes": [A1, A2], "problem": nondegenerate_problems(), "k": minimum_indices}
+EXAMPLES = [{"problem": counterexamples.parabolas([0, 2], L2=0.01), "k": 0, "n": 1}]
+
+
+@claim("lemma-4", **SETTING, S=training_sets)
+def test_local_minimum(problem: Problem, k: Quantity, S: Sample) -> Statement:
+    """Lemma 4: on E_k the minimum (16) is a local one, as (70) puts it strictly inside its ball."""
+    center, r = problem.local_minimum(k), events.radius(problem)
+    given(events.typical(problem, center, S))
+    return distance(S.minimum_near(center, r), center) <= 4 * norm(S.gradient(center)) / problem.lam
+
+
+@claim("eq-69", expect="refuted", examples=EXAMPLES, **SETTING, n=sample_sizes())
+def test_as_printed(problem: Problem, k: Quantity, n: Quantity) -> Statement:
+    """Lemma 4, (69): the chance that E_k fails. At d = 1, log d = 0 removes the terms for the Hessian."""
+    failure = P(~events.typical(problem, problem.local_minimum(k), *problem.neighbours(n)))
+    return failure <= events.atypical_chance(problem, n)
+
+
+@claim("eq-69-repaired", examples=EXAMPLES, **SETTING, n=sample_sizes())
+def test_repaired(problem: Problem, k: Quantity, n: Quantity) -> Statement:
+    """(69) with log 2d for log d."""
+    failure = P(~events.typical(problem, problem.local_minimum(k), *problem.neighbours(n)))
+    return failure <= events.atypical_chance(problem, n, log(2 * problem.d))

@@ -1,0 +1,1 @@
+"""Section 2: excess risk, stability and generalization."""
