@@ -166,5 +166,6 @@ def minimize_rows(
         else:
             dip = 0.0 if convex else max(-curvature, 0.0) * width * width / 2
             result[row, 0], result[row, 1] = width, residual * width + dip
-        result[row, 2] = residual / steepness
+        # A small ball far from the origin has few digits left to resolve its own boundary.
+        result[row, 2] = residual / (steepness * (1 + length(centers[row]) / width))
     return result

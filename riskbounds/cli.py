@@ -10,8 +10,6 @@ from typing import NoReturn
 from riskbounds.options import FLAGS, add_flags
 
 AS_DECLARED, NOT_AS_DECLARED, BAD_USAGE, INTERRUPTED = 0, 1, 2, 130
-# Each worker holds its own copy of the libraries, and pays for importing them.
-_MAX_DEFAULT_WORKERS = 4
 
 
 class _Parser(argparse.ArgumentParser):
@@ -35,7 +33,7 @@ def _parser() -> _Parser:
         )
         add_flags(command.add_argument)
     verify.add_argument(
-        "--workers", type=int, metavar="N", help="processes to use (default: one per core, up to 4)"
+        "--workers", type=int, metavar="N", help="processes to use (for the paper: one per core, up to 4)"
     )
     replay = commands.add_parser("replay", help="confirm a saved counterexample again")
     replay.add_argument("witness", type=Path, metavar="WITNESS.json")
@@ -73,9 +71,7 @@ def _pytest_arguments(args: argparse.Namespace) -> list[str]:
                 f"--riskbounds-{name}={one}" for one in (value if isinstance(value, list) else [value])
             ]
     workers = getattr(args, "workers", None)
-    if workers is None:
-        workers = 1 if args.claim or args.paths else min(os.cpu_count() or 1, _MAX_DEFAULT_WORKERS)
-    return arguments + (["-n", str(workers)] if workers > 1 else [])
+    return arguments + ([] if workers is None else ["-n", str(workers if workers > 1 else 0)])
 
 
 def _verify(parser: _Parser, args: argparse.Namespace) -> int:

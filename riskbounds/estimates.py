@@ -8,7 +8,7 @@ import numpy as np
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.problem import Problem
 from riskbounds.quantities.laws import RUNS, joint
-from riskbounds.quantities.quantity import LOSS, Quantity, Symbol
+from riskbounds.quantities.quantity import LOSS, Quantity, Span, Symbol
 from riskbounds.quantities.reductions import E, sup
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import spread
@@ -27,31 +27,40 @@ def excess_risk(problem: Problem, w: Vector) -> Quantity:
     return E(problem.gap(w))
 
 
+def _drift(S: Sample) -> float:
+    """A bound on the l1 distance of frequencies from probabilities, but for a negligible chance.
+
+    This is the inequality of Bretagnolle, Huber and Carol.
+    """
+    exponent = S.instance.loss.atoms * math.log(2) - math.log(_NEGLIGIBLE)
+    return min(math.sqrt(2 * exponent / float(S.n)), 2) * (1 + CONSTANT_ROUNDING)
+
+
+def _typical_mean(name: str, loss: Quantity, S: Sample, typical: Span) -> Quantity:
+    """The mean of a difference of losses that stays in a narrow range while the drift is within its bound."""
+    free = (-spread(S.instance), spread(S.instance))
+    mean = E(Quantity(loss.triple, Symbol(name, LOSS, typical, free), loss.laws))
+    atypical = 8 * _NEGLIGIBLE * S.instance.derived("M")
+    return Quantity(
+        (mean.low - atypical, mean.value, mean.high + atypical), mean.symbol, mean.laws, mean.args
+    )
+
+
 def excess_over_empirical_minimum(problem: Problem, S: Sample, w: Vector) -> Quantity:
     """E[R(w) - R_S(w*_S)]. As E R_S(w*) = R(w*), it splits into two gaps, which are never negative."""
-    total, limit = problem.gap(w) + S.gap(problem.minimum), spread(problem.instance)
-    symbol = Symbol(f"R({w.name}) - R_S(w*_S)", LOSS, (0.0, 2 * limit), (0.0, limit))
-    return E(Quantity(total.triple, symbol, total.laws))
+    most = spread(S.instance) * (1 + min(_drift(S), 1))
+    return _typical_mean(f"R({w.name}) - R_S(w*_S)", problem.gap(w) + S.gap(problem.minimum), S, (0.0, most))
 
 
 def generalization_gap(problem: Problem, S: Sample, w: Vector) -> Quantity:
     """E[R(w) - R_S(w)], with its sign."""
     instance, origin = problem.instance, np.zeros(problem.instance.d)
-    difference = problem.risk(w) - S.risk(w)
-    limit = 2 * instance.derived("M")
+    difference, most = problem.risk(w) - S.risk(w), 2 * instance.derived("M") * (1 + CONSTANT_ROUNDING)
     if any(S.laws):
-        # The same difference at a fixed point has mean zero. Taking it off leaves a variable that is small
-        # unless the frequencies are far from the probabilities (Bretagnolle, Huber and Carol).
+        # The same difference at a fixed point has mean zero, and taking it off leaves a far smaller variable.
         difference -= problem.risk(origin) - S.risk(origin)
-        drift = math.sqrt(2 * (instance.loss.atoms * math.log(2) - math.log(_NEGLIGIBLE)) / float(S.n))
-        limit = min(limit, instance.derived("L0") * instance.domain.radius) * min(drift, 2)
-    limit *= 1 + CONSTANT_ROUNDING
-    name, free = f"R({w.name}) - {S.name}({w.name})", (-spread(instance), spread(instance))
-    mean = E(Quantity(difference.triple, Symbol(name, LOSS, (-limit, limit), free), difference.laws))
-    atypical = 8 * _NEGLIGIBLE * instance.derived("M")
-    return Quantity(
-        (mean.low - atypical, mean.value, mean.high + atypical), mean.symbol, mean.laws, mean.args
-    )
+        most = min(most, instance.derived("L0") * instance.domain.radius) * _drift(S)
+    return _typical_mean(f"R({w.name}) - {S.name}({w.name})", difference, S, (-most, most))
 
 
 def generalization_error(problem: Problem, S: Sample, w: Vector) -> Quantity:

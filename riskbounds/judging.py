@@ -83,7 +83,8 @@ class Part:
     def _bites(self) -> Any:
         lhs, rhs = self.lhs, self.rhs
         bites = rhs.high < self.trivial * (1 - math.copysign(1e-9, self.trivial))
-        if not is_measured(lhs) and is_measured(rhs):
+        # In a lower bound, the left-hand side is the formula, and must beat the right-hand side's floor.
+        if is_measured(rhs) and (not is_measured(lhs) or (rhs.op is None and lhs.op is not None)):
             bites = lhs.low > free_range(rhs)[0] + 1e-9 * abs(lhs.value)
         nonzero = (rhs.low > 0) | (rhs.high < 0) | (lhs.low > 0) | (lhs.high < 0)
         return bites & nonzero & self.applies

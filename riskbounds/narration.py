@@ -84,11 +84,16 @@ def narrate(arguments: Mapping[str, Any], outcome: Outcome) -> list[str]:
         lines.append(f"at position {position[STEPS]} of the steps")
     if shape[ATOMS] > 1:
         lines.append(f"at z = z{position[ATOMS] + 1}")
+    inner = [node for side in (part.lhs, part.rhs) for node in nodes(side, inside_symbols=True)]
+    # A quantity that is not random would only repeat its own expectation.
+    averaged = [
+        node.args[0] for node in inner if node.symbol and node.symbol.name.startswith("E") and node.args
+    ]
+    skipped = {id(node) for node in (part.lhs, part.rhs, *averaged)}
     details = {
         str(node): figure(triple)
-        for side in (part.lhs, part.rhs)
-        for node in nodes(side, inside_symbols=True)
-        if node is not side and node.symbol and (node.symbol.certain or node.op is not None)
+        for node in inner
+        if id(node) not in skipped and node.symbol and (node.symbol.certain or node.op is not None)
         if not isinstance(node, Event) and (triple := there(node))
     }
     lines += [f"  {name} = {value}" for name, value in details.items()]

@@ -17,7 +17,7 @@ class Effort(NamedTuple):
     """The search's budget, in evaluations of a small instance."""
 
 
-EFFORTS = {"quick": Effort(50, 150), "default": Effort(200, 600), "thorough": Effort(2000, 60_000)}
+EFFORTS = {"quick": Effort(50, 200), "default": Effort(200, 800), "thorough": Effort(2000, 80_000)}
 
 
 @dataclass(frozen=True)

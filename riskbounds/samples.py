@@ -62,7 +62,9 @@ class Sample(Risk):
     def minimum_near(self, center: Vector, within: Number) -> Vector:
         """The global minimum on the part of W within a distance of a fixed point."""
         points, radii, _ = self._solve(center.center.ravel(), float(within))
-        return self._points(points, radii + np.max(center.radius), f"argmin {self.name} near {center.name}")
+        return self._points(
+            points, radii + np.max(center.radius), f"w*{self.name[1:]},{center.name.removeprefix('w*_')}"
+        )
 
     def is_local_minimum(self, w: Vector, center: Vector, within: Number) -> Event:
         """Whether w, the result of `minimum_near(center, within)`, is interior and stationary."""
@@ -112,7 +114,9 @@ def _draw(instance: Instance, n: int, copies: int) -> tuple[Array, Law | None]:
         return np.array([[n]]), None
     rows = max(trial.rows * 16 // max(loss.directions.size, 16), MIN_ROWS)
     chances = tuple(loss.probabilities.tolist())
-    listed = enumerate_counts(n, chances, max(2 * rows // max(copies // 4, 1), 1), _COARSEST if trial.coarse else 1)
+    listed = enumerate_counts(
+        n, chances, max(2 * rows // max(copies // 4, 1), 1), _COARSEST if trial.coarse else 1
+    )
     if listed is None:
         return trial.rng.multinomial(n, chances, rows), Law()
     counts, law, thinned = listed

@@ -71,11 +71,12 @@ def check(claim: Claim, options: Options | None = None) -> Result:
     """Search for a counterexample to a claim, and measure how sharp it is."""
     options = options or Options()
     effort, prober = EFFORTS[options.effort], Prober(claim, options)
+    examples = [] if options.search_only else _examples(claim)
     # The matrices are tiny, and other workers need the cores.
     with threadpool_limits(1):
-        census = explore(prober, [] if options.search_only else _examples(claim), effort.generated)
+        census = explore(prober, examples, effort.generated)
         push(prober, census.found, effort.evaluations)
-        witness, extreme = smallest_violation(prober), sharpest(prober)
+        witness, extreme = smallest_violation(prober), sharpest(prober, examples)
         if extreme and extreme.outcome.ratio > 1:
             witness = witness or extreme
         if witness and not (extreme and extreme.outcome.ratio > witness.outcome.ratio):

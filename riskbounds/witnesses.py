@@ -14,7 +14,7 @@ from riskbounds.judging import Outcome, judge
 from riskbounds.locations import bundled_claims
 from riskbounds.losses import InvalidInput
 from riskbounds.narration import narrate
-from riskbounds.search.probing import CONFIRM, Found
+from riskbounds.search.probing import CONFIRM, Found, needs_precision
 from riskbounds.storage import decode, encode
 
 FORMAT = 1
@@ -101,9 +101,11 @@ def replay(witness: Witness, source: Path | None = None) -> Outcome:
         raise InvalidInput(f"the witness is for the unknown claim {witness.claim!r}")
     claim = claims[witness.claim]
     check_arguments(witness, claim)
+    plan = CONFIRM.repeat(seed=witness.seed)
     try:
-        return judge(
-            claim, witness.arguments, CONFIRM.repeat(seed=witness.seed, precise=True), witness.scale_bound
-        )
+        outcome = judge(claim, witness.arguments, plan, witness.scale_bound)
+        if needs_precision(outcome):
+            outcome = judge(claim, witness.arguments, plan.repeat(precise=True), witness.scale_bound)
     except (TypeError, AttributeError, IndexError, ValueError) as error:
         raise InvalidInput(f"the witness does not fit {claim.id}: {error}") from error
+    return outcome

@@ -40,6 +40,10 @@ def points_in_kth_ball(problem: Instance, k: int) -> SearchStrategy[Array]:
 @searchable
 def starts(choose: Chooser, problem: Instance) -> Array:
     """Often the centre, which in most non-convex families is an exact saddle, or a point of the boundary."""
-    if choose.option("where", ("anywhere", "anywhere", "centre")) == "centre":
+    where = choose.option("where", ("boundary", "anywhere", "centre"))
+    if where == "centre":
         return np.zeros(problem.d)
+    if where == "boundary":
+        heading = parts.direction(choose, "direction", problem.d)
+        return problem.domain.project(heading / problem.domain.gauge(heading))
     return problem.domain.project(parts.point(choose, "", problem.domain))

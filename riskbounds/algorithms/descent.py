@@ -73,7 +73,7 @@ class GD:
             center, reach = self.within[0].center.ravel(), float(self.within[1])
         shape = (len(S.masses), runs, 1, 1, loss.d)
         rows = shape[0] * runs
-        work = rows * steps * (loss.weights.shape[1] + 2) * (loss.d + 4) * (1 if reach == math.inf else 4)
+        work = rows * steps * (loss.weights.shape[1] + 2) * (loss.d + 4) * (0.25 if reach == math.inf else 2)
         points = current().numbers(np.broadcast_to(start.center, shape).reshape(rows, -1), work)
         if record and points.size * steps > _MAX_RECORDED:
             raise InvalidInput(f"a trajectory may hold {_MAX_RECORDED} numbers, not {points.size * steps}")

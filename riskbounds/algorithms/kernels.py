@@ -9,10 +9,11 @@ from numba.extending import overload
 from riskbounds.losses.arithmetic import EPS, Array, compiled, inlined, kernel
 from riskbounds.losses.linalg import copy, distance, dot, length
 from riskbounds.losses.projections import project, project_near
-from riskbounds.losses.ridges import Ridges, gradient_at, hessian_at
+from riskbounds.losses.ridges import Ridges, gradient_at, gradient_columns, hessian_at
 
 GRADIENT_STEP, BOUNDARY_STEP, CURVATURE_STEP = 1, 2, 3
 RETURNED, CYCLED, LEFT_DOMAIN, TIMED_OUT = range(4)
+_TILE = 64
 
 
 @inlined
@@ -39,19 +40,33 @@ def descend(
     At step k, row r follows the weights `picks[k, r]`; one row of picks serves all steps. `path`, unless it is
     empty, receives the iterates.
     """
-    gradient = np.empty(points.shape[1], dtype=points.dtype)
-    for k in range(len(rates)):
-        chosen = picks[min(k, len(picks) - 1)]
-        for row in range(len(points)):
-            w = points[row]
-            gradient_at(ridges, weights[chosen[row]], w, gradient)
-            _step(w, rates[k], gradient)
+    rows, d = points.shape
+    scratch = np.empty(d, dtype=points.dtype)
+    for first in range(0, rows, _TILE):
+        # One run per column, so that the inner loops go across runs and vectorize at any d.
+        lanes = min(_TILE, rows - first)
+        w, gradient = np.empty((d, lanes), dtype=points.dtype), np.empty((d, lanes), dtype=points.dtype)
+        shares = np.empty((weights.shape[1], lanes), dtype=weights.dtype)
+        slopes = np.empty(lanes, dtype=points.dtype)
+        for lane in range(lanes):
+            copy(points[first + lane], w[:, lane])
+        for k in range(len(rates)):
+            if k < len(picks):
+                for lane in range(lanes):
+                    copy(weights[picks[k, first + lane]], shares[:, lane])
+            gradient_columns(ridges, shares, w, slopes, gradient)
+            for i in range(d):
+                _step(w[i], rates[k], gradient[i])
             if reach < math.inf:
-                project_near(shape, extent, center, reach, w, gradient)
+                for lane in range(lanes):
+                    project_near(shape, extent, center, reach, w[:, lane], scratch)
             else:
-                project(shape, extent, w)
-            if len(path):
-                copy(w, path[k, row])
+                for lane in range(lanes):
+                    project(shape, extent, w[:, lane])
+            for lane in range(lanes if len(path) else 0):
+                copy(w[:, lane], path[k, first + lane])
+        for lane in range(lanes):
+            copy(w[:, lane], points[first + lane])
 
 
 @compiled

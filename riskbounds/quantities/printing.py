@@ -33,7 +33,10 @@ def _text(quantity: Quantity, needed: float) -> str:
     if quantity.symbol:
         text, strength = quantity.symbol.name, 5
         for part in quantity.args:
-            text = text.replace("{}", _text(part, 0), 1)
+            # A named difference brings parentheses of its own.
+            inner = _text(part, 0)
+            bare = inner[1:-1] if part.op is None and inner.startswith("(") and inner.endswith(")") else inner
+            text = text.replace("{}", bare, 1)
     elif quantity.op is None:
         text = number(quantity.value)
         strength = 5 if text[0] != "-" and "/" not in text else 3

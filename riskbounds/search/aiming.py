@@ -35,6 +35,8 @@ def bound_at(bound: Quantity, sizes: dict[str, Array], ideal: bool = False) -> A
 
 def aim(case: Case, part: Part, rng: random.Random) -> dict[Key, float]:
     """New positions for the sizes in the bound, at which it bites, or nothing if there are none."""
+    if not 0 < part.trivial < np.inf:
+        return {}
     present = symbols(part.rhs)
     spans = {
         key: span for key, (_, span) in case.choices.items() if span.kind == "size" and key[0] in present

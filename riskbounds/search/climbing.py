@@ -12,7 +12,7 @@ from riskbounds.strategies.choices import Range
 
 # Shares of the budget, and how many climbers go on in each round. Polishing early loses refutations.
 _BULK = 0.2
-_ROUNDS = ((6, 0.3), (2, 0.2), (1, 0.2))
+_ROUNDS = ((6, 0.25), (3, 0.25), (1, 0.2))
 _POLISH = 0.1
 _POLISHED_CHOICES = 8
 # A large budget buys independent restarts, which find more than one long climb does.
@@ -76,8 +76,24 @@ class _Climber:
                 if key in case.choices and case.choices[key][1].kind in ("real", "size")
             }
 
-    def climb(self, budget: float) -> None:
+    def simplify(self) -> None:
+        """Try each choice at its simplest. Extreme instances tend to be plain, and plain ones climb faster."""
+        self._momentum = {}
+        for key in list(self.best.case.choices):
+            position, span = self.best.case.choices.get(key, (None, None))
+            if span is None or position == span.simplest or span.kind == "size":
+                continue
+            for simpler in (span.simplest, 1)[: 1 + (span.kind == "option" and position != 1)]:
+                if case := self.prober.space.vary(self.best.case, {key: simpler}):
+                    after, (tier, value) = self.prober.guide(case), self.best.outcome.score
+                    if after.outcome.score >= (tier, 0.98 * value):
+                        self.best = after
+                        break
+
+    def climb(self, budget: float, simplify: bool) -> None:
         limit = self.prober.spent + budget
+        if simplify:
+            self.simplify()
         while self.prober.spent < limit:
             self.step()
 
@@ -140,12 +156,15 @@ def push(prober: Prober, drawn: list[Found], budget: float) -> None:
     for restart in range(restarts):
         promising = _distinct([found for found in drawn[restart::restarts] if found.case.choices], 8)
         starts = [prober.guide(found.case) for found in promising] + _bulk(prober, seeds, _BULK * share)
+        if max((found.outcome.score for found in starts), default=(0, 0.0))[1] < 1e-12:
+            # With no slope to climb, fresh draws cover more ground than mutations do.
+            starts += _bulk(prober, seeds, (1 - _BULK) * share)
         climbers = [_Climber(prober, start) for start in _distinct(starts, _ROUNDS[0][0])]
         for survivors, part in _ROUNDS:
             climbers = sorted(climbers, key=lambda climber: climber.best.outcome.score, reverse=True)[
                 :survivors
             ]
             for climber in climbers:
-                climber.climb(part * share / len(climbers))
+                climber.climb(part * share / len(climbers), simplify=survivors < _ROUNDS[0][0])
         if climbers:
             _polish(prober, climbers[0], _POLISH * share)

@@ -6,14 +6,12 @@ from riskbounds.search.shrinking import shrink
 
 _SHRINKING_BUDGET = 600
 _ATTEMPTS = 4
+_MAX_EXAMPLES = 100
 
 
 def _shrunk(prober: Prober, found: Found) -> Case:
     """Shrink under the settings and random numbers that showed the violation, keeping it clearly visible."""
-    limit, plan = (
-        prober.spent + _SHRINKING_BUDGET,
-        found.outcome.trial.repeat(cross_check=False, precise=False),
-    )
+    limit, plan = prober.spent + _SHRINKING_BUDGET, found.outcome.trial.repeat(cross_check=False)
     margin = min((1 + found.outcome.ratio) / 2, 1.05 if found.outcome.exact else 1.5)
 
     def violates(case: Case) -> bool:
@@ -27,7 +25,7 @@ def _shrunk(prober: Prober, found: Found) -> Case:
 
 def _confirmed(prober: Prober, *cases: Case) -> Found | None:
     for case in dict.fromkeys(cases):
-        found = prober.confirm(case, precise=True)
+        found = prober.confirm(case)
         if found.outcome.ratio > 1:
             return found
     return None
@@ -41,27 +39,29 @@ def smallest_violation(prober: Prober) -> Found | None:
         if confirmed := _confirmed(prober, _shrunk(prober, found), found.case):
             return confirmed
     # Here only the estimates were the wrong way round. More samples, or more bits, may part the intervals.
-    for found in prober.best("suspect")[:2]:
-        if confirmed := _confirmed(prober, found.case):
+    for found in prober.best("suspect")[:_ATTEMPTS]:
+        if prober.screen(found.case).outcome.estimate > 1 and (confirmed := _confirmed(prober, found.case)):
             return _confirmed(prober, _shrunk(prober, confirmed)) or confirmed
     return None
 
 
-def sharpest(prober: Prober) -> Found | None:
-    """The case with the largest confirmed ratio. Above 1, it is confirmed as a counterexample is."""
-    best: Found | None = None
+def _promise(found: Found) -> float:
+    """About the most that a confirmation could show."""
+    outcome = found.outcome
+    return outcome.ratio if outcome.exact else min(outcome.estimate, 4 * outcome.ratio or 1)
+
+
+def sharpest(prober: Prober, examples: list[Case]) -> Found | None:
+    """The case with the largest confirmed ratio."""
+    confirmed_examples = (
+        found for found in map(prober.confirm, examples[:_MAX_EXAMPLES]) if found.outcome.parts
+    )
+    best = max(confirmed_examples, key=lambda found: found.outcome.ratio, default=None)
     for kind in ("exact", "rough"):
         for found in prober.best(kind)[:_ATTEMPTS]:
-            promise = (
-                found.outcome.ratio
-                if found.outcome.exact
-                else min(found.outcome.estimate, 4 * found.outcome.ratio or 1)
-            )
-            if best and promise <= 1.02 * best.outcome.ratio:
+            if best and _promise(found) <= 1.02 * best.outcome.ratio:
                 break
-            confirmed = prober.confirm(found.case, precise=found.outcome.ratio > 1)
-            if confirmed.outcome.ratio > 1 and not confirmed.outcome.trial.precise:
-                confirmed = prober.confirm(found.case, precise=True)
+            confirmed = prober.confirm(found.case)
             if confirmed.outcome.parts and (not best or confirmed.outcome.ratio > best.outcome.ratio):
                 best = confirmed
     return best

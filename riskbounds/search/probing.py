@@ -1,4 +1,4 @@
-"""Evaluating cases at the three levels of care, and keeping those worth a second look."""
+"""Evaluating cases at each level of care, and keeping those worth a second look."""
 
 import hashlib
 import math
@@ -15,18 +15,27 @@ GUIDE = Trial(rows=32, error_chance=0.5, max_work=2e6, coarse=True)
 """Steers the search. Nothing that it finds counts until it is confirmed."""
 CHECK = Trial(rows=96, error_chance=0.05, max_work=6e7, cross_check=True)
 """Decides whether a drawn instance is informative."""
+SCREEN = Trial(rows=1024, error_chance=0.05, max_work=2e7)
+"""Tells a suspect case from sampling noise, before a confirmation is spent on it."""
 CONFIRM = Trial(rows=16384, error_chance=1e-12, max_work=3e8, cross_check=True)
 """On fresh samples. A claim has at most 1,000 of these, so a run of 1,000 claims errs with a chance of 1e-6."""
 MAX_CONFIRMATIONS = 1000
 
 # The work that takes about as long as evaluating a small instance does.
 _EVALUATION = 4e5
+_PRECISE_COST = 300
 _KEPT = 24
+_CLEARLY = 1e-6
 
 
 class Found(NamedTuple):
     case: Case
     outcome: Outcome
+
+
+def needs_precision(outcome: Outcome) -> bool:
+    """A violation that rests on no samples counts only once it is seen again in high precision."""
+    return outcome.exact and (outcome.ratio > 1 or outcome.estimate > 1 + _CLEARLY)
 
 
 def _keep(kept: list[tuple[Any, Found]], rank: Any, found: Found) -> None:
@@ -59,7 +68,7 @@ class Prober:
 
     def evaluate(self, case: Case, plan: Trial) -> Found:
         outcome = judge(self.claim, case.arguments, plan, self.scale, case.misstated)
-        self.spent += 1 + outcome.trial.work / _EVALUATION
+        self.spent += 1 + outcome.trial.work * (_PRECISE_COST if plan.precise else 1) / _EVALUATION
         if outcome.status is Status.BROKEN:
             self.faults.append(outcome.reason)
         return Found(case, outcome)
@@ -72,7 +81,7 @@ class Prober:
         if outcome.ratio > 1:
             complexity = found.case.complexity if found.case.drawn else (-math.inf, 0.0)
             _keep(self._lists["simple"], (outcome.exact, -complexity[0], -complexity[1]), found)
-        elif outcome.estimate > 1 + 1e-6:
+        elif outcome.estimate > 1 + _CLEARLY:
             _keep(self._lists["suspect"], outcome.worst.suspicion, found)
         return found
 
@@ -86,7 +95,12 @@ class Prober:
     def check(self, case: Case, cross_check: bool = True) -> Found:
         return self._noted(self.evaluate(case, self._fresh(CHECK, cross_check=cross_check)))
 
-    def confirm(self, case: Case, precise: bool = False) -> Found:
+    def screen(self, case: Case) -> Found:
+        return self.evaluate(case, self._fresh(SCREEN))
+
+    def confirm(self, case: Case) -> Found:
         self.confirmations += 1
         assert self.confirmations <= MAX_CONFIRMATIONS
-        return self.evaluate(case, self._fresh(CONFIRM, precise=precise))
+        plan = self._fresh(CONFIRM)
+        found = self.evaluate(case, plan)
+        return self.evaluate(case, plan.repeat(precise=True)) if needs_precision(found.outcome) else found

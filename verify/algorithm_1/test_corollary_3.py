@@ -20,7 +20,7 @@ from riskbounds.strategies import (
     sample_sizes,
     steps,
 )
-from riskbounds.verify import counterexamples, proper
+from riskbounds.verify import examples, proper
 from riskbounds.verify.algorithm_1 import variants
 from riskbounds.verify.assumptions import A1, A2, A4
 from riskbounds.verify.draws import starts
@@ -34,7 +34,7 @@ SETTING: dict[str, Any] = {
 }
 EXAMPLES = [
     {
-        "problem": counterexamples.parabolas([2], L2=0.25, alpha=1.9),
+        "problem": examples.parabolas([2], L2=0.25, alpha=1.9),
         "w0": np.ones(1),
         "n": 2 * 10**6,
         "t": 10**6,

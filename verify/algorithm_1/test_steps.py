@@ -3,7 +3,7 @@
 from riskbounds import Problem, Quantity, Sample, Statement, Vector, claim, distance
 from riskbounds.algorithms import Run
 from riskbounds.strategies import l1_ball_problems
-from riskbounds.verify import counterexamples
+from riskbounds.verify import examples
 from riskbounds.verify.algorithm_1 import variants
 
 RECORDED = 512
@@ -18,7 +18,7 @@ def steps_of(S: Sample, run: Run) -> tuple[Quantity, Quantity]:
 @claim(
     "eq-134",
     expect="refuted",
-    examples=[counterexamples.CYCLE],
+    examples=[examples.CYCLE],
     **variants.setting(variants.admissible_problems()),
 )
 def test_boundary_step_as_printed(problem: Problem, S: Sample, w0: Vector, share: Quantity) -> Statement:
@@ -27,7 +27,7 @@ def test_boundary_step_as_printed(problem: Problem, S: Sample, w0: Vector, share
     return (problem.L1 / (2 * problem.d) <= steps_of(S, run)[1]).on(run.took("boundary"))
 
 
-@claim("eq-134-repaired", examples=[counterexamples.CYCLE], **variants.setting(l1_ball_problems()))
+@claim("eq-134-repaired", examples=[examples.CYCLE], **variants.setting(l1_ball_problems()))
 def test_boundary_step(problem: Problem, S: Sample, w0: Vector, share: Quantity) -> Statement:
     """(134) for repaired Algorithm 1: a step from the sphere lowers the risk by beta^2 / (2 L1)."""
     run, _ = variants.run_repaired(problem, S, w0, share, RECORDED)

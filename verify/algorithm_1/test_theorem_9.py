@@ -2,14 +2,14 @@ from riskbounds import Problem, Quantity, Sample, Statement, Vector, claim, give
 from riskbounds.strategies import (
     l1_ball_problems,
 )
-from riskbounds.verify import counterexamples
+from riskbounds.verify import examples
 from riskbounds.verify.algorithm_1 import variants
 
 
 @claim(
     "theorem-9",
     expect="refuted",
-    examples=[counterexamples.CYCLE],
+    examples=[examples.CYCLE],
     **variants.setting(variants.admissible_problems()),
 )
 def test_as_printed(problem: Problem, S: Sample, w0: Vector, share: Quantity) -> Statement:
@@ -19,7 +19,7 @@ def test_as_printed(problem: Problem, S: Sample, w0: Vector, share: Quantity) ->
     return run.iterations <= variants.printed_count(problem, eps)
 
 
-@claim("theorem-9-repaired", examples=[counterexamples.CYCLE], **variants.setting(l1_ball_problems()))
+@claim("theorem-9-repaired", examples=[examples.CYCLE], **variants.setting(l1_ball_problems()))
 def test_repaired(problem: Problem, S: Sample, w0: Vector, share: Quantity) -> Statement:
     """Repaired Algorithm 1 stays in W, and returns within (141) iterations, rounded up to whole pairs."""
     run, eps = variants.run_repaired(problem, S, w0, share)

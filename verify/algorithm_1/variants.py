@@ -13,7 +13,7 @@ from riskbounds.strategies import (
     searchable,
     training_sets,
 )
-from riskbounds.verify import counterexamples
+from riskbounds.verify import examples
 from riskbounds.verify.assumptions import A1
 from riskbounds.verify.draws import starts
 
@@ -77,6 +77,6 @@ def setting(problems: SearchStrategy[Instance]) -> dict[str, Any]:
 @searchable
 def admissible_problems(choose: Chooser) -> Instance:
     """The losses that meet the printed hypothesis: by `theorem-9-two-point`, only L1 w^2 / 2 at d = 1."""
-    curvature = choose.scale("curvature", 1 / 8, 8)
+    curvature = choose.scale("curvature", 1 / 4, 4)
     alpha = curvature * choose.real("alpha", 0.5, 63 / 64, 0.75)
-    return counterexamples.parabolas([curvature], L2=choose.scale("L2", 2**-6, 4), alpha=alpha)
+    return examples.parabolas([curvature], L2=choose.scale("L2", 2**-6, 4), alpha=alpha)

@@ -1,12 +1,30 @@
+import numpy as np
+
 from riskbounds import GD, SGD, Problem, Quantity, Statement, Vector, claim, excess_over_empirical_minimum
+from riskbounds.losses import Instance, l2_ball, quadratic
 from riskbounds.strategies import (
+    Chooser,
     convex_problems,
+    parts,
     points,
     sample_sizes,
+    searchable,
     steps,
 )
 from riskbounds.verify import bounds
 from riskbounds.verify.assumptions import A1, A2, A3
+
+
+@searchable
+def often_well_scaled(choose: Chooser) -> Instance:
+    """(58) is not homogeneous in w. (15) bites by t = 2^19 only on well-conditioned losses with D near 1."""
+    if choose.flag("any loss"):
+        return choose.draw(convex_problems())
+    d, masses = parts.dimension(choose, 1, 3), parts.masses(choose)
+    slopes = parts.noise(choose, "slopes", len(masses), d, 1 / 64, 1 / 4, one_in=8)
+    hessians = np.tile(np.eye(d), (len(masses), 1, 1))
+    domain, constant = l2_ball(d, choose.scale("radius", 1 / 2, 1)), choose.scale("constant", 1 / 4, 4)
+    return Instance(quadratic(domain, masses, hessians, slopes - masses @ slopes / masses.sum(), constant))
 
 
 @claim(
@@ -29,10 +47,10 @@ def test_gd_excess_risk(problem: Problem, w0: Vector, n: Quantity, t: Quantity) 
 @claim(
     "corollary-2",
     assumes=[A1, A2, A3],
-    problem=convex_problems(),
+    problem=often_well_scaled(),
     w0=points,
     n=sample_sizes(),
-    t=steps(high=2**21),
+    t=steps(high=2**19),
 )
 def test_sgd_excess_risk(problem: Problem, w0: Vector, n: Quantity, t: Quantity) -> Statement:
     """Corollary 2, (15): SGD's excess risk, as (11) with (58) put in."""

@@ -5,14 +5,14 @@ from riskbounds.strategies import (
     convex_problems,
     sample_sizes,
 )
-from riskbounds.verify import counterexamples, events
+from riskbounds.verify import events, examples
 from riskbounds.verify.assumptions import A1, A2, A3
 
 SETTING: dict[str, Any] = {
     "assumes": [A1, A2, A3],
     "problem": convex_problems(),
     "n": sample_sizes(),
-    "examples": [{"problem": counterexamples.parabolas([0, 2], L2=0.01), "n": 1}],
+    "examples": [{"problem": examples.parabolas([0, 2], L2=0.01), "n": 1}],
 }
 
 

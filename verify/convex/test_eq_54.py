@@ -9,7 +9,7 @@ from riskbounds.strategies import (
     points,
     training_sets,
 )
-from riskbounds.verify import counterexamples
+from riskbounds.verify import examples
 from riskbounds.verify.assumptions import A1, A3
 
 SETTING: dict[str, Any] = {
@@ -17,7 +17,7 @@ SETTING: dict[str, Any] = {
     "problem": convex_problems(nondegenerate=False),
     "S": training_sets,
     "w0": points,
-    "examples": [{"problem": counterexamples.parabolas([0.5]), "S": TrainingSet((1,)), "w0": np.ones(1)}],
+    "examples": [{"problem": examples.parabolas([0.5]), "S": TrainingSet((1,)), "w0": np.ones(1)}],
 }
 
 

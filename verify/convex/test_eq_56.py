@@ -9,7 +9,7 @@ from riskbounds.strategies import (
     points,
     training_sets,
 )
-from riskbounds.verify import counterexamples
+from riskbounds.verify import examples
 from riskbounds.verify.assumptions import A1, A3
 
 SETTING: dict[str, Any] = {
@@ -18,7 +18,7 @@ SETTING: dict[str, Any] = {
     "S": training_sets,
     "w0": points,
     "examples": [
-        {"problem": counterexamples.parabolas([1, 1], [2, -2]), "S": TrainingSet((1, 0)), "w0": np.zeros(1)}
+        {"problem": examples.parabolas([1, 1], [2, -2]), "S": TrainingSet((1, 0)), "w0": np.zeros(1)}
     ],
 }
 

@@ -6,14 +6,14 @@ from riskbounds.strategies import (
     sample_sizes,
     steps,
 )
-from riskbounds.verify import bounds, counterexamples
+from riskbounds.verify import bounds, examples
 from riskbounds.verify.assumptions import A1, A2, A3
 from riskbounds.verify.draws import algorithms
 
 
 def stability_levels_off() -> dict[str, Any]:
     """The paper's thesis, on |w|^2 / 2 + zw with z = +-1/2 and GD, which the classical bound also covers."""
-    problem = Problem(counterexamples.parabolas([1, 1], [0.5, -0.5]))
+    problem = Problem(examples.parabolas([1, 1], [0.5, -0.5]))
     S, S_prime = problem.neighbours(1000)
     gd, rows = GD(lr=0.1, start=[1.0]), []
     for t in (1, 10, 100, 1000, 10_000):

@@ -7,11 +7,11 @@ from riskbounds.strategies import (
     sample_sizes,
     training_sets,
 )
-from riskbounds.verify import counterexamples, events
+from riskbounds.verify import events, examples
 from riskbounds.verify.assumptions import A1, A2
 
 SETTING: dict[str, Any] = {"assumes": [A1, A2], "problem": nondegenerate_problems(), "k": minimum_indices}
-EXAMPLES = [{"problem": counterexamples.parabolas([0, 2], L2=0.01), "k": 0, "n": 1}]
+EXAMPLES = [{"problem": examples.parabolas([0, 2], L2=0.01), "k": 0, "n": 1}]
 
 
 @claim("lemma-4", **SETTING, S=training_sets)

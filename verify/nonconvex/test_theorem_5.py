@@ -9,7 +9,7 @@ from riskbounds.strategies import (
     sample_sizes,
     strict_saddle_problems,
 )
-from riskbounds.verify import bounds, counterexamples, events
+from riskbounds.verify import bounds, events, examples
 from riskbounds.verify.assumptions import A1, A4
 
 
@@ -32,7 +32,7 @@ SETTING: dict[str, Any] = {
     "n": sample_sizes(),
     "examples": [
         {
-            "problem": counterexamples.parabolas([1], L2=0.01, alpha=0.99),
+            "problem": examples.parabolas([1], L2=0.01, alpha=0.99),
             "k": 0,
             "w": np.array([0.4]),
             "n": 10**6,

@@ -1,4 +1,4 @@
-"""The losses of docs/errata.md, all on W = [-1, 1]."""
+"""The losses of the explicit examples and of docs/errata.md, all on W = [-1, 1]."""
 
 from collections.abc import Sequence
 
