@@ -24,24 +24,31 @@ CONVEX = (LINEAR, SQUARE, QUARTIC, LOGISTIC, PSEUDO_HUBER, PROFILE)
 def profile_table(knots: Array, levels: Array) -> Array:
     """Taylor coefficients of the function with phi(0) = phi'(0) = 0 whose phi'' interpolates `levels`.
 
-    A row is a knot, then phi and its three derivatives there. The first row is the piece left of all knots.
+    A row is a knot, then phi and its three derivatives just right of it. The first row is the piece left of
+    all knots. Zero is made a knot, and phi is integrated outwards from there, so that nothing cancels.
     """
     table = np.zeros((len(knots) + 1, 5), dtype=knots.dtype)
-    table[0, 0], table[1:, 0] = knots[0], knots
-    table[0, 3], table[1:, 3] = levels[0], levels
+    table[1:, 0], table[1:, 3] = knots, levels
     table[1:-1, 4] = np.diff(levels) / np.diff(knots)
-    for row in range(2, len(table)):
-        width = table[row, 0] - table[row - 1, 0]
-        table[row, 1], table[row, 2] = (_taylor(order, width, table, row - 1) for order in (0, 1))
-    value, slope = _profile(0, 0, table), _profile(1, 0, table)
-    table[:, 1] -= value + slope * table[:, 0]
-    table[:, 2] -= slope
+    zero = int((knots <= 0).sum())
+    if not zero or knots[zero - 1] != 0:
+        level = levels[max(zero - 1, 0)]
+        if 0 < zero < len(knots):
+            left, right = -knots[zero - 1], knots[zero]
+            level = (level * right + levels[zero] * left) / (left + right)
+        table = np.insert(table, zero + 1, [0, 0, 0, level, table[zero, 4]], axis=0)
+        zero += 1
+    for row in (*range(zero + 1, len(table)), *range(zero - 1, 0, -1)):
+        inner = row - 1 if row > zero else row + 1
+        width, jerk = table[row, 0] - table[inner, 0], table[min(row, inner), 4]
+        table[row, 1], table[row, 2] = (_taylor(order, width, table, inner, jerk) for order in (0, 1))
+    table[0, :4] = table[1, :4]
     return table
 
 
 @inlined
-def _taylor(order: int, v: float, table: Array, row: int) -> float:
-    slope, level, jerk = table[row, 2], table[row, 3], table[row, 4]
+def _taylor(order: int, v: float, table: Array, row: int, jerk: float) -> float:
+    slope, level = table[row, 2], table[row, 3]
     if order == 0:
         return table[row, 1] + v * (slope + v * (level / 2 + v * jerk / 6))
     if order == 1:
@@ -54,7 +61,9 @@ def _profile(order: int, u: float, table: Array) -> float:
     row = 0
     while row + 1 < len(table) and table[row + 1, 0] <= u:
         row += 1
-    return _taylor(order, u - table[row, 0], table, row)
+    # Expand around the end of the piece that is nearer to zero.
+    inner = row + 1 if u < 0 else row
+    return _taylor(order, u - table[inner, 0], table, inner, table[row, 4])
 
 
 @inlined
