@@ -45,6 +45,11 @@ def project(shape: int, extent: Array, w: Array) -> bool:
     size = length(w)
     if size < extent[0]:
         return False
+    if size == math.inf:
+        # The squares overflowed, and dividing by that would send w to the origin.
+        for i in range(len(w)):
+            w[i] *= 2.0**-600
+        size = length(w)
     for i in range(len(w)):
         w[i] *= extent[0] / size
     return True
