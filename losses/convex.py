@@ -5,29 +5,35 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses.arithmetic import EPS
+from riskbounds.losses.arithmetic import EPS, Array
 from riskbounds.losses.domains import Domain
 from riskbounds.losses.errors import InvalidInput
 from riskbounds.losses.loss import RidgeLoss
 from riskbounds.losses.validation import finite_array
 
 
+def _per_atom(constants: Any, atoms: int) -> Array:
+    return np.zeros(atoms) + finite_array(constants, "constants", () if np.isscalar(constants) else (atoms,))
+
+
 def linear(domain: Domain, masses: Any, slopes: Any, constants: Any = 0.0) -> RidgeLoss:
     """f(w, z) = <slopes[z], w> + constants[z]."""
     atoms = len(masses)
-    return RidgeLoss(domain, masses, ("linear",) * atoms, slopes, np.zeros(atoms) + constants, np.eye(atoms))
+    slopes = finite_array(slopes, "slopes", (atoms, domain.d))
+    return RidgeLoss(domain, masses, ("linear",) * atoms, slopes, _per_atom(constants, atoms), np.eye(atoms))
 
 
 def plus_linear(loss: RidgeLoss, slopes: Any, constants: Any = 0.0) -> RidgeLoss:
     """The loss f(w, z) + <slopes[z], w> + constants[z]."""
     slopes = finite_array(slopes, "slopes", (loss.atoms, loss.d))
-    if not (slopes.any() or np.any(constants)):
+    constants = _per_atom(constants, loss.atoms)
+    if not (slopes.any() or constants.any()):
         return loss
     return replace(
         loss,
         links=(*loss.links, *["linear"] * loss.atoms),
         directions=np.concatenate([loss.directions, slopes]),
-        offsets=np.concatenate([loss.offsets, np.zeros(loss.atoms) + constants]),
+        offsets=np.concatenate([loss.offsets, constants]),
         weights=np.concatenate([loss.weights, np.eye(loss.atoms)], axis=1),
     )
 
@@ -59,6 +65,7 @@ def logistic(domain: Domain, masses: Any, points: Any) -> RidgeLoss:
 def pseudo_huber(domain: Domain, masses: Any, features: Any, targets: Any) -> RidgeLoss:
     """f(w, z) = sqrt(1 + (<features[z], w> - targets[z])^2) - 1."""
     atoms = len(masses)
+    features = finite_array(features, "features", (atoms, domain.d))
     offsets = -finite_array(targets, "targets", (atoms,))
     return RidgeLoss(domain, masses, ("pseudo_huber",) * atoms, features, offsets, np.eye(atoms))
 

@@ -8,9 +8,16 @@ from riskbounds.losses.errors import InvalidInput
 MAX_SAMPLE_SIZE = 10**15
 
 
+def _is_count(value: Any) -> bool:
+    try:
+        return bool(value >= 0 and value == int(value))
+    except (TypeError, ValueError, OverflowError):
+        return False
+
+
 def sample_size(n: Any) -> int:
     """n as an integer. Beyond the limit, doubles soon stop telling n from n + 1."""
-    if not (1 <= n <= MAX_SAMPLE_SIZE and n == int(n)):
+    if not (_is_count(n) and 1 <= n <= MAX_SAMPLE_SIZE):
         raise InvalidInput(f"n must be a whole number from 1 to 1e15, not {n}")
     return int(n)
 
@@ -20,7 +27,7 @@ class TrainingSet:
     counts: tuple[int, ...]
 
     def __post_init__(self) -> None:
-        if any(count < 0 or count != int(count) for count in self.counts):
+        if not all(map(_is_count, self.counts)):
             raise InvalidInput(f"counts must be whole numbers and not negative, not {self.counts}")
         sample_size(sum(self.counts))
 

@@ -82,12 +82,18 @@ class Domain:
         return f"the {self.shape} of radius {self.radius:g} in R^{self.d}"
 
 
+def _ball(shape: Shape, d: int, radius: float) -> Domain:
+    if d not in range(1, MAX_DIMENSION + 1):
+        raise InvalidInput(f"d must be a whole number from 1 to {MAX_DIMENSION}, not {d}")
+    return Domain(shape, np.full(int(d), radius))
+
+
 def l2_ball(d: int, radius: float = 1.0) -> Domain:
-    return Domain("l2 ball", np.full(d, radius))
+    return _ball("l2 ball", d, radius)
 
 
 def l1_ball(d: int, radius: float = 1.0) -> Domain:
-    return Domain("l1 ball", np.full(d, radius))
+    return _ball("l1 ball", d, radius)
 
 
 def box(half_widths: Any) -> Domain:
