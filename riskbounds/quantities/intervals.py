@@ -2,6 +2,7 @@
 
 import functools
 import math
+import sys
 from typing import Any
 
 import numba
@@ -13,6 +14,8 @@ Triple = tuple[Any, Any, Any]
 
 ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MINIMUM, MAXIMUM, AT_MOST, BELOW, ABS, SQRT, LOG, EXP = range(13)
 
+_LARGEST, _SMALLEST = sys.float_info.max, math.ulp(0.0)
+
 _jit: Any = numba.njit(cache=True, error_model="numpy")
 
 
@@ -20,6 +23,28 @@ _jit: Any = numba.njit(cache=True, error_model="numpy")
 def _times(x: float, y: float) -> float:
     """Zero times infinity is zero: an unbounded radius, or an overflow, with a vanishing factor."""
     return 0.0 if (x == 0 and math.isinf(y)) or (y == 0 and math.isinf(x)) else x * y
+
+
+@_jit  # type: ignore[untyped-decorator]
+def _corner(op: int, x: float, y: float) -> tuple[float, float]:
+    """A product, quotient or power of two limits, as a range that covers its underflow and overflow."""
+    if op == MULTIPLY:
+        value = _times(x, y)
+    elif op == DIVIDE:
+        value = 0.0 if x == 0 or math.isinf(y) else x / y
+    else:
+        value = x**y
+    if x == 0 or y == 0 or math.isinf(x) or math.isinf(y):
+        return value, value
+    low, high = min(value - _SMALLEST, _LARGEST), max(value + _SMALLEST, -_LARGEST)
+    # Even a result that underflows to zero keeps its sign.
+    return (max(low, 0.0), high) if math.copysign(1.0, value) > 0 else (low, min(high, 0.0))
+
+
+@_jit  # type: ignore[untyped-decorator]
+def _corners(op: int, a0: float, a1: float, b0: float, b1: float) -> tuple[float, float]:
+    p, q, r, s = _corner(op, a0, b0), _corner(op, a0, b1), _corner(op, a1, b0), _corner(op, a1, b1)
+    return min(p[0], q[0], r[0], s[0]), max(p[1], q[1], r[1], s[1])
 
 
 @_jit  # type: ignore[untyped-decorator]
@@ -43,16 +68,20 @@ def _apply(
         b0, b, b1 = -b1, -b, -b0
     if op in (ADD, SUBTRACT):
         low, value, high = a0 + b0, a + b, a1 + b1
+        # A sum that overflows is still finite.
+        low = min(low, _LARGEST) if max(a0, b0) < math.inf else low
+        high = max(high, -_LARGEST) if min(a1, b1) > -math.inf else high
     elif op in (MULTIPLY, DIVIDE):
         value = _times(a, b) if op == MULTIPLY else a / b
         if op == DIVIDE and b0 < 0 < b1:
             return -math.inf, value, math.inf
         if op == DIVIDE:
-            b0, b1 = (-math.inf if b1 == 0 and b0 < 0 else 1 / (b1 + 0.0)), 1 / (b0 + 0.0)
-        corners = (_times(a0, b0), _times(a0, b1), _times(a1, b0), _times(a1, b1))
-        low, high = min(corners), max(corners)
+            # A limit of zero takes the sign of the side from which it is reached.
+            b0, b1 = b0 + 0.0, (-0.0 if b1 == 0 and b0 < 0 else b1 + 0.0)
+        low, high = _corners(op, a0, a1, b0, b1)
     elif op == EXP:
-        low, value, high = math.exp(a0), math.exp(a), math.exp(a1) + 5e-324
+        low, value, high = max(math.exp(a0) - _SMALLEST, 0.0), math.exp(a), math.exp(a1) + _SMALLEST
+        low = min(low, _LARGEST) if a0 < math.inf else low
     else:
         if op != POWER or b0 != b1 or b != math.floor(b):
             # Rounding may take a root's or a logarithm's argument just below zero.
@@ -66,8 +95,8 @@ def _apply(
         elif a0 < 0 <= a1 and b < 0:
             return -math.inf, a**b, math.inf
         else:
-            corners = (a0**b0, a0**b1, a1**b0, a1**b1)
-            low, value, high = min(corners), a**b, max(corners)
+            # Adding zero clears the sign of -0.0, whose odd negative powers are minus infinity.
+            (low, high), value = _corners(op, a0 + 0.0, a1 + 0.0, b0, b1), (a + 0.0) ** b
             low = min(low, 0.0) if a0 < 0 < a1 and b > 0 else low
 
     whole = op <= MULTIPLY and a0 == a1 == math.floor(a0) and b0 == b1 == math.floor(b0)
