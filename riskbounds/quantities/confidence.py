@@ -21,7 +21,8 @@ def lower_limit(draws: Array, floor: float, chance: float) -> Array:
         return np.full(draws.shape[:-1], -math.inf)
     heights = np.maximum(draws - floor, 0)
     mean = heights.mean(axis=-1, keepdims=True)
-    spread = heights.var(axis=-1, keepdims=True) / np.maximum(mean * mean, 1e-300)
+    # Divide first: the squares of tiny draws would underflow, and hide their variance.
+    spread = (heights / np.where(mean > 0, mean, 1)).var(axis=-1, keepdims=True)
     needed = math.log(len(_BETS) / chance) / draws.shape[-1]
     # With u = mean / m - 1, m is rejected where c u - cost (u^2 + spread (1 + u)^2) >= needed.
     linear, constant = _BETS - 2 * _COSTS * spread, _COSTS * spread + needed
