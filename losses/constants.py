@@ -7,6 +7,7 @@ import numpy as np
 
 from riskbounds.losses.arithmetic import Array, allocating, compiled
 from riskbounds.losses.linalg import add_outer, extreme_eigenvalues, length
+from riskbounds.losses.links import link
 from riskbounds.losses.ridges import Ridges, gradient_at, hessian_bounds, term_range
 
 
@@ -54,15 +55,16 @@ def derive(ridges: Ridges, weights: Array, radius: float) -> tuple[Array, Array]
     for atom in range(len(weights)):
         row = weights[atom]
         hessian_bounds(ridges, row, origin, math.inf, lower, upper)
-        curvature = extreme_eigenvalues(lower)[0]
-        smoothness = max(-curvature, extreme_eigenvalues(upper)[1], 0.0)
+        curvature, steepest = extreme_eigenvalues(lower)[0], max(extreme_eigenvalues(upper)[1], 0.0)
+        smoothness = max(-curvature, steepest)
 
-        middle, half, swing = 0.0, 0.0, 0.0
+        middle, half, swing, central = 0.0, 0.0, 0.0, 0.0
         gradient.fill(0.0)
         for j in range(terms):
             shares[j] = abs(row[j]) * halves[1, j] * ridges.lengths[j]
             swing += shares[j]
             middle += row[j] * middles[0, j]
+            central += row[j] * link(ridges.kinds[j], 0, ridges.offsets[j], ridges.table)
             half += abs(row[j]) * halves[0, j]
             for i in range(d):
                 gradient[i] += row[j] * middles[1, j] * ridges.directions[j, i]
@@ -78,7 +80,12 @@ def derive(ridges: Ridges, weights: Array, radius: float) -> tuple[Array, Array]
             longest = max(longest, ridges.lengths[j] if shares[j] > 0 else 0.0)
         third = min(total, longest * _gram_norm(ridges, shares, lower))
 
-        result[0] = max(result[0], abs(middle) + half)
+        # Adding up ranges overstates a sum of many terms, which Taylor's bound at the centre does not.
+        rise = length(gradient) * radius
+        top = min(middle + half, central + rise + steepest * radius * radius / 2)
+        bottom = max(middle - half, central - rise + min(curvature, 0.0) * radius * radius / 2)
+
+        result[0] = max(result[0], top, -bottom)
         result[1] = max(result[1], lipschitz)
         result[2] = max(result[2], smoothness)
         result[3] = max(result[3], third)

@@ -113,5 +113,9 @@ def given(*conditions: Event | bool) -> None:
         trial.hypotheses.append(condition)
         if np.isnan(condition.value).any():
             raise FloatingPointError(f"the hypothesis {condition} is NaN")
-        if not _met(condition) and str(condition) != trial.dropped:
+        if isinstance(trial.dropped, str) and str(condition) == trial.dropped:
+            # Only an instance that breaks a dropped hypothesis can show that it is needed.
+            if _met(condition):
+                raise Excluded(f"not ({condition})")
+        elif not _met(condition):
             raise Excluded(str(condition), _closeness(condition))

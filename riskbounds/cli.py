@@ -46,7 +46,7 @@ def _parser() -> _Parser:
 def _pytest_arguments(args: argparse.Namespace) -> list[str]:
     from riskbounds.locations import bundled_claims
 
-    arguments = ["-p", "no:cacheprovider", "--no-header", "-rN", "--tb=short"]
+    arguments = ["-p", "no:cacheprovider", "--no-header", "-rN", "--tb=short", "--assert=plain"]
     if args.paths:
         arguments += [str(path.absolute()) for path in args.paths]
     else:

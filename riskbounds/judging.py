@@ -56,9 +56,8 @@ class Part:
     """One inequality lhs <= scale * rhs, at every position of its batch where its condition surely holds."""
 
     def __init__(self, statement: Event | Conditional, scale: float) -> None:
-        self.inequality, self.condition = (
-            statement if isinstance(statement, Conditional) else (statement, None)
-        )
+        self.condition = statement.condition if isinstance(statement, Conditional) else None
+        self.inequality = statement.inequality if isinstance(statement, Conditional) else statement
         if not isinstance(self.inequality, Event) or self.inequality.op not in (ops.AT_MOST, ops.BELOW):
             raise InvalidInput(
                 f"a claim must return an inequality between quantities, such as gap <= bound, not {statement!r}"

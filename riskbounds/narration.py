@@ -22,12 +22,8 @@ def _value(value: Any) -> str:
     if isinstance(value, np.ndarray) and value.ndim == 1:
         return vector(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, TrainingSet | Replacement):
-        fields = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
-        shown = (
-            f"{field.name}={_value(item)}"
-            for field, item in fields
-            if item is not None and not np.array_equal(item, field.default)
-        )  # type: ignore[arg-type]
+        fields = [(field, _value(getattr(value, field.name))) for field in dataclasses.fields(value)]
+        shown = (f"{field.name}={text}" for field, text in fields if text != _value(field.default))
         return f"{type(value).__name__}({', '.join(shown)})"
     return str(value)
 

@@ -17,7 +17,7 @@ class Effort(NamedTuple):
     """The search's budget, in evaluations of a small instance."""
 
 
-EFFORTS = {"quick": Effort(50, 200), "default": Effort(200, 800), "thorough": Effort(2000, 80_000)}
+EFFORTS = {"quick": Effort(50, 200), "default": Effort(200, 900), "thorough": Effort(1000, 90_000)}
 
 
 @dataclass(frozen=True)

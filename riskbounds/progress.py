@@ -14,7 +14,6 @@ class Progress:
 
     def pytest_configure(self, config: pytest.Config) -> None:
         self._plugins = config.pluginmanager
-        config.addinivalue_line("filterwarnings", "ignore::pytest.PytestAssertRewriteWarning")
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self.total = len(session.items)
@@ -36,7 +35,8 @@ class Progress:
             return
         self.done += 1
         result = getattr(report, "riskbounds", {"id": report.nodeid, "verdict": report.outcome})
-        line = f"[{self.done:>2}/{self.total} {time.monotonic() - self._started:4.0f} s] {result['id']}: {result['verdict']}"
+        elapsed = time.monotonic() - self._started
+        line = f"[{self.done:>2}/{self.total} {elapsed:4.0f} s] {result['id']}: {result['verdict']}"
         terminal: Any = self._plugins.get_plugin("terminalreporter")
         terminal.write_line(line, red=report.failed)
         terminal.flush()

@@ -32,7 +32,7 @@ def encode(value: Any) -> Any:
         return {"type": "array", "value": encode(value.tolist())}
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {"type": "dict", "value": {key: encode(item) for key, item in value.items()}}
-    if _TYPES.get(type(value).__name__) is type(value):
+    if dataclasses.is_dataclass(value) and type(value) in _TYPES.values():
         fields = {field.name: encode(getattr(value, field.name)) for field in dataclasses.fields(value)}
         return {"type": type(value).__name__, "value": fields}
     raise InvalidInput(

@@ -60,7 +60,7 @@ def _diagnostics(found: dict[str, Any]) -> Iterator[str]:
         ]
         yield indented(mismatches or ["every term scales as it should"])
     if found.get("bite"):
-        yield "\nBite: the first n at which the bound beats the trivial one, on the friendliest instance drawn"
+        yield "\nBite: the first n at which the bound beats the trivial one, on the friendliest instance tried"
         yield indented(
             [
                 f"d = {one['d']}: " + (f"{one['n']:,}" if one["n"] else "none up to 1e15")

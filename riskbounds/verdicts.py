@@ -83,6 +83,7 @@ def check(claim: Claim, options: Options | None = None) -> Result:
             extreme = witness
         diagnostics = diagnose(claim, options, census, extreme, witness is not None)
 
+    verdict: Verdict
     verdict, reason = ("refuted", "a confirmed counterexample") if witness else _unrefuted(prober, census)
     shown = extreme or max(census.found, key=lambda found: len(found.outcome.trial.hypotheses))
     return Result(

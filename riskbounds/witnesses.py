@@ -75,7 +75,7 @@ def load_claims(path: Path) -> dict[str, Claim]:
     """The claims of a Python file, or of the test files below a folder."""
     if not path.exists():
         raise InvalidInput(f"cannot find {path}; name the file that declares the claim")
-    claims = {}
+    claims: dict[str, Claim] = {}
     for file in sorted(path.rglob("test_*.py")) if path.is_dir() else [path]:
         # As under pytest, a claim's file can import its neighbours.
         sys.path.append(str(file.resolve().parent))

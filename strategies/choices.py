@@ -80,12 +80,18 @@ class Chooser:
             self._position(name, Range(low, high, low, math.ceil((high - low) / _MAX_TICKS) or 1, "integer"))
         )
 
-    def option(self, name: str, options: Sequence[Value]) -> Value:
-        """One of the options, the first being simplest. Repeat an option to draw it more often."""
-        return options[int(self._position(name, Range(0, len(options) - 1, 0, 1, "option")))]
+    def option(self, name: str, options: Sequence[Value], matters: bool = True) -> Value:
+        """One of the options, the first being simplest. Repeat an option to draw it more often.
 
-    def flag(self, name: str, one_in: int = 2) -> bool:
-        return self.option(name, [False] * (one_in - 1) + [True])
+        A choice that does not matter is still drawn, so that later ones stay in place as Hypothesis shrinks.
+        """
+        span = Range(0, len(options) - 1, 0, 1, "option")
+        if not matters:
+            self._source(name, span)
+        return options[int(self._position(name, span)) if matters else 0]
+
+    def flag(self, name: str, one_in: int = 2, matters: bool = True) -> bool:
+        return self.option(name, [False] * (one_in - 1) + [True], matters)
 
     def real(self, name: str, low: float, high: float, simplest: float | None = None) -> float:
         """A number that is drawn as a small dyadic rational, and polished as a real."""

@@ -23,12 +23,12 @@ FAMILIES = ("quadratic", "quadratic", "quadratic", "profile", "profile", "pseudo
 
 def _directions(choose: Chooser, d: int) -> Array:
     """Rows that span R^d, with a condition number of up to 1000."""
-    if d == 1:
-        return np.ones((1, 1))
-    spread = choose.scale("conditioning", 1, 1024) if choose.flag("ill-conditioned") else 1.0
+    spread = choose.scale("conditioning", 1, 1024) if choose.flag("ill-conditioned", matters=d > 1) else 1.0
     rows = spread ** -np.linspace(0, 1, d)[:, None] * parts.rotation(choose, d)
     return (
-        np.vstack([rows, parts.direction(choose, "coupling", d) / 2]) if choose.flag("coupled", 3) else rows
+        np.vstack([rows, parts.direction(choose, "coupling", d) / 2])
+        if choose.flag("coupled", 3, matters=d > 1)
+        else rows
     )
 
 
@@ -89,7 +89,7 @@ def population_convex_loss(
     terms, shift, knots, levels = len(directions), 0.0, np.zeros(0), np.zeros(0)
     if family in ("logistic", "pseudo_huber"):
         directions = directions * choose.scale("steepness", 1 / 4, 8) / domain.radius
-        if family == "logistic" and d <= 8 and choose.flag("well-specified"):
+        if family == "logistic" and d <= 8 and not strict and choose.flag("well-specified"):
             return _well_specified(domain, directions, minimum)
         shift = choose.real("shift", -2, 2)
     elif family == "profile":

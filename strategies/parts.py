@@ -70,7 +70,7 @@ def masses(choose: Chooser) -> Array:
 
 
 def domain(choose: Chooser, d: int) -> Domain:
-    shape = choose.option("domain", SHAPES) if d > 1 else "box"
+    shape = choose.option("domain", SHAPES, matters=d > 1)
     extent = np.ones(d)
     if shape == "box" and d > 1:
         extent[-1] = choose.scale("last side", 1 / 8, 1)
@@ -96,7 +96,7 @@ def point(choose: Chooser, name: str, within: Domain, farthest: float = 1.0) -> 
 
 def rotation(choose: Chooser, d: int) -> Array:
     """An orthogonal matrix: the identity, or a reflection that couples the coordinates."""
-    if d == 1 or not choose.flag("rotated"):
+    if not choose.flag("rotated", matters=d > 1):
         return np.eye(d)
     normal = direction(choose, "mirror", d)
     return np.eye(d) - 2 * np.outer(normal, normal) / (normal @ normal)

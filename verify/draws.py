@@ -8,7 +8,7 @@ from hypothesis.strategies import SearchStrategy
 from riskbounds import ERM, GD, SGD, Algorithm, Constant, Erratic
 from riskbounds.losses import Instance
 from riskbounds.losses.arithmetic import Array
-from riskbounds.strategies import Chooser, parts, points, searchable
+from riskbounds.strategies import Chooser, nondegenerate_problems, parts, points, searchable
 
 
 @searchable
@@ -47,3 +47,17 @@ def starts(choose: Chooser, problem: Instance) -> Array:
         heading = parts.direction(choose, "direction", problem.d)
         return problem.domain.project(heading / problem.domain.gauge(heading))
     return problem.domain.project(parts.point(choose, "", problem.domain))
+
+
+@searchable
+def nearly_quadratic_problems(choose: Chooser) -> Instance:
+    """d = 1, with an L2 that is positive, but so small that the ball of (16) is wider than W."""
+    problem = choose.draw(nondegenerate_problems(families=["quadratic"], max_d=1))
+    return problem.declare(L2=problem.lam / (4 * problem.D) * choose.scale("small L2", 2**-20, 1))
+
+
+@searchable
+def one_dimensional_problems(choose: Chooser) -> Instance:
+    return choose.draw(
+        nondegenerate_problems(max_d=1) if choose.flag("any loss", 3) else nearly_quadratic_problems()
+    )

@@ -14,6 +14,7 @@ from riskbounds.losses.ridges import Ridges, gradient_at, gradient_columns, hess
 GRADIENT_STEP, BOUNDARY_STEP, CURVATURE_STEP = 1, 2, 3
 RETURNED, CYCLED, LEFT_DOMAIN, TIMED_OUT = range(4)
 _TILE = 64
+Settings = tuple[float, float, float, float, float]
 
 
 @inlined
@@ -97,7 +98,7 @@ def seek_stationary(
     weights: Array,
     shape: int,
     extent: Array,
-    settings: tuple[float, float, float, float, float],
+    settings: Settings,
     kicks: Array,
     max_steps: int,
     path: Array,

@@ -77,7 +77,7 @@ class Run:
         return self.last
 
 
-def _seek(S: Sample, start: Any, settings: tuple[float, ...], kicks: Array, record: int) -> Run:
+def _seek(S: Sample, start: Any, settings: kernels.Settings, kicks: Array, record: int) -> Run:
     loss, domain, trial = S.instance.loss, S.instance.domain, current()
     rate, flat = settings[:2]
     if flat < 1e3 * (loss.noise[1] + loss.rounding * domain.radius / rate):

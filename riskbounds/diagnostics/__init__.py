@@ -16,12 +16,13 @@ def diagnose(
     claim: Claim, options: Options, census: Census, sharpest: Found | None, refuted: bool
 ) -> dict[str, Any]:
     """Units and bite come from the formulas, and cost little. The others run on request."""
+    prober = Prober(claim, options)
     found: dict[str, Any] = {
         "units": sharpest and unit_mismatches(sharpest.outcome),
-        "bite": bites(census.found),
+        "bite": bites(prober, census.found),
     }
     if options.diagnose:
-        found["rates"] = rates(Prober(claim, options), census.informative)
+        found["rates"] = rates(prober, census.found)
         found["needed"] = [] if refuted else needed_hypotheses(claim, options, census.found)
         found["studies"] = [study() for study in claim.studies]
     return found

@@ -8,8 +8,9 @@ import numpy as np
 from riskbounds.judging import Part
 from riskbounds.losses.counts import MAX_SAMPLE_SIZE
 from riskbounds.search.aiming import bound_at, symbols
+from riskbounds.search.cases import Case
 from riskbounds.search.exploring import problem_of
-from riskbounds.search.probing import Found
+from riskbounds.search.probing import GUIDE, Found, Prober
 
 _TRIED_PER_DIMENSION = 12
 
@@ -34,18 +35,34 @@ def first_biting_n(part: Part, below: int = MAX_SAMPLE_SIZE) -> int | None:
             return high
 
 
-def bites(drawn: list[Found]) -> list[Bite]:
-    """For each dimension, the first such n on the friendliest of the drawn instances. None is beyond 1e15."""
-    by_dimension: dict[int, list[Part]] = {}
-    for case, outcome in sorted(drawn, key=lambda found: found.case.complexity):
-        if outcome.parts and (problem := problem_of(case)):
-            by_dimension.setdefault(problem.d, []).append(outcome.parts[0])
+def _plainest(prober: Prober, case: Case) -> Found | None:
+    """The case with every choice but the dimension at its simplest, which is often the friendliest."""
+    reset = {
+        key: span.simplest for key, (_, span) in case.choices.items() if key[1] != "d" and span.kind != "size"
+    }
+    plain = prober.space.vary(case, reset)
+    return prober.evaluate(plain, GUIDE) if plain else None
+
+
+def _by_dimension(drawn: list[Found]) -> dict[int, list[Found]]:
+    groups: dict[int, list[Found]] = {}
+    for found in drawn:
+        if found.outcome.parts and (problem := problem_of(found.case)):
+            groups.setdefault(problem.d, []).append(found)
+    return groups
+
+
+def bites(prober: Prober, drawn: list[Found]) -> list[Bite]:
+    """For each dimension, the first such n on the friendliest instance tried. None is beyond 1e15."""
+    parts = [found.outcome.parts[0] for found in drawn if found.outcome.parts]
+    if not parts or "n" not in symbols(parts[0].rhs) or math.isinf(parts[0].trivial):
+        return []
+    drawn = sorted(drawn, key=lambda found: found.case.complexity)
+    plain = (_plainest(prober, group[0].case) for group in _by_dimension(drawn).values())
     result = []
-    for d, parts in sorted(by_dimension.items()):
-        if "n" not in symbols(parts[0].rhs) or math.isinf(parts[0].trivial):
-            return []
+    for d, group in sorted(_by_dimension([*filter(None, plain), *drawn]).items()):
         least = None
-        for part in parts[:_TRIED_PER_DIMENSION]:
-            least = first_biting_n(part, least or MAX_SAMPLE_SIZE) or least
+        for found in group[:_TRIED_PER_DIMENSION]:
+            least = first_biting_n(found.outcome.parts[0], least or MAX_SAMPLE_SIZE) or least
         result.append(Bite(d=d, n=least))
     return result

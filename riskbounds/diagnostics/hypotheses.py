@@ -26,7 +26,7 @@ def _without(claim: Claim, options: Options, dropped: Any) -> list[str]:
     if found is None:
         return []
     wrong = [
-        f"{name} is taken {factor:g} times as large"
+        f"the bound takes {'lambda' if name == 'lam' else name} times {factor:g}"
         for name, factor in (found.case.misstated or {}).items()
         if factor != 1
     ]
@@ -40,7 +40,7 @@ def needed_hypotheses(claim: Claim, options: Options, drawn: list[Found]) -> lis
     for dropped in (*claim.assumes, *stated):
         testable = isinstance(dropped, Assumption) or dropped in broken
         counterexample = _without(claim, options, dropped) if testable else []
-        name = dropped.value if isinstance(dropped, Assumption) else dropped
+        name = dropped.value if isinstance(dropped, Assumption) else str(dropped)
         needs.append(
             Need(
                 hypothesis=name,

@@ -1,5 +1,6 @@
 """How both sides of a claim fall or grow with n and t: slopes on a log-log scale."""
 
+from collections import Counter
 from typing import TypedDict
 
 import numpy as np
@@ -10,9 +11,10 @@ from riskbounds.search.exploring import problem_of
 from riskbounds.search.probing import Found, Prober
 from riskbounds.trial import Trial
 
-_SWEEP = Trial(rows=2048, error_chance=0.05, max_work=1e8)
+_SWEEP = Trial(rows=1024, error_chance=0.05, max_work=2e7)
 _SIZES = {"n": np.geomspace(2**10, 2**24, 8), "t": np.geomspace(2, 256, 8)}
-_TRIED = 12
+_TRIED = 60
+_ENOUGH = 7
 _MIN_POINTS = 5
 
 
@@ -41,7 +43,8 @@ def _slope(sizes: list[float], values: list[float]) -> Slope:
 
 def _sweep(prober: Prober, case: Case, variable: str) -> Rate | None:
     points = []
-    for size in np.round(_SIZES[variable]).astype(int).tolist():
+    sizes = np.round(_SIZES[variable]).astype(int).tolist()
+    for tried, size in enumerate(sizes, 1):
         outcome = prober.evaluate(Case(case.arguments | {variable: size}), _SWEEP).outcome
         if outcome.parts:
             lhs, rhs = outcome.parts[0].lhs, outcome.parts[0].rhs
@@ -49,8 +52,8 @@ def _sweep(prober: Prober, case: Case, variable: str) -> Rate | None:
             # A left-hand side that cannot be told from zero has no slope.
             if low > 0 and 0 < bound < np.inf and high < np.inf:
                 points.append({"size": size, "low": low, "measured": value, "high": high, "bound": bound})
-    if len(points) < _MIN_POINTS:
-        return None
+        if tried - len(points) > len(sizes) - _MIN_POINTS:
+            return None
     sizes, measured, bounds = ([point[key] for point in points] for key in ("size", "measured", "bound"))
     others = {name: value for name, value in case.arguments.items() if name != variable}
     return Rate(
@@ -62,23 +65,29 @@ def _sweep(prober: Prober, case: Case, variable: str) -> Rate | None:
     )
 
 
-def rates(prober: Prober, informative: list[Found]) -> list[Rate]:
-    """For each variable, the sweep on which the bound changes fastest, among simple informative instances.
+def _shape(rate: Rate) -> tuple[float, float]:
+    return round(4 * rate["measured"]["slope"]) / 4, round(4 * rate["bound"]["slope"]) / 4
 
-    Those with d >= 2 come first, as a bound's terms in log d vanish at d = 1.
+
+def rates(prober: Prober, drawn: list[Found]) -> list[Rate]:
+    """For each variable, a sweep with the commonest pair of slopes among those on which both sides move.
+
+    Instances with d >= 2 come first, as a bound's terms in log d vanish at d = 1.
     """
 
     def order(found: Found) -> tuple[bool, bool, tuple[float, float]]:
         problem = problem_of(found.case)
         return found.outcome.ratio == 0, problem is not None and problem.d == 1, found.case.complexity
 
+    cases = [found.case for found in sorted(drawn, key=order) if found.outcome.parts]
     result = []
     for variable in _SIZES:
-        if variable in prober.claim.draws:
-            sweeps = (
-                _sweep(prober, found.case, variable) for found in sorted(informative, key=order)[:_TRIED]
-            )
-            result += sorted(filter(None, sweeps), key=lambda rate: -round(abs(rate["bound"]["slope"]), 1))[
-                :1
-            ]
+        sweeps: list[Rate] = []
+        for case in cases[:_TRIED] if variable in prober.claim.draws else ():
+            sweeps += filter(None, [_sweep(prober, case, variable)])
+            if sum(all(_shape(sweep)) for sweep in sweeps) >= _ENOUGH:
+                break
+        shapes = Counter(map(_shape, sweeps))
+        sweeps.sort(key=lambda sweep: (sum(map(bool, _shape(sweep))), shapes[_shape(sweep)]), reverse=True)
+        result += sweeps[:1]
     return result

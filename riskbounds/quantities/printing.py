@@ -53,6 +53,6 @@ def formula(quantity: Quantity) -> str:
 def figure(triple: Triple) -> str:
     """One number, with its limits where they show in six digits."""
     low, value, high = triple
-    if high - low > 1e-6 * abs(value) and high - low > 1e-11:
+    if high - low > 1e-6 * abs(value) and high - low > 1e-9:
         return f"{value:.6g} (between {low:.6g} and {high:.6g})"
     return "0" if low <= 0 <= high else number(value)

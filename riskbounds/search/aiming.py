@@ -43,7 +43,7 @@ def aim(case: Case, part: Part, rng: random.Random) -> dict[Key, float]:
     }
     grids = {key: np.linspace(span.low, span.high, _GRID) for key, span in spans.items()}
     sizes = {key[0]: np.round(2 ** grid[-1:] ** 2 - 1) for key, grid in grids.items()}
-    changes = {}
+    changes: dict[Key, float] = {}
     # Last argument first: steps cost time and come after n, which costs none.
     for key, grid in reversed(grids.items()):
         candidates = np.round(2**grid**2 - 1)

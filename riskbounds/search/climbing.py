@@ -16,7 +16,9 @@ _ROUNDS = ((6, 0.25), (3, 0.25), (1, 0.2))
 _POLISH = 0.1
 _POLISHED_CHOICES = 8
 # A large budget buys independent restarts, which find more than one long climb does.
-_RESTART = 1500
+_RESTART = 450
+_MAX_RESTARTS = 80
+_SHARP = 0.95
 
 
 def _moved(position: float, span: Range, rng: random.Random) -> float:
@@ -47,6 +49,8 @@ class _Climber:
         chosen = rng.choices(
             keys, [self.interest.get(key, 1.0) for key in keys], k=rng.choice((1, 1, 1, 2, 2, 3))
         )
+        sizes = [key for key in keys if choices[key][1].kind == "size"]
+        chosen += [rng.choice(sizes)] if sizes and rng.random() < 0.2 else []
         return {key: _moved(*choices[key], rng) for key in chosen}
 
     def step(self) -> None:
@@ -60,13 +64,15 @@ class _Climber:
         after = prober.guide(case)
         (old_tier, old), (new_tier, new) = before.outcome.score, after.outcome.score
         level = old_tier == new_tier and abs(new - old) <= 1e-9 * old
-        for key in changes:
+        sizes = [key for key in changes if before.case.choices[key][1].kind == "size"]
+        for key in changes.keys() - sizes:
             factor = (
                 0.5 if level else (2.0 if (new_tier, new) > (old_tier, old) else 0.9 ** (1 / len(changes)))
             )
             self.interest[key] = min(max(self.interest.get(key, 1.0) * factor, 0.1), 3.0)
         if level:
-            if case.complexity <= before.case.complexity or prober.rng.random() < 0.3:
+            # A ratio that is flat in n or t often has a way up at another size, so sizes drift freely.
+            if sizes or case.complexity <= before.case.complexity or prober.rng.random() < 0.3:
                 self.best = after
         elif (new_tier, new) > (old_tier, old):
             self.best = after
@@ -142,18 +148,28 @@ def _bulk(prober: Prober, seeds: list[Case], budget: float) -> list[Found]:
 
 
 def _distinct(candidates: list[Found], count: int) -> list[Found]:
-    by_score = {found.outcome.score: found for found in candidates}
-    return [by_score[score] for score in sorted(by_score, reverse=True)[:count]]
+    """The best, but only one of those that agree to three digits, as they are likely on the same plateau."""
+    ranked = sorted(candidates, key=lambda found: found.outcome.score, reverse=True)
+    plateaus: dict[str, Found] = {}
+    for found in ranked:
+        plateaus.setdefault("{} {:.3g}".format(*found.outcome.score), found)
+    return list(plateaus.values())[:count]
 
 
 def push(prober: Prober, drawn: list[Found], budget: float) -> None:
-    """Search from the drawn cases. The prober keeps what is found."""
+    """Search from the drawn cases. The prober keeps what is found.
+
+    A violation ends the restarts, and a bound that has turned out sharp gets half of them.
+    """
     seeds = [found.case for found in drawn if found.case.choices]
     if not seeds:
         return
-    restarts = max(round(budget / _RESTART), 1)
+    restarts = min(max(round(budget / _RESTART), 1), _MAX_RESTARTS)
     share = budget / restarts
     for restart in range(restarts):
+        best = max((found.outcome.ratio for found in prober.best("exact")[:1]), default=0.0)
+        if restart and (best > 1 or (best > _SHARP and 2 * restart >= restarts)):
+            return
         promising = _distinct([found for found in drawn[restart::restarts] if found.case.choices], 8)
         starts = [prober.guide(found.case) for found in promising] + _bulk(prober, seeds, _BULK * share)
         if max((found.outcome.score for found in starts), default=(0, 0.0))[1] < 1e-12:

@@ -35,7 +35,12 @@ def smallest_violation(prober: Prober) -> Found | None:
     severe = [
         found for kind in ("exact", "rough") for found in prober.best(kind)[:1] if found.outcome.ratio > 1
     ]
-    for found in prober.best("simple")[:_ATTEMPTS] + severe:
+    violations = prober.best("simple")[:_ATTEMPTS] + severe
+    if violations and violations[0].case.drawn and violations[0].outcome.exact:
+        shrunk = [_shrunk(prober, found) for found in violations if found.outcome.exact]
+        if confirmed := _confirmed(prober, min(shrunk, key=lambda case: case.complexity)):
+            return confirmed
+    for found in violations:
         if confirmed := _confirmed(prober, _shrunk(prober, found), found.case):
             return confirmed
     # Here only the estimates were the wrong way round. More samples, or more bits, may part the intervals.

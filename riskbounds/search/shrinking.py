@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator
 import hypothesis
 from hypothesis.errors import NoSuchExample
 
-from riskbounds.search.cases import Case, Key, Space, hypothesis_settings
+from riskbounds.search.cases import Case, Key, Space, hypothesis_settings, random_source
 from riskbounds.strategies.choices import builder
+
+_TRADES = 150
 
 
 def _simpler(case: Case, key: Key) -> Iterator[dict[Key, float]]:
@@ -36,6 +38,22 @@ def _shrink_choices(space: Space, case: Case, violates: Callable[[Case], bool]) 
             return case
 
 
+def _trade(space: Space, case: Case, violates: Callable[[Case], bool]) -> Case:
+    """Reset one choice while redrawing others, for violations that no single simplification keeps."""
+    rng = random.Random(0)
+    redraw = random_source(rng, 0.3)
+    for _ in range(_TRADES):
+        moved = [key for key, (position, span) in case.choices.items() if position != span.simplest]
+        if len(moved) < 2:
+            break
+        others = rng.sample(moved, 2) + rng.choices(list(case.choices), k=rng.randint(0, 1))
+        changes = {key: redraw("", case.choices[key][1]) for key in others[1:]}
+        candidate = space.vary(case, changes | {others[0]: case.choices[others[0]][1].simplest})
+        if candidate and candidate.complexity < case.complexity and violates(candidate):
+            case = candidate
+    return case
+
+
 def _shrink_value(space: Space, case: Case, name: str, violates: Callable[[Case], bool]) -> Case:
     """Have Hypothesis find and shrink one argument of an ordinary strategy, with the others fixed."""
 
@@ -58,4 +76,5 @@ def shrink(space: Space, case: Case, violates: Callable[[Case], bool]) -> Case:
     for name in space.claim.draws:
         if builder(space.strategy(name, case.arguments)) is None:
             case = _shrink_value(space, case, name, violates)
+    case = _trade(space, _shrink_choices(space, case, violates), violates)
     return _shrink_choices(space, case, violates)

@@ -52,9 +52,6 @@ def test_a_noisy_problem_shrinks_to_two_atoms_and_small_rationals(noisy):
     assert all(has_small_rationals(problem.loss) for problem in noisy)
 
 
-@pytest.mark.xfail(
-    strict=True, reason="d = 1 skips some choices, so shrinking to it misaligns the later ones"
-)
 def test_a_noisy_problem_always_shrinks_to_one_dimension(noisy):
     assert {problem.d for problem in noisy} == {1}
 

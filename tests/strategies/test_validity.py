@@ -45,7 +45,7 @@ PROMISES = {
     "convex": (strategies.convex_problems(), lambda p: is_convex(p) and is_nondegenerate(p)),
     "any convex": (strategies.convex_problems(nondegenerate=False), is_convex),
     "strongly convex": (
-        strategies.convex_problems(strongly_convex=True, families=["quadratic", "profile", "pseudo_huber"]),
+        strategies.convex_problems(strongly_convex=True),
         lambda p: is_convex(p) and p.mu > 0,
     ),
     "dimensions": (strategies.convex_problems(min_d=7, max_d=9), lambda p: 7 <= p.d <= 9),
@@ -86,7 +86,6 @@ def test_any_choices_at_all_keep_the_promise(strategy, promise):
         assert promise(builder(strategy)(choose)), choose.made
 
 
-@pytest.mark.xfail(strict=True, reason="the atoms of a well-specified logistic loss have rank one")
 def test_logistic_atoms_are_strongly_convex_on_request():
     strategy = strategies.convex_problems(strongly_convex=True, families=["logistic"], min_d=2, max_d=2)
     with pytest.raises(NoSuchExample):

@@ -25,6 +25,7 @@ from riskbounds.strategies import (
 )
 from riskbounds.verify import events
 from riskbounds.verify.assumptions import A1, A2
+from riskbounds.verify.draws import one_dimensional_problems
 
 SETTING: dict[str, Any] = {"assumes": [A1, A2], "problem": nondegenerate_problems(), "k": minimum_indices}
 
@@ -70,7 +71,9 @@ def test_stability(problem: Problem, k: Quantity, n: Quantity, t: Quantity) -> S
 
 @claim(
     "eq-81-one-dimension",
-    **SETTING | {"problem": nondegenerate_problems(max_d=1)},
+    assumes=[A1, A2],
+    problem=one_dimensional_problems(),
+    k=minimum_indices,
     n=sample_sizes(),
     t=steps(),
 )

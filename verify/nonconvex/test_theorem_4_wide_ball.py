@@ -1,15 +1,8 @@
 from riskbounds import E, Problem, Quantity, Statement, claim, generalization_error, given, sqrt
-from riskbounds.losses import Instance
-from riskbounds.strategies import Chooser, nondegenerate_problems, sample_sizes, searchable
+from riskbounds.strategies import sample_sizes
 from riskbounds.verify import bounds, events
 from riskbounds.verify.assumptions import A1, A2
-
-
-@searchable
-def nearly_quadratic_problems(choose: Chooser) -> Instance:
-    """d = 1, with an L2 that is positive, but so small that the ball of (16) is wider than W."""
-    problem = choose.draw(nondegenerate_problems(families=["quadratic"], max_d=1))
-    return problem.declare(L2=problem.lam / (4 * problem.D) * choose.scale("small L2", 2**-20, 1))
+from riskbounds.verify.draws import nearly_quadratic_problems
 
 
 @claim("theorem-4-wide-ball", assumes=[A1, A2], problem=nearly_quadratic_problems(), n=sample_sizes())

@@ -1,0 +1,24 @@
+import subprocess
+import sys
+
+import pytest
+
+from riskbounds.locations import bundled_claims
+from riskbounds.witnesses import load_claims
+
+
+@pytest.fixture(scope="session")
+def paper():
+    return load_claims(bundled_claims())
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Run `riskbounds`, or another module, as a user would, in an empty folder."""
+
+    def run(*arguments, module="riskbounds.cli"):
+        # -P keeps the folder off the import path, as it is for an installed command.
+        line = [sys.executable, "-P", "-m", module, *map(str, arguments)]
+        return subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=False)
+
+    return run

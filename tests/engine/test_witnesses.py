@@ -1,0 +1,79 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from riskbounds import InvalidInput, Options, check, witnesses
+from riskbounds.judging import Status
+from riskbounds.results import file_stem
+from riskbounds.storage import decode, encode
+from riskbounds.strategies import convex_problems, l1_ball_problems, strict_saddle_problems
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=60)
+@given(st.one_of(convex_problems(nondegenerate=False), strict_saddle_problems(), l1_ball_problems()))
+def test_an_instance_survives_json_bit_for_bit(instance):
+    restored = decode(json.loads(json.dumps(encode(instance), allow_nan=False)))
+    assert encode(restored) == encode(instance)
+    assert restored.loss.constants == instance.loss.constants
+
+
+@pytest.fixture(scope="module")
+def document(paper):
+    return check(paper["eq-54"], Options(effort="quick")).witness
+
+
+@pytest.fixture
+def edited(document, tmp_path):
+    def write(edit):
+        copy = json.loads(json.dumps(document))
+        edit(copy)
+        (tmp_path / "witness.json").write_text(json.dumps(copy))
+        return tmp_path / "witness.json"
+
+    return write
+
+
+def declared(document):
+    return document["arguments"]["problem"]["value"]["declared"]["value"]
+
+
+def loss(document):
+    return document["arguments"]["problem"]["value"]["family"]["value"]
+
+
+def test_replay_trusts_nothing_that_the_file_says_about_the_result(edited):
+    assert witnesses.replay(witnesses.read(edited(lambda _: None))).ratio > 1
+    assert witnesses.replay(witnesses.read(edited(lambda d: declared(d).update(L1=4)))).ratio < 1
+    concave = edited(lambda d: loss(d)["weights"].update(value=[[-0.5]]))
+    assert witnesses.replay(witnesses.read(concave)).status is Status.EXCLUDED
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda d: d.pop("arguments"), "'arguments' is missing"),
+        (lambda d: d.update(format=2), "format is 2"),
+        (lambda d: d.update(claim="eq-999"), "unknown claim 'eq-999'"),
+        (lambda d: d.update(scale_bound=-1), "scale_bound"),
+        (lambda d: d["arguments"].pop("w0"), "eq-54 takes"),
+        (lambda d: d["arguments"].update(problem=3), "does not fit"),
+        (lambda d: d["arguments"]["w0"].update(value=[7]), "outside W"),
+        (lambda d: d["arguments"]["S"].update(type="os.system"), "unknown type"),
+        (lambda d: d["arguments"]["S"]["value"]["counts"].update(value=[0]), "n must be a whole number"),
+        (lambda d: declared(d).update(L1=0.25), "L1 = 0.25 is too small"),
+        (lambda d: declared(d).update(lam=0), "lambda must be positive"),
+        (lambda d: loss(d)["weights"].update(value=[[float("nan")]]), "weights must be finite"),
+    ],
+)
+def test_a_damaged_witness_is_refused_in_one_line(edited, edit, cause):
+    with pytest.raises(InvalidInput, match=cause) as refusal:
+        witnesses.replay(witnesses.read(edited(edit)))
+    assert "\n" not in str(refusal.value)
+
+
+def test_any_id_gets_its_own_file_inside_the_folder():
+    stems = [file_stem(name) for name in ("../up", "a/b", "a_b", "A-B", "a-b", "é", "x" * 500)]
+    assert len({stem.lower() for stem in stems}) == len(stems)
+    assert all(stem.replace("-", "").replace("_", "").isalnum() and len(stem) < 100 for stem in stems)

@@ -1,0 +1,88 @@
+import json
+import shutil
+
+import pytest
+
+QUICK = ("--effort", "quick")
+OWN_CLAIM = '''
+from riskbounds import claim, sqrt
+from riskbounds.strategies import scales
+
+
+@claim("../<b>é|$", x=scales(0.01, 100))
+def test_root(x):
+    """A root is no larger than its argument."""
+    return sqrt(x) <= x
+'''
+
+
+def results(folder):
+    return json.loads((folder / "results.json").read_text())
+
+
+def test_a_scaled_bound_fails_with_a_counterexample_that_replays(command, tmp_path):
+    (tmp_path / "losses.py").write_text("raise SystemExit('the user has a losses.py of their own')")
+    (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --no-such-option\n")
+    run = command("verify", "--claim", "theorem-8", "--scale-bound", "0.25", "--report", "out")
+    assert run.returncode == 1, run.stderr
+    for expected in ("W = [-1, 1]", "f(w, z1) =", "<= D^2 * L1 / (2 * t)", "refuted (declared: holds)"):
+        assert expected in run.stdout
+    assert "warning" not in run.stdout.lower()
+    document = results(tmp_path / "out")
+    (entry,) = document["claims"]
+    assert (document["format"], document["seed"], document["scale_bound"]) == (1, 0, 0.25)
+    assert (entry["id"], entry["verdict"], entry["expected"]) == ("theorem-8", "refuted", "holds")
+    assert entry["instances"] >= entry["generated"] == 200
+    assert command("replay", f"out/{entry['witness']}").returncode == 0
+
+
+def test_one_worker_or_two_give_the_same_results_and_table(command, tmp_path):
+    chosen = [
+        f"--claim={name}" for name in ("eq-56", "lemma-1", "theorem-6", "theorem-9-above-one-dimension")
+    ]
+    runs = [command("verify", *chosen, *QUICK, "--seed", 7, "--workers", n, "--report", n) for n in (1, 2)]
+    assert [run.returncode for run in runs] == [0, 0], runs[0].stdout
+    assert results(tmp_path / "1") == results(tmp_path / "2")
+    assert all("2 holds, 1 refuted, 1 vacuous; all as declared" in run.stdout for run in runs)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["verify", "--claim", "theorem-88"], "unknown claim id 'theorem-88'; did you mean theorem-8"),
+        (["verify", "--scale-bound", "nan"], "--scale-bound"),
+        (["verify", "--effort", "huge"], "--effort"),
+        (["verify", "nowhere.py"], "cannot find nowhere.py"),
+        (["verify", "--report", "cut.json"], "is a file"),
+        (["replay", "nowhere.json"], "cannot read nowhere.json"),
+        (["replay", "cut.json"], "cut.json is not a valid witness"),
+    ],
+)
+def test_bad_usage_gets_one_line(command, tmp_path, arguments, cause):
+    (tmp_path / "cut.json").write_text('{"format": 1, "cla')
+    run = command(*arguments)
+    assert run.returncode == 2
+    (line,) = (run.stdout + run.stderr).strip().splitlines()
+    assert cause in line
+
+
+def test_a_claim_in_the_users_folder_runs_under_pytest_and_keeps_its_stored_witness(command, tmp_path):
+    (tmp_path / "test_mine.py").write_text(OWN_CLAIM, encoding="utf-8")
+    assert command("--riskbounds-effort=quick", module="pytest").returncode == 1
+    (entry,) = results(tmp_path / ".riskbounds")["claims"]
+    assert entry["id"] == "../<b>é|$"
+    assert command("replay", f".riskbounds/{entry['witness']}").returncode == 0
+
+    shutil.copytree(tmp_path / ".riskbounds/witnesses", tmp_path / "witnesses")
+    (tmp_path / "test_mine.py").write_text(OWN_CLAIM.replace("0.01, 100", "1, 100000"), encoding="utf-8")
+    assert "refuted" in command("verify", "test_mine.py", *QUICK).stdout
+    assert "refuted" not in command("verify", "test_mine.py", *QUICK, "--search-only").stdout
+
+
+def test_an_unrelated_pytest_run_is_left_alone(command, tmp_path):
+    check = "import sys\ndef test_light(): assert not {'numba', 'cvxpy', 'riskbounds.claims'} & set(sys.modules)\n"
+    (tmp_path / "test_other.py").write_text(check)
+    run = command("-q", module="pytest")
+    assert run.returncode == 0, run.stdout
+    assert "verdict" not in run.stdout
+    assert not (tmp_path / ".riskbounds").exists()

@@ -1,0 +1,57 @@
+"""A green run means something only if a wrong bound, or a fault in the engine, would have turned it red."""
+
+import pytest
+
+from riskbounds import Options, check, samples
+from riskbounds.algorithms import descent
+from riskbounds.locations import bundled_claims
+from riskbounds.losses import Instance, projections
+from riskbounds.witnesses import load_claims
+
+SAMPLE = {"theorem-8", "lemma-1", "theorem-4-gap", "eq-140"}
+HOLDING = [
+    pytest.param(claim, id=claim.id, marks=[] if claim.id in SAMPLE else [pytest.mark.exhaustive])
+    for claim in load_claims(bundled_claims()).values()
+    if claim.expected == "holds"
+]
+
+
+@pytest.mark.parametrize("claim", HOLDING)
+def test_a_bound_at_half_its_sharpness_is_refuted_under_another_seed(claim):
+    sharpness = check(claim, Options(seed=1)).sharpness
+    assert check(claim, Options(seed=2, scale_bound=sharpness / 2)).verdict == "refuted"
+
+
+def refuted(claim):
+    return check(claim, Options(effort="quick", search_only=True)).verdict == "refuted"
+
+
+def test_an_l1_that_is_too_small_is_caught(paper, monkeypatch):
+    derived = Instance.derived
+    monkeypatch.setattr(
+        Instance, "derived", lambda self, name: derived(self, name) * (0.9 if name == "L1" else 1)
+    )
+    assert refuted(paper["eq-54-repaired"])
+
+
+def test_a_neighbour_that_equals_the_training_set_is_caught(paper, monkeypatch):
+    pair = samples._pair
+    monkeypatch.setattr(
+        samples, "_pair", lambda one, common, removed, _, laws: pair(one, common, removed, removed, laws)
+    )
+    assert refuted(paper["theorem-1"])
+
+
+def test_a_wrong_projection_is_caught(paper, monkeypatch):
+    descend = descent.descend
+
+    def onto_the_l1_ball(points, ridges, weights, picks, rates, _shape, *others):
+        descend(points, ridges, weights, picks, rates, projections.L1_BALL, *others)
+
+    monkeypatch.setattr(descent, "descend", onto_the_l1_ball)
+    assert refuted(paper["eq-54-repaired"])
+
+
+def test_one_step_too_few_is_caught(paper, monkeypatch):
+    monkeypatch.setattr(descent, "step_count", lambda steps: int(steps) - 1)
+    assert refuted(paper["theorem-8"])
