@@ -45,7 +45,8 @@ def _digest(folder: Path) -> str:
 def compiled(function: Function) -> Function:
     """Compile `function` on first use and cache it on disk."""
     # Numba's cache watches only the kernel's own file, and would go on running an edited helper's old code.
-    function.__qualname__ += "_" + _digest(Path(__file__).parent)
+    folders = {Path(__file__).parent, Path(function.__code__.co_filename).parent}
+    function.__qualname__ += "".join(sorted(map(_digest, folders)))
     return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
 
 

@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.errors import InvalidInput
 
 MAX_SAMPLE_SIZE = 10**15
+_MAX_SHOWN = 12
 
 
 def _is_count(value: Any) -> bool:
@@ -24,30 +28,39 @@ def sample_size(n: Any) -> int:
 
 @dataclass(frozen=True)
 class TrainingSet:
-    counts: tuple[int, ...]
+    counts: tuple[int, ...] | Array
+    """A tuple, or for many atoms an array."""
 
     def __post_init__(self) -> None:
-        if not all(map(_is_count, self.counts)):
+        distinct = np.unique(self.counts) if isinstance(self.counts, np.ndarray) else self.counts
+        if not all(map(_is_count, distinct)):
             raise InvalidInput(f"counts must be whole numbers and not negative, not {self.counts}")
-        sample_size(sum(self.counts))
+        sample_size(np.sum(self.counts, dtype=float))
 
     def __str__(self) -> str:
-        members = ", ".join(f"{count} x z{atom + 1}" for atom, count in enumerate(self.counts) if count)
-        return f"{{{members}}}"
+        present = np.flatnonzero(self.counts)
+        members = [f"{int(self.counts[atom])} x z{atom + 1}" for atom in present[:_MAX_SHOWN]]
+        more = [f"... {np.sum(self.counts, dtype=int)} points in all"] if len(present) > _MAX_SHOWN else []
+        return f"{{{', '.join(members + more)}}}"
 
 
 @dataclass(frozen=True)
 class Replacement:
-    """A training set, and the same with one copy of the atom `removed` replaced by the atom `added`."""
+    """A training set, and the same with one copy of the atom `removed` replaced by `added`, or by nothing."""
 
     original: TrainingSet
     removed: int
-    added: int
+    added: int | None
 
     def __post_init__(self) -> None:
         atoms = range(len(self.original.counts))
-        if self.removed not in atoms or self.added not in atoms or not self.original.counts[self.removed]:
-            raise InvalidInput(f"cannot replace z{self.removed + 1} by z{self.added + 1} in {self.original}")
+        known = self.removed in atoms and (self.added is None or self.added in atoms)
+        if not (known and self.original.counts[self.removed]):
+            raise InvalidInput(f"cannot replace z{self.removed + 1} by {self._newcomer} in {self.original}")
+
+    @property
+    def _newcomer(self) -> str:
+        return "nothing" if self.added is None else f"z{self.added + 1}"
 
     def __str__(self) -> str:
-        return f"S = {self.original}, and S' has z{self.added + 1} for one z{self.removed + 1}"
+        return f"S = {self.original}, and S' has {self._newcomer} for one z{self.removed + 1}"

@@ -25,10 +25,14 @@ def _project_rows(points: Array, shape: int, extent: Array) -> None:
 
 @dataclass(eq=False)
 class Domain:
-    """A ball or a box. `extent` is its half-width along each axis."""
+    """A ball or a box. `extent` is its half-width along each axis.
+
+    Unless it is `bounded`, W is all of R^d, and the ball is only where points are drawn and minima sought.
+    """
 
     shape: Shape
     extent: Array
+    bounded: bool = True
 
     def __post_init__(self) -> None:
         if self.shape not in SHAPES:
@@ -44,6 +48,8 @@ class Domain:
         self.code = SHAPES.index(self.shape)
         self.radius: float = math.hypot(*widths) if self.shape == "box" else widths[0]
         self.diameter = 2 * self.radius
+        self.limits = self.extent if self.bounded else self.extent * math.inf
+        """The extent that projections keep to."""
 
     @cached_property
     def l1_diameter(self) -> float:
@@ -73,10 +79,12 @@ class Domain:
 
     def project(self, points: Array) -> Array:
         nearest = np.array(points, dtype=np.result_type(points, np.float64), order="C")
-        _project_rows(nearest.reshape(-1, self.d), self.code, self.extent)
+        _project_rows(nearest.reshape(-1, self.d), self.code, self.limits)
         return nearest
 
     def __str__(self) -> str:
+        if not self.bounded:
+            return f"R^{self.d}"
         if self.shape == "box" or self.d == 1:
             return " x ".join(f"[{-half:g}, {half:g}]" for half in self.extent)
         return f"the {self.shape} of radius {self.radius:g} in R^{self.d}"
@@ -94,6 +102,11 @@ def l2_ball(d: int, radius: float = 1.0) -> Domain:
 
 def l1_ball(d: int, radius: float = 1.0) -> Domain:
     return _ball("l1 ball", d, radius)
+
+
+def whole_space(d: int, scale: float = 1.0) -> Domain:
+    """All of R^d. Points are drawn within `scale` of the origin, and minima must lie there."""
+    return Domain("l2 ball", l2_ball(d, scale).extent, bounded=False)
 
 
 def box(half_widths: Any) -> Domain:

@@ -5,6 +5,10 @@ class InvalidInput(ValueError):
     """A loss, constant, sample size, claim or witness that makes no sense. The message is one line."""
 
 
+class WrongConstant(InvalidInput):
+    """Something that the user declared about a loss is false. The message gives the points that show it."""
+
+
 class SolverFailure(RuntimeError):
     """A minimum could not be certified. The instance then neither supports nor refutes anything."""
 

@@ -1,10 +1,13 @@
 """An instance as formulas, for a reader who checks a counterexample by hand."""
 
+import math
 from fractions import Fraction
 
 from riskbounds.losses import links
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.instance import Assumption, Instance
+from riskbounds.losses.loss import RidgeLoss
+from riskbounds.losses.opaque import OpaqueLoss
 
 _MAX_SHOWN = 12
 
@@ -32,8 +35,7 @@ def _sum(terms: list[tuple[float, str]]) -> str:
     return joined + (f" + {len(shown) - _MAX_SHOWN} more terms" if len(shown) > _MAX_SHOWN else "")
 
 
-def _atom(instance: Instance, weights: Array) -> str:
-    loss = instance.loss
+def _atom(loss: RidgeLoss, weights: Array) -> str:
     names = ["w"] if loss.d == 1 else [f"w{i + 1}" for i in range(loss.d)]
     straight = weights * (loss.ridges.kinds == links.LINEAR)
     terms = []
@@ -46,22 +48,37 @@ def _atom(instance: Instance, weights: Array) -> str:
     return _sum([*terms, *zip(straight @ loss.directions, names, strict=True), (straight @ loss.offsets, "")])
 
 
-def describe(instance: Instance) -> list[str]:
-    loss = instance.loss
-    lines = [f"W = {loss.domain}"]
+def _ridge_lines(loss: RidgeLoss) -> list[str]:
+    lines = []
     for atom, (weights, chance) in enumerate(
         zip(loss.weights[:_MAX_SHOWN], loss.probabilities, strict=False)
     ):
-        lines.append(f"f(w, z{atom + 1}) = {_atom(instance, weights)}, with probability {number(chance)}")
+        lines.append(f"f(w, z{atom + 1}) = {_atom(loss, weights)}, with probability {number(chance)}")
     if loss.atoms > _MAX_SHOWN:
         lines.append(f"and {loss.atoms - _MAX_SHOWN} more atoms")
     if "profile" in loss.links:
         lines.append(f"profile'' is {vector(loss.levels)} at {vector(loss.knots)}, and linear in between")
     if "spline" in loss.links:
         lines.append("T(v) = v^2/2 - |v|^3/6 on [-2, 2], with period 4")
+    return lines
+
+
+def describe(instance: Instance) -> list[str]:
+    loss = instance.loss
+    assert isinstance(loss, RidgeLoss | OpaqueLoss)
+    lines = [
+        f"W = {loss.domain}",
+        *(_ridge_lines(loss) if isinstance(loss, RidgeLoss) else [loss.describe()]),
+    ]
     constants = {name: instance.constant(name) for name in ("L0", "L1", "L2", "M", "D")}
-    if instance.meets(Assumption.NONDEGENERATE):
+    if instance.domain.bounded and instance.meets(Assumption.NONDEGENERATE):
         constants["lambda"] = instance.lam
+    if not instance.domain.bounded:
+        constants["mu"] = instance.mu
     if instance.meets(Assumption.STRICT_SADDLE):
         constants["alpha"] = instance.declared["alpha"]
-    return [*lines, ", ".join(f"{name} = {number(value)}" for name, value in constants.items())]
+    marks = {name: " (declared)" if instance.provenance(name) == "declared" else "" for name in constants}
+    shown = (
+        f"{name} = {number(value)}{marks[name]}" for name, value in constants.items() if math.isfinite(value)
+    )
+    return [*lines, ", ".join(shown)]

@@ -9,13 +9,18 @@ import numpy as np
 
 from riskbounds.losses import links
 from riskbounds.losses.arithmetic import Array
+from riskbounds.losses.base import Loss
+from riskbounds.losses.constants import Constants
 from riskbounds.losses.errors import InvalidInput
+from riskbounds.losses.linear_models import LinearModel
 from riskbounds.losses.loss import RidgeLoss
-from riskbounds.losses.minima import Minima, minimize, refine
+from riskbounds.losses.minima import Minima, refine
 from riskbounds.losses.saddles import PeriodicSpline, RankOne, SaddleFamily, TiltedCosines
+from riskbounds.losses.separability import separable
+from riskbounds.losses.solving import global_minima
 from riskbounds.losses.validation import require_positive
 
-Family = RidgeLoss | RankOne | TiltedCosines | PeriodicSpline
+Family = Loss | RankOne | TiltedCosines | PeriodicSpline
 
 UPPER_BOUNDS = ("L0", "L1", "L2", "M", "D")
 LOWER_BOUNDS = ("lam", "mu")
@@ -44,9 +49,18 @@ class Instance:
     declared: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.loss = self.family.loss if isinstance(self.family, SaddleFamily) else self.family
+        self.loss: Loss = self.family.loss if isinstance(self.family, SaddleFamily) else self.family
         self.d, self.domain = self.loss.d, self.loss.domain
         self._validate()
+
+    @property
+    def ridge_loss(self) -> RidgeLoss:
+        """The loss, for what only the built-in families can do."""
+        if not isinstance(self.loss, RidgeLoss) or not self.domain.bounded:
+            raise InvalidInput(
+                "local minima and saddles are known only for built-in losses on bounded domains"
+            )
+        return self.loss
 
     def _validate(self) -> None:
         for name, value in sorted(self.declared.items(), key=lambda item: item[0] != "alpha"):
@@ -76,7 +90,7 @@ class Instance:
     def derived(self, name: str) -> float:
         """The tightest value of a constant that can be derived for this loss."""
         if name == "D":
-            return self.domain.diameter
+            return self.domain.diameter if self.domain.bounded else math.inf
         if name != "lam":
             return self._constants[name]
         if "alpha" not in self.declared:
@@ -96,6 +110,20 @@ class Instance:
     lam = property(lambda self: self.constant("lam"))
     mu = property(lambda self: self.constant("mu"))
 
+    def holds_everywhere(self, name: str) -> bool:
+        """Whether a constant, which is stated for W, is known to hold on all of R^d too."""
+        if not isinstance(self.loss, RidgeLoss) or name not in Constants._fields:
+            return False
+        sign = -1 if name in LOWER_BOUNDS else 1
+        needed = sign * getattr(self.loss.global_constants, name)
+        return needed < math.inf and needed <= sign * self.constant(name) + CONSTANT_ROUNDING * abs(needed)
+
+    def provenance(self, name: str) -> str:
+        """How a constant is known: "derived", "loosened" from a derived one, or "declared" by the user."""
+        if name in self.loss.trusted:
+            return "declared" if name in getattr(self.loss, "declared", ()) else "derived from declared ones"
+        return "loosened" if name in self.declared else "derived"
+
     @property
     def K(self) -> int:
         """The number of local minima of the population risk. A convex one counts as having one."""
@@ -106,7 +134,44 @@ class Instance:
             return self.loss.convex
         if assumption is Assumption.NONDEGENERATE:
             return self._curvature_at_minima > 0
-        return assumption is Assumption.SMOOTH or "alpha" in self.declared
+        if assumption is Assumption.SMOOTH:
+            return not self._unknown_constants()
+        return "alpha" in self.declared
+
+    def _unknown_constants(self) -> list[str]:
+        return [name for name in ("L0", "L1", "L2") if math.isinf(self.derived(name))]
+
+    def why_not(self, assumption: Assumption) -> str:
+        """The cause for which an assumption is not met."""
+        if assumption is Assumption.SMOOTH:
+            return f"no finite {' or '.join(self._unknown_constants())} is known"
+        if assumption is not Assumption.NONDEGENERATE or not self.loss.convex:
+            return (
+                "no alpha is declared"
+                if assumption is Assumption.STRICT_SADDLE
+                else "some atom may not be convex"
+            )
+        if not self._solvable:
+            return "the minimum cannot be certified"
+        (minimum,), (radius,), _ = self.minima
+        if self.domain.depth(minimum) > min(radius, 1e-6 * self.domain.radius):
+            return "the Hessian at the population minimum is not known to be positive definite"
+        loss = self.loss
+        if (
+            isinstance(loss, LinearModel)
+            and loss.link == "logistic"
+            and not loss.l2
+            and separable(loss.features, minimum)
+        ):
+            return "the data is linearly separable, so the minimum is on the boundary of any W; add an l2 penalty"
+        return "the population minimum is on the boundary of W; try a larger W"
+
+    @property
+    def _solvable(self) -> bool:
+        if isinstance(self.loss, RidgeLoss):
+            known = isinstance(self.family, SaddleFamily) or self.loss.convex
+            return known or (self.domain.bounded and self._population_curvature > 0)
+        return self.loss.convex and math.isfinite(self.derived("L1"))
 
     @cached_property
     def _constants(self) -> dict[str, float]:
@@ -136,11 +201,11 @@ class Instance:
         """The local minima of the population risk, lowest first."""
         population = self.loss.probabilities[None]
         if not isinstance(self.family, SaddleFamily):
-            return minimize(self.loss, population)
+            return global_minima(self.loss, population)
         known = self.family.minima
         rows = np.repeat(population, len(known), axis=0)
         known = known[np.argsort(self.loss.derivative(0, rows, known), kind="stable")]
-        return refine(self.loss, rows, known, known, 1e-6 * self.domain.radius)
+        return refine(self.family.loss, rows, known, known, 1e-6 * self.domain.radius)
 
     @cached_property
     def _population_curvature(self) -> float:
@@ -149,7 +214,7 @@ class Instance:
     @cached_property
     def _curvature_at_minima(self) -> float:
         """Zero unless all local minima are known to be interior and non-degenerate."""
-        if not (self.loss.convex or isinstance(self.family, SaddleFamily) or self._population_curvature > 0):
+        if not self._solvable:
             return 0.0
         points, radii, _ = self.minima
         if (self.domain.depth(points) <= radii).any():
@@ -170,7 +235,7 @@ class Instance:
         slopes, spectra = self._expansion(frequencies)
         if isinstance(self.family, RankOne):
             quartic, curvature = self.family.quartic_weight, spectra[:, 0]
-        elif set(self.loss.ridges.kinds.tolist()) <= {links.LINEAR, links.SQUARE}:
+        elif set(self.ridge_loss.ridges.kinds.tolist()) <= {links.LINEAR, links.SQUARE}:
             quartic, curvature = 0.0, spectra[:, 0]
         else:
             quartic, curvature = 0.0, self.loss.least_curvature(frequencies)

@@ -9,17 +9,18 @@ import numpy as np
 
 from riskbounds.losses import links
 from riskbounds.losses.arithmetic import EPS, Array, precise
+from riskbounds.losses.base import Loss
 from riskbounds.losses.constants import Constants, derive
 from riskbounds.losses.domains import Domain
 from riskbounds.losses.errors import InvalidInput
 from riskbounds.losses.ridges import Ridges, activations, least_curvatures
-from riskbounds.losses.validation import finite_array, require_positive
+from riskbounds.losses.validation import finite_array
 
 _NO_PROFILE = np.zeros((1, 5))
 
 
 @dataclass(eq=False)
-class RidgeLoss:
+class RidgeLoss(Loss):
     """f(w, z) = sum_j weights[z, j] * phi_j(<directions[j], w> + offsets[j]), where phi_j is `links[j]`.
 
     Atom z has probability proportional to `masses[z]`. The link "profile" is the convex function whose second
@@ -38,11 +39,10 @@ class RidgeLoss:
     def __post_init__(self) -> None:
         if unknown := set(self.links) - set(links.NAMES):
             raise InvalidInput(f"unknown link {unknown.pop()!r}; the links are {', '.join(links.NAMES)}")
-        self.d, terms = self.domain.d, len(self.links)
-        self.masses = finite_array(self.masses, "masses", (None,))
-        require_positive(self.masses.min(), "every atom's mass")
-        self.atoms = len(self.masses)
-        self.probabilities: Array = self.masses / self.masses.sum()
+        if "quartic" in self.links and not self.domain.bounded:
+            raise InvalidInput("a quartic loss is not smooth on all of R^d; give it a bounded domain")
+        self._weigh_atoms()
+        terms = self.terms = len(self.links)
         self.directions = finite_array(self.directions, "directions", (terms, self.d))
         self.offsets = finite_array(self.offsets, "offsets", (terms,))
         self.weights = finite_array(self.weights, "weights", (self.atoms, terms))
@@ -68,7 +68,21 @@ class RidgeLoss:
 
     @cached_property
     def constants(self) -> Constants:
-        return Constants(*self._derived[0].tolist())
+        return Constants(*self._derived[0].tolist()) if self.domain.bounded else self.global_constants
+
+    @cached_property
+    def global_constants(self) -> Constants:
+        """The constants on all of R^d. One that still grows between two vast balls is infinite."""
+        if "profile" in self.links and np.abs(self.knots).max() > 1e30:
+            return Constants(math.inf, math.inf, math.inf, math.inf, -math.inf)
+        near, far = (
+            derive(
+                self.ridges._replace(spans=np.where(self.ridges.lengths > 0, reach, 0.0)), self.weights, 1e100
+            )[0]
+            for reach in (1e40, 1e60)
+        )
+        settled = np.abs(far - near) <= 1e-14 * np.abs(near)
+        return Constants(*np.where(settled, far, np.copysign(math.inf, far)).tolist())
 
     @property
     def term_sizes(self) -> Array:
@@ -77,7 +91,6 @@ class RidgeLoss:
 
     @cached_property
     def noise(self) -> tuple[float, ...]:
-        """The rounding error of a computed value, gradient and Hessian, for any mixture of atoms."""
         return tuple((self.rounding * (self.term_sizes @ np.abs(self.weights).T).max(axis=1)).tolist())
 
     @cached_property
@@ -95,10 +108,14 @@ class RidgeLoss:
         return self.ridges._replace(table=links.profile_table(precise(self.knots), precise(self.levels)))
 
     def derivative(self, order: int, frequencies: Array, points: Array) -> Array:
-        """The value, gradient or Hessian of a mixture of atoms. Leading axes broadcast."""
+        return self._weighted(order, frequencies @ self.weights, points)
+
+    def at_atoms(self, order: int, atoms: Array, points: Array) -> Array:
+        return self._weighted(order, self.weights[atoms], points)
+
+    def _weighted(self, order: int, weights: Array, points: Array) -> Array:
         rows = np.ascontiguousarray(points, dtype=np.result_type(points, np.float64)).reshape(-1, self.d)
         active = activations(rows, self.ridges_like(rows), order).reshape(*points.shape[:-1], -1)
-        weights = frequencies @ self.weights
         if order == 0:
             return np.vecdot(active, weights)
         weighted = active * weights
@@ -107,14 +124,23 @@ class RidgeLoss:
         return (self.directions.T * weighted[..., None, :]) @ self.directions
 
     def least_curvature(self, frequencies: Array, centers: Any = 0.0, reach: Any = math.inf) -> Array:
-        """For each row of frequencies, a lower bound on the curvature within `reach` of its center."""
         rows = len(frequencies)
         centers, reaches = np.zeros((rows, self.d)) + centers, np.zeros(rows) + reach
         return least_curvatures(self.ridges, frequencies @ self.weights, centers, reaches) - self.noise[2]
+
+    def plus_squares(self, l2: float) -> "RidgeLoss":
+        """The loss f(w, z) + l2 |w|^2 / 2."""
+        return replace(
+            self,
+            links=(*self.links, *["square"] * self.d),
+            directions=np.vstack([self.directions, np.eye(self.d)]),
+            offsets=np.concatenate([self.offsets, np.zeros(self.d)]),
+            weights=np.hstack([self.weights, np.full((self.atoms, self.d), l2)]),
+        )
 
     def rescaled(self, height: float, width: float) -> "RidgeLoss":
         """The loss height * f(w / width, z), on the domain stretched by `width`."""
         if height == width == 1:
             return self
-        domain = Domain(self.domain.shape, self.domain.extent * width)
+        domain = replace(self.domain, extent=self.domain.extent * width)
         return replace(self, domain=domain, directions=self.directions / width, weights=self.weights * height)

@@ -1,6 +1,24 @@
 """The public names. `riskbounds` hands them out on first use."""
 
-from riskbounds.algorithms import ERM, GD, SGD, Algorithm, Constant, CurvatureDescent, Erratic, PerturbedGD
+from riskbounds.algorithms import (
+    ERM,
+    GD,
+    SGD,
+    Adam,
+    Algorithm,
+    AMSGrad,
+    Constant,
+    CurvatureDescent,
+    Erratic,
+    HeavyBall,
+    Nesterov,
+    Oracle,
+    PerturbedGD,
+    RMSprop,
+    StepFunction,
+    TorchOptimizer,
+    Trace,
+)
 from riskbounds.claims import Statement, claim, given
 from riskbounds.estimates import (
     excess_over_empirical_minimum,
@@ -11,12 +29,14 @@ from riskbounds.estimates import (
     optimization_error,
     stability,
 )
-from riskbounds.losses import Assumption, InvalidInput
+from riskbounds.losses import Assumption, InvalidInput, WrongConstant
+from riskbounds.means import sample_mean
 from riskbounds.options import Options
 from riskbounds.problem import Problem
 from riskbounds.quantities.functions import e, exp, log, maximum, minimum, sqrt
 from riskbounds.quantities.quantity import Event, Quantity
 from riskbounds.quantities.reductions import E, P, inf, mean, sup
+from riskbounds.quantities.sequences import count_up, running_total, sequence, total
 from riskbounds.quantities.tensors import Matrix, Vector, dot, log_mean_cosh, norm, sigma_min
 from riskbounds.risks import distance
 from riskbounds.samples import Sample
@@ -26,6 +46,8 @@ __all__ = [
     "ERM",
     "GD",
     "SGD",
+    "AMSGrad",
+    "Adam",
     "Algorithm",
     "Assumption",
     "Constant",
@@ -33,18 +55,27 @@ __all__ = [
     "E",
     "Erratic",
     "Event",
+    "HeavyBall",
     "InvalidInput",
     "Matrix",
+    "Nesterov",
     "Options",
+    "Oracle",
     "P",
     "PerturbedGD",
     "Problem",
     "Quantity",
+    "RMSprop",
     "Sample",
     "Statement",
+    "StepFunction",
+    "TorchOptimizer",
+    "Trace",
     "Vector",
+    "WrongConstant",
     "check",
     "claim",
+    "count_up",
     "distance",
     "dot",
     "e",
@@ -63,8 +94,12 @@ __all__ = [
     "nearest",
     "norm",
     "optimization_error",
+    "running_total",
+    "sample_mean",
+    "sequence",
     "sigma_min",
     "sqrt",
     "stability",
     "sup",
+    "total",
 ]

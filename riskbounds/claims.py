@@ -9,9 +9,11 @@ from typing import Any, Literal, get_args
 import numpy as np
 from hypothesis.strategies import SearchStrategy
 
-from riskbounds.losses import Assumption, InvalidInput
+from riskbounds.losses import Assumption, Instance, InvalidInput
+from riskbounds.losses.base import Loss
 from riskbounds.quantities import intervals as ops
 from riskbounds.quantities.quantity import Conditional, Event
+from riskbounds.strategies import fixed
 from riskbounds.trial import Excluded, current
 
 Expectation = Literal["holds", "refuted", "vacuous"]
@@ -26,8 +28,8 @@ class Claim:
     id: str
     function: Callable[..., Statement]
     draws: dict[str, Draw]
-    needs: dict[str, tuple[str, ...]]
-    """For each argument, the earlier ones that its strategy depends on."""
+    needs: dict[str, dict[str, str]]
+    """For each argument, the parameters of its strategy and the earlier arguments that they take."""
     assumes: tuple[Assumption, ...]
     expected: Expectation
     examples: Sequence[Mapping[str, Any]]
@@ -42,14 +44,26 @@ class Claim:
         return Path(self.function.__code__.co_filename)
 
 
-def _needs(name: str, draw: Draw, earlier: Sequence[str]) -> tuple[str, ...]:
+def _as_instance(value: Any) -> Any:
+    return Instance(value) if isinstance(value, Loss) else value
+
+
+def _as_draw(draw: Any) -> Any:
+    """A loss of the user's own stands for itself."""
+    return fixed(_as_instance(draw)) if isinstance(draw, Instance | Loss) else draw
+
+
+def _needs(name: str, draw: Draw, earlier: Sequence[str]) -> dict[str, str]:
     if isinstance(draw, SearchStrategy):
-        return ()
+        return {}
     if not callable(draw):
         raise InvalidInput(f"{name} must be a strategy, or a function that gives one, not {draw!r}")
     parameters = inspect.signature(draw).parameters.values()
-    required = tuple(p.name for p in parameters if p.default is p.empty and p.name != "choose")
-    if missing := [parameter for parameter in required if parameter not in earlier]:
+    required = {p.name: p.name for p in parameters if p.default is p.empty and p.name != "choose"}
+    if "problem" in required and "problem" not in earlier and earlier:
+        # The library's strategies call it `problem`, whatever the claim calls its first argument.
+        required["problem"] = earlier[0]
+    if missing := [argument for argument in required.values() if argument not in earlier]:
         raise InvalidInput(f"the strategy for {name} needs {missing[0]}, which is not drawn before it")
     return required
 
@@ -61,7 +75,7 @@ def claim(
     expect: Expectation = "holds",
     examples: Sequence[Mapping[str, Any]] = (),
     studies: Sequence[Callable[[], Any]] = (),
-    **draws: Draw,
+    **draws: Draw | Instance | Loss,
 ) -> Callable[[Callable[..., Statement]], Claim]:
     """Turn a function that returns an inequality, or several, into a pytest test.
 
@@ -72,8 +86,10 @@ def claim(
         raise InvalidInput(f"a claim's id must be one line of text, not {id!r}")
     if expect not in get_args(Expectation):
         raise InvalidInput(f"expect must be one of {get_args(Expectation)}, not {expect!r}")
+    strategies = {name: _as_draw(draw) for name, draw in draws.items()}
+    examples = [{name: _as_instance(value) for name, value in example.items()} for example in examples]
     names = list(draws)
-    needs = {name: _needs(name, draws[name], names[:i]) for i, name in enumerate(names)}
+    needs = {name: _needs(name, strategies[name], names[:i]) for i, name in enumerate(names)}
 
     def declare(function: Callable[..., Statement]) -> Claim:
         for given_names in (inspect.signature(function).parameters, *examples):
@@ -81,7 +97,7 @@ def claim(
                 raise InvalidInput(
                     f"{id} draws {names}, but its function or an example has {list(given_names)}"
                 )
-        return Claim(id, function, draws, needs, tuple(assumes), expect, examples, studies)
+        return Claim(id, function, strategies, needs, tuple(assumes), expect, examples, studies)
 
     return declare
 

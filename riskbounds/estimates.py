@@ -11,7 +11,6 @@ from riskbounds.quantities.laws import RUNS, joint
 from riskbounds.quantities.quantity import LOSS, Quantity, Span, Symbol
 from riskbounds.quantities.reductions import E, sup
 from riskbounds.quantities.tensors import Vector
-from riskbounds.risks import spread
 from riskbounds.samples import Sample
 
 _NEGLIGIBLE = 1e-30
@@ -38,9 +37,9 @@ def _drift(S: Sample) -> float:
 
 def _typical_mean(name: str, loss: Quantity, S: Sample, typical: Span) -> Quantity:
     """The mean of a difference of losses that stays in a narrow range while the drift is within its bound."""
-    free = (-spread(S.instance), spread(S.instance))
+    free = (-S.spread, S.spread)
     mean = E(Quantity(loss.triple, Symbol(name, LOSS, typical, free), loss.laws))
-    atypical = 8 * _NEGLIGIBLE * S.instance.derived("M")
+    atypical = 8 * _NEGLIGIBLE * S.instance.derived("M") if any(S.laws) else 0.0
     return Quantity(
         (mean.low - atypical, mean.value, mean.high + atypical), mean.symbol, mean.laws, mean.args
     )
@@ -48,7 +47,7 @@ def _typical_mean(name: str, loss: Quantity, S: Sample, typical: Span) -> Quanti
 
 def excess_over_empirical_minimum(problem: Problem, S: Sample, w: Vector) -> Quantity:
     """E[R(w) - R_S(w*_S)]. As E R_S(w*) = R(w*), it splits into two gaps, which are never negative."""
-    most = spread(S.instance) * (1 + min(_drift(S), 1))
+    most = S.spread * (1 + min(_drift(S), 1))
     return _typical_mean(f"R({w.name}) - R_S(w*_S)", problem.gap(w) + S.gap(problem.minimum), S, (0.0, most))
 
 
@@ -59,7 +58,7 @@ def generalization_gap(problem: Problem, S: Sample, w: Vector) -> Quantity:
     if any(S.laws):
         # The same difference at a fixed point has mean zero, and taking it off leaves a far smaller variable.
         difference -= problem.risk(origin) - S.risk(origin)
-        most = min(most, instance.derived("L0") * instance.domain.radius) * _drift(S)
+        most = min(most, instance.derived("L0") * instance.derived("D") / 2) * _drift(S)
     return _typical_mean(f"R({w.name}) - {S.name}({w.name})", difference, S, (-most, most))
 
 

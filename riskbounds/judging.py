@@ -5,26 +5,23 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from riskbounds import samples
 from riskbounds.claims import Claim
+from riskbounds.lifting import lift
 from riskbounds.losses import (
     Instance,
     InvalidInput,
-    Replacement,
     SolverDisagreement,
     SolverFailure,
-    TrainingSet,
 )
-from riskbounds.problem import Problem
 from riskbounds.quantities import intervals as ops
 from riskbounds.quantities.formulas import free_range, is_measured
 from riskbounds.quantities.intervals import combine
-from riskbounds.quantities.quantity import PURE, Conditional, Event, constant
+from riskbounds.quantities.quantity import Conditional, Event
 from riskbounds.trial import Excluded, TooCostly, Trial, Undecided
 
 # Sides this close, relative to the bound, are equal up to rounding.
@@ -52,6 +49,16 @@ def _ratio(small: Any, large: Any) -> Any:
         return np.fmin(np.fmax(np.where(large > 0, small / large, signed), 0.0), LARGEST_RATIO)
 
 
+def _instead(returned: Any) -> str:
+    if returned is None:
+        return "but returned nothing; write `return lhs <= rhs`, not `assert`"
+    if isinstance(returned, bool | np.bool_):
+        return "but returned a plain bool, which has no error bounds; keep the sides as quantities"
+    if isinstance(returned, Event):
+        return "but returned a combination of events; return several inequalities as a tuple"
+    return f"such as gap <= bound, not {returned!r}"
+
+
 class Part:
     """One inequality lhs <= scale * rhs, at every position of its batch where its condition surely holds."""
 
@@ -59,9 +66,7 @@ class Part:
         self.condition = statement.condition if isinstance(statement, Conditional) else None
         self.inequality = statement.inequality if isinstance(statement, Conditional) else statement
         if not isinstance(self.inequality, Event) or self.inequality.op not in (ops.AT_MOST, ops.BELOW):
-            raise InvalidInput(
-                f"a claim must return an inequality between quantities, such as gap <= bound, not {statement!r}"
-            )
+            raise InvalidInput(f"a claim must return an inequality between quantities, {_instead(statement)}")
         self.lhs, rhs = self.inequality.args
         self.rhs = rhs if scale == 1 else scale * rhs
         if np.isnan(self.inequality.value).any() or (
@@ -147,35 +152,16 @@ class Outcome:
         return (2, self.ratio) if self.ratio > 0 else (1, self.estimate)
 
 
-def _lift(name: str, value: Any, problem: Problem | None) -> Any:
-    """What a claim's function receives for a drawn value."""
-    if isinstance(value, Real) and not isinstance(value, bool):
-        return constant(float(value), name, PURE if isinstance(value, int) else None)
-    if problem is None:
-        return value
-    if isinstance(value, np.ndarray):
-        return problem.point(value, name)
-    if isinstance(value, TrainingSet):
-        return samples.one_sample(problem.instance, value)
-    return samples.one_pair(problem.instance, value) if isinstance(value, Replacement) else value
-
-
 def _parts(
     claim: Claim, arguments: Mapping[str, Any], trial: Trial, scale: float, misstated: Any
 ) -> list[Part]:
-    problem, lifted = None, {}
-    for name in claim.draws:
-        value = arguments[name]
-        if not isinstance(value, Instance):
-            lifted[name] = _lift(name, value, problem)
-            continue
-        for assumption in claim.assumes:
-            if assumption is not trial.dropped and not value.meets(assumption):
-                raise Excluded(assumption.value)
-        lifted[name] = problem = Problem(value, misstated)
-    statement: Any = claim.function(**lifted)
+    statement: Any = claim.function(**lift(claim, arguments, misstated))
     several = isinstance(statement, tuple | list) and statement and not isinstance(statement, Conditional)
-    return [Part(one, scale) for one in (statement if several else [statement])]
+    parts = [Part(one, scale) for one in (statement if several else [statement])]
+    if trial.points and any(part.estimate > 1 for part in parts):
+        for instance in (value for value in arguments.values() if isinstance(value, Instance)):
+            instance.loss.audit(np.vstack([rows for rows in trial.points if rows.shape[1] == instance.d]))
+    return parts
 
 
 def judge(

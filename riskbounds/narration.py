@@ -19,8 +19,14 @@ from riskbounds.quantities.quantity import Event, Quantity
 def _value(value: Any) -> str:
     if isinstance(value, float):
         return number(value)
-    if isinstance(value, np.ndarray) and value.ndim == 1:
-        return vector(value)
+    if (
+        isinstance(value, np.ndarray | list)
+        and np.ndim(value) == 1
+        and all(isinstance(x, float) for x in value)
+    ):
+        return vector(np.array(value))
+    if callable(value):
+        return str(getattr(value, "__name__", "a function"))
     if dataclasses.is_dataclass(value) and not isinstance(value, TrainingSet | Replacement):
         fields = [(field, _value(getattr(value, field.name))) for field in dataclasses.fields(value)]
         shown = (f"{field.name}={text}" for field, text in fields if text != _value(field.default))
@@ -56,9 +62,9 @@ def statement(part: Part) -> list[str]:
 
 def _method(outcome: Outcome) -> str:
     trial = outcome.trial
-    bits = (
-        "in 256-bit arithmetic" if trial.precise and not trial.fell_back else "in float64 with error bounds"
-    )
+    bits = "in float64 with estimated errors" if trial.estimated else "in float64 with error bounds"
+    if trial.precise and trial.high_precision_used and not trial.fell_back:
+        bits = "in 256-bit arithmetic"
     if trial.intervals:
         return f"on fresh samples, with a chance of error below {trial.error_chance:g}"
     return f"by enumeration, {bits}" if trial.enumerated else bits

@@ -1,5 +1,6 @@
 """A problem as a claim sees it: the population risk R, its constants as symbols, and its training sets."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,6 @@ from riskbounds.losses import Assumption, Instance, InvalidInput, TrainingSet
 from riskbounds.losses.counts import sample_size
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.losses.minima import Minima
-from riskbounds.quantities.laws import ATOMS, Law, along, on_axis
 from riskbounds.quantities.quantity import (
     CURVATURE,
     GRADIENT,
@@ -23,7 +23,7 @@ from riskbounds.quantities.quantity import (
     constant,
 )
 from riskbounds.quantities.tensors import Vector
-from riskbounds.risks import Risk, as_point, point
+from riskbounds.risks import EachAtom, Risk, as_point, point
 from riskbounds.samples import Sample
 from riskbounds.trial import Excluded, current
 
@@ -31,8 +31,10 @@ from riskbounds.trial import Excluded, current
 def _symbol(name: str, units: Units, needs: Assumption | None = None) -> "cached_property[Quantity]":
     def lookup(problem: "Problem") -> Quantity:
         if needs and not problem.instance.meets(needs):
-            raise Excluded(needs.value)
+            raise Excluded(f"{needs.value}: {problem.instance.why_not(needs)}")
         value = problem.instance.constant(name) * problem.misstated.get(name, 1.0)
+        if math.isinf(value) and problem.instance.domain.bounded:
+            raise InvalidInput(f"the claim uses {name}, which this loss does not declare")
         return constant(value, "lambda" if name == "lam" else name, units, CONSTANT_ROUNDING)
 
     return cached_property(lookup)
@@ -65,11 +67,9 @@ class Problem(Risk):
         return constant(self.instance.domain.l1_diameter, "diam_1(W)", LENGTH, CONSTANT_ROUNDING)
 
     @cached_property
-    def f(self) -> Risk:
+    def f(self) -> EachAtom:
         """The loss at every data point z, to be reduced with `sup` or `E`, or claimed for each z."""
-        loss = self.instance.loss
-        law = Law(on_axis(ATOMS, loss.probabilities), rounding=loss.rounding) if loss.atoms > 1 else None
-        return Risk(self.instance, np.eye(loss.atoms), "f", along(ATOMS, law), ATOMS)
+        return EachAtom(self.instance)
 
     @cached_property
     def _solved(self) -> Minima:
@@ -87,6 +87,15 @@ class Problem(Risk):
     def point(self, coordinates: Any, name: str = "w") -> Vector:
         return as_point(self.instance, coordinates, name)
 
+    def project(self, w: Vector) -> Vector:
+        """The nearest point of W."""
+        error = w.radius + self.instance.loss.rounding * w.length
+        return point(self.instance, self.instance.domain.project(w.center), error, f"P_W({w.name})", w.laws)
+
+    def holds_everywhere(self, name: str) -> bool:
+        """Whether a constant such as "L1" holds on all of R^d, and not only on W."""
+        return self.instance.holds_everywhere(name)
+
     def depth(self, w: Vector) -> Quantity:
         """The distance from a fixed point to the boundary of W."""
         depth = self.instance.domain.depth(w.center).item() - float(np.max(w.radius))
@@ -96,9 +105,9 @@ class Problem(Risk):
         """A random training set S of n points."""
         return samples.all_samples(self.instance, sample_size(float(n)))
 
-    def neighbours(self, n: Number) -> tuple[Sample, Sample]:
-        """A random S, and S' with one point, at a uniform index, drawn again."""
-        return samples.all_neighbours(self.instance, sample_size(float(n)))
+    def neighbours(self, n: Number, remove: bool = False) -> tuple[Sample, Sample]:
+        """A random S, and S' with one point, at a uniform index, drawn again or removed."""
+        return samples.all_neighbours(self.instance, sample_size(float(n)), remove)
 
     def training_set(self, *counts: int) -> Sample:
         """The one training set with these counts of the atoms."""

@@ -1,17 +1,19 @@
 """A risk is a mixture of the loss's atoms: the population's, a training set's, or each atom's own."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from riskbounds.losses import Instance, InvalidInput, conic, minimize
+from riskbounds.losses import Instance, InvalidInput, RidgeLoss, conic
 from riskbounds.losses.arithmetic import EPS, Array, precise
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.losses.minima import Minima
-from riskbounds.quantities.laws import ATOMS, CERTAIN, SETS, Laws, joint, on_axis
+from riskbounds.losses.solving import global_minima
+from riskbounds.quantities.laws import ATOMS, CERTAIN, SETS, Law, Laws, along, joint, on_axis
 from riskbounds.quantities.quantity import (
     CURVATURE,
     GRADIENT,
@@ -30,17 +32,26 @@ _SAFE = 1 + CONSTANT_ROUNDING
 
 
 def point(instance: Instance, center: Array, radius: Any, name: str, laws: Laws = CERTAIN) -> Vector:
-    return Vector(center, radius, name, LENGTH, instance.domain.radius * _SAFE, laws)
+    return Vector(center, radius, name, LENGTH, instance.derived("D") / 2 * _SAFE, laws)
 
 
 def as_point(instance: Instance, w: Any, name: str = "w") -> Vector:
     """A vector as it is, or coordinates, which must lie in the domain."""
     if isinstance(w, Vector):
+        # Only a vector from the user's own arithmetic can be outside.
+        if (
+            w.size != instance.derived("D") / 2 * _SAFE
+            and instance.domain.bounded
+            and instance.domain.gauge(w.center).max() > 1 + 1e-12
+        ):
+            raise InvalidInput(f"{w.name} is outside W = {instance.domain}; use problem.project(...)")
         return w
     coordinates = np.atleast_1d(np.asarray(w, dtype=float))
     if coordinates.shape != (instance.d,):
         raise InvalidInput(f"{name} must have {instance.d} coordinates, not the shape {coordinates.shape}")
-    if not instance.domain.gauge(coordinates) <= 1 + 4 * (instance.d + 2) * EPS:
+    if not instance.domain.gauge(coordinates) <= (
+        1 + 4 * (instance.d + 2) * EPS if instance.domain.bounded else 1e100
+    ):
         raise InvalidInput(f"{name} = {coordinates.tolist()} is outside W = {instance.domain}")
     return point(instance, coordinates.reshape(1, 1, 1, 1, -1), 0.0, name)
 
@@ -49,41 +60,63 @@ def distance(one: Vector, other: Vector) -> Quantity:
     return norm(one - other)
 
 
-def spread(instance: Instance) -> float:
-    """min(2M, L0 D), by the tightest constants: how far apart two values of one risk can be."""
-    return min(2 * instance.derived("M"), instance.derived("L0") * instance.domain.diameter) * _SAFE
+class Evaluator(ABC):
+    """Values, gradients and Hessians with their error bounds."""
 
+    instance: Instance
+    laws: Laws
+    _rows: int
 
-class Risk:
-    """`masses` has a row of unnormalized frequencies for each position along `axis`."""
+    @abstractmethod
+    def _evaluate(self, order: int, points: Array) -> Array: ...
 
-    def __init__(
-        self, instance: Instance, masses: Array, name: str, laws: Laws = CERTAIN, axis: int = SETS
-    ) -> None:
-        self.instance, self.masses, self.name, self.laws, self._axis = instance, masses, name, laws, axis
-        self.frequencies: Array = masses / masses.sum(axis=1, keepdims=True)
+    @abstractmethod
+    def _applied(self, argument: str) -> str: ...
 
-    def frequencies_like(self, numbers: Array) -> Array:
-        if numbers.dtype != object:
-            return self.frequencies
-        exact = precise(self.masses.astype(float))
-        return exact / exact.sum(axis=1, keepdims=True)
+    @cached_property
+    def spread(self) -> float:
+        """min(2M, L0 D), by the tightest constants: how far apart two values of one risk can be."""
+        derived = self.instance.derived
+        return min(2 * derived("M"), derived("L0") and derived("L0") * derived("D")) * _SAFE
+
+    @cached_property
+    def _identity(self) -> object:
+        """Stands for this risk in a formula, without keeping its arrays alive."""
+        return object()
+
+    def error(self, order: int, at: Vector) -> Any:
+        """How far a computed derivative at the estimate of a point can be from the true one at the point."""
+        loss, lipschitz = self.instance.loss, self.instance.derived(f"L{order}")
+        noise: Any = loss.noise[order]
+        if not loss.domain.bounded:
+            # No loss on R^d grows faster than a quadratic, so bounds on the drawing ball scale up.
+            growth = np.maximum((at.length + at.radius) / loss.domain.radius, 1)
+            noise = noise * growth ** (2 - order)
+            lipschitz = (
+                np.minimum(lipschitz, loss.noise[1] / loss.rounding * growth) if order == 0 else lipschitz
+            )
+        elif math.isinf(lipschitz):
+            # Without a Lipschitz constant there is no bound: at a kink, the computed subgradient stands.
+            lipschitz, current().estimated = 0.0, True
+        return noise + lipschitz * at.radius
 
     def _derivative(self, order: int, w: Any) -> tuple[Array, Any, str, Laws]:
-        loss, at = self.instance.loss, as_point(self.instance, w)
-        count = max(at.center.size // loss.d, len(self.masses))
-        points = current().numbers(
-            at.center, count * loss.weights.shape[1] * (loss.d + 4) * loss.d ** (order == 2)
+        loss, at, trial = self.instance.loss, as_point(self.instance, w), current()
+        count = max(at.center.size // loss.d, self._rows)
+        work = count * loss.terms * (loss.d + 4) * loss.d ** (order == 2)
+        values = self._evaluate(order, trial.numbers(at.center, work, isinstance(loss, RidgeLoss)))
+        trial.note_points(at.center)
+        return (
+            values.astype(float, copy=False),
+            self.error(order, at),
+            self._applied(at.name),
+            joint(self.laws, at.laws),
         )
-        values = loss.derivative(order, on_axis(self._axis, self.frequencies_like(points)), points)
-        error = loss.noise[order] + self.instance.derived(f"L{order}") * at.radius
-        name = f"f({at.name}, z)" if self._axis == ATOMS else f"{self.name}({at.name})"
-        return values.astype(float, copy=False), error, name, joint(self.laws, at.laws)
 
     def risk(self, w: Any) -> Quantity:
         values, error, name, laws = self._derivative(0, w)
         M = self.instance.derived("M") * _SAFE
-        return measured(values, error, Symbol(name, LOSS, (-M, M), None, (self, spread(self.instance))), laws)
+        return measured(values, error, Symbol(name, LOSS, (-M, M), None, (self._identity, self.spread)), laws)
 
     def gradient(self, w: Any) -> Vector:
         values, error, name, laws = self._derivative(1, w)
@@ -93,10 +126,59 @@ class Risk:
         values, error, name, laws = self._derivative(2, w)
         return Matrix(values, error, f"Hess {name}", CURVATURE, self.instance.derived("L1") * _SAFE, laws)
 
-    def _solve(self, center: Any = 0.0, reach: float = math.inf) -> Minima:
+
+class EachAtom(Evaluator):
+    """The loss f(w, z) at every z."""
+
+    def __init__(self, instance: Instance) -> None:
+        loss = instance.loss
+        law = Law(on_axis(ATOMS, loss.probabilities), rounding=loss.rounding) if loss.atoms > 1 else None
+        self.instance, self.laws, self._rows = instance, along(ATOMS, law), min(loss.atoms, 8)
+
+    def _evaluate(self, order: int, points: Array) -> Array:
         loss = self.instance.loss
-        current().charge(len(self.masses) * (loss.weights.shape[1] + loss.d) * (loss.d + 8) ** 2)
-        return minimize(loss, self.frequencies, center, reach)
+        current().charge(points.size * loss.atoms * loss.d ** (order == 2) * (4 if order else 1))
+        return loss.at_atoms(order, on_axis(ATOMS, np.arange(loss.atoms)), points)
+
+    def _applied(self, argument: str) -> str:
+        return f"f({argument}, z)"
+
+
+class Risk(Evaluator):
+    """`masses` has a row of unnormalized frequencies for each training set."""
+
+    def __init__(self, instance: Instance, masses: Array, name: str, laws: Laws = CERTAIN) -> None:
+        self.instance, self.masses, self.name, self.laws, self._rows = (
+            instance,
+            masses,
+            name,
+            laws,
+            len(masses),
+        )
+        self.frequencies: Array = masses / masses.sum(axis=1, keepdims=True)
+        self.orders: dict[tuple[str, int], Any] = {}
+        """The random visiting orders drawn so far, which later runs share."""
+
+    def frequencies_like(self, numbers: Array) -> Array:
+        if numbers.dtype != object:
+            return self.frequencies
+        exact = precise(self.masses.astype(float))
+        return exact / exact.sum(axis=1, keepdims=True)
+
+    def _evaluate(self, order: int, points: Array) -> Array:
+        return self.instance.loss.derivative(order, on_axis(SETS, self.frequencies_like(points)), points)
+
+    def _applied(self, argument: str) -> str:
+        return f"{self.name}({argument})"
+
+    def _charge_solving(self) -> None:
+        loss = self.instance.loss
+        current().charge(len(self.masses) * (loss.terms + loss.d) * (loss.d + 8) ** 2)
+
+    def _solve(self, l2: float = 0.0) -> Minima:
+        self._charge_solving()
+        near = 0.0 if isinstance(self.instance.loss, RidgeLoss) else self.instance.minima.points[0]
+        return global_minima(self.instance.loss, self.frequencies, near, l2)
 
     @cached_property
     def _solved(self) -> Minima:
@@ -104,13 +186,22 @@ class Risk:
 
     @property
     def _minima(self) -> Minima:
-        trial, loss = current(), self.instance.loss
-        if loss.convex and trial.wants_check("population" if self.name == "R" else "sample"):
+        loss, what = self.instance.loss, "population" if self.name == "R" else "sample"
+        if (
+            isinstance(loss, RidgeLoss)
+            and loss.convex
+            and loss.domain.bounded
+            and current().wants_check(what)
+        ):
             conic.cross_check(loss, self.frequencies, self._solved, len(self.masses) // 2)
         return self._solved
 
+    def penalized_minimum(self, l2: float) -> Vector:
+        points, radii, _ = self._solve(l2)
+        return self._points(points, radii, f"w*{self.name[1:]}(l2)")
+
     def _points(self, points: Array, radii: Array, name: str) -> Vector:
-        return point(self.instance, on_axis(self._axis, points), on_axis(self._axis, radii), name, self.laws)
+        return point(self.instance, on_axis(SETS, points), on_axis(SETS, radii), name, self.laws)
 
     @property
     def minimum(self) -> Vector:
@@ -121,14 +212,12 @@ class Risk:
         """The risk at w minus the least risk."""
         best = self.risk(replace(self.minimum, radius=0.0))
         here = self.risk(w)
-        error = (
-            here.high - here.low + 2 * self.instance.loss.noise[0] + on_axis(self._axis, self._minima.excess)
-        )
+        error = here.high - here.low + 2 * self.instance.loss.noise[0] + on_axis(SETS, self._minima.excess)
         value = here.value - best.value + np.zeros_like(error)
         return measured(
             value,
             error,
-            Symbol(f"({here} - {best})", LOSS, (0.0, spread(self.instance))),
+            Symbol(f"({here} - {best})", LOSS, (0.0, self.spread)),
             joint(here.laws, self.laws),
         )
 
@@ -139,7 +228,7 @@ class Risk:
         rows = len(self.masses)
         centers = np.broadcast_to(near.center.reshape(-1, loss.d), (rows, loss.d))
         reaches = reach.high + np.ravel(near.radius)
-        low = on_axis(self._axis, loss.least_curvature(self.frequencies, centers, reaches))
+        low = on_axis(SETS, loss.least_curvature(self.frequencies, centers, reaches))
         high = hessian.spectrum[..., 0] + hessian.radius + loss.rounding * hessian.size
         name = f"inf sigma_min(Hess {self.name}) on B({near.name}, {{}})"
         symbol = Symbol(name, CURVATURE, (-hessian.size, hessian.size))

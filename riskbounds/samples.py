@@ -1,12 +1,13 @@
 """Training sets as a claim sees them: one, or a batch that stands for their whole distribution."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from riskbounds.losses import Instance, InvalidInput, Replacement, TrainingSet, local_minima
+from riskbounds.losses import Instance, InvalidInput, Replacement, TrainingSet, local_minima, minimize
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.losses.landscape import MAX_CELLS, Landscape
@@ -29,6 +30,7 @@ from riskbounds.trial import current
 MIN_ROWS = 24
 # How much thinner than the full list a coarse one may be. A confirmation can still afford the full one.
 _COARSEST = 256
+_FEW_ATOMS = 32
 
 
 @dataclass(eq=False)
@@ -36,7 +38,7 @@ class Coupling:
     """What neighbouring sets share: all points but one, and the indices that a random algorithm draws."""
 
     common: Array
-    orders: dict[int, Any] = field(default_factory=dict)
+    orders: dict[tuple[str, int], Any] = field(default_factory=dict)
 
 
 class Sample(Risk):
@@ -56,12 +58,15 @@ class Sample(Risk):
         if extra is not None:
             counts = counts + (extra[:, None] == np.arange(counts.shape[1]))
         super().__init__(instance, counts, name, laws)
-        self.coupling, self.extra = coupling, extra
+        self.coupling, self.extra, self.orders = coupling, extra, coupling.orders
         self.n = constant(counts[0].sum(), "n", PURE)
 
     def minimum_near(self, center: Vector, within: Number) -> Vector:
         """The global minimum on the part of W within a distance of a fixed point."""
-        points, radii, _ = self._solve(center.center.ravel(), float(within))
+        self._charge_solving()
+        points, radii, _ = minimize(
+            self.instance.ridge_loss, self.frequencies, center.center.ravel(), float(within)
+        )
         return self._points(
             points, radii + np.max(center.radius), f"w*{self.name[1:]},{center.name.removeprefix('w*_')}"
         )
@@ -74,8 +79,8 @@ class Sample(Risk):
 
     @cached_property
     def landscape(self) -> Landscape:
-        trial, loss = current(), self.instance.loss
-        cell = 8 * loss.weights.shape[1] * (loss.d + 8) ** 2
+        trial, loss = current(), self.instance.ridge_loss
+        cell = 8 * loss.terms * (loss.d + 8) ** 2
         affordable = min((trial.max_work - trial.work) / cell / 2, MAX_CELLS * len(self.masses))
         found = local_minima(loss, self.frequencies, int(affordable))
         trial.work += cell * found.cells
@@ -107,17 +112,17 @@ class Sample(Risk):
         return constant(self.instance.outward_slope(rows).min(), "beta", GRADIENT, CONSTANT_ROUNDING)
 
 
-def _draw(instance: Instance, n: int, copies: int) -> tuple[Array, Law | None]:
-    """Count vectors for n points. An enumerated one will be used `copies` times."""
-    loss, trial = instance.loss, current()
-    if loss.atoms == 1:
+def draw_counts(chances: Array, n: int, size: int, copies: int = 1) -> tuple[Array, Law | None]:
+    """Count vectors for n points: fewer for a loss of a larger `size`. A listed one is used `copies` times."""
+    trial = current()
+    if len(chances) == 1:
         return np.array([[n]]), None
-    rows = max(trial.rows * 16 // max(loss.directions.size, 16), MIN_ROWS)
-    chances = tuple(loss.probabilities.tolist())
-    listed = enumerate_counts(
-        n, chances, max(2 * rows // max(copies // 4, 1), 1), _COARSEST if trial.coarse else 1
-    )
+    rows = max(trial.rows * 16 // max(size, 16), MIN_ROWS)
+    limit, listed = max(2 * rows // max(copies // 4, 1), 1), None
+    if len(chances) <= max(limit, _FEW_ATOMS) and copies <= _FEW_ATOMS**2:
+        listed = enumerate_counts(n, tuple(chances.tolist()), limit, _COARSEST if trial.coarse else 1)
     if listed is None:
+        trial.charge(50 * rows * len(chances))
         return trial.rng.multinomial(n, chances, rows), Law()
     counts, law, thinned = listed
     trial.approximate |= thinned
@@ -125,42 +130,58 @@ def _draw(instance: Instance, n: int, copies: int) -> tuple[Array, Law | None]:
     return counts, law
 
 
-def _placed(weights: Array, law: Law) -> Laws:
-    return along(SETS, Law(on_axis(SETS, weights), law.tail, 2 * law.rounding))
+def _draw(instance: Instance, n: int, copies: int = 1) -> tuple[Array, Law | None]:
+    return draw_counts(instance.loss.probabilities, n, instance.loss.terms * instance.d, copies)
+
+
+def set_laws(law: Law | None, weights: Array | None = None) -> Laws:
+    """A law of count vectors, on the axis of training sets, with other `weights` if they are given."""
+    if law is None or law.weights is None:
+        return along(SETS, law)
+    return along(
+        SETS, Law(on_axis(SETS, law.weights if weights is None else weights), law.tail, 2 * law.rounding)
+    )
 
 
 def all_samples(instance: Instance, n: int) -> Sample:
-    counts, law = _draw(instance, n, 1)
-    laws = along(SETS, law) if law is None or law.weights is None else _placed(law.weights, law)
-    return Sample(instance, Coupling(counts), None, laws)
+    counts, law = _draw(instance, n)
+    return Sample(instance, Coupling(counts), None, set_laws(law))
 
 
 def _pair(
-    instance: Instance, common: Array, removed: Array, added: Array, laws: Laws
+    instance: Instance, common: Array, removed: Array, added: Array | None, laws: Laws
 ) -> tuple[Sample, Sample]:
+    if added is None and not common[0].any():
+        raise InvalidInput("n must be at least 2 for a point to be removed")
     coupling = Coupling(common)
-    return Sample(instance, coupling, removed, laws), Sample(instance, coupling, added, laws, "R_S'")
+    # A shorter set has other indices, so random runs on it cannot be coupled.
+    other = Coupling(common) if added is None else coupling
+    return Sample(instance, coupling, removed, laws), Sample(instance, other, added, laws, "R_S'")
 
 
-def all_neighbours(instance: Instance, n: int) -> tuple[Sample, Sample]:
+def all_neighbours(instance: Instance, n: int, remove: bool = False) -> tuple[Sample, Sample]:
     """S and S' share n - 1 points. By symmetry it does not matter which index is replaced."""
     atoms, chances = instance.loss.atoms, instance.loss.probabilities
-    common, law = _draw(instance, n - 1, atoms * atoms)
+    extras = (atoms,) if remove else (atoms, atoms)
+    common, law = _draw(instance, n - 1, math.prod(extras))
     if law is not None and law.weights is None:
-        removed, added = current().rng.choice(atoms, (2, len(common)), p=chances)
-        return _pair(instance, common, removed, added, along(SETS, law))
-    rows, removed, added = np.indices((len(common), atoms, atoms)).reshape(3, -1)
-    laws = CERTAIN
-    if law is not None and law.weights is not None:
-        laws = _placed(law.weights[rows] * chances[removed] * chances[added], law)
-    return _pair(instance, common[rows], removed, added, laws)
+        chosen, laws = current().rng.choice(atoms, (len(extras), len(common)), p=chances), set_laws(law)
+    else:
+        indices = np.indices((len(common), *extras)).reshape(len(extras) + 1, -1)
+        rows, chosen = indices[0], indices[1:]
+        weights = (
+            None if law is None or law.weights is None else law.weights[rows] * chances[chosen].prod(axis=0)
+        )
+        common, laws = common[rows], set_laws(law, weights)
+    return _pair(instance, common, chosen[0], None if remove else chosen[1], laws)
 
 
 def one_sample(instance: Instance, training_set: TrainingSet) -> Sample:
-    return Sample(instance, Coupling(np.array([training_set.counts])), None)
+    return Sample(instance, Coupling(np.array([training_set.counts], dtype=np.int64)), None)
 
 
 def one_pair(instance: Instance, replacement: Replacement) -> tuple[Sample, Sample]:
-    common = np.array([replacement.original.counts])
+    common = np.array([replacement.original.counts], dtype=np.int64)
     common[0, replacement.removed] -= 1
-    return _pair(instance, common, np.array([replacement.removed]), np.array([replacement.added]), CERTAIN)
+    added = None if replacement.added is None else np.array([replacement.added])
+    return _pair(instance, common, np.array([replacement.removed]), added, CERTAIN)

@@ -13,7 +13,9 @@ _TYPES: dict[str, type] = {
     name: kind
     for package in (losses, algorithms)
     for name in package.__all__
-    if isinstance(kind := getattr(package, name), type) and dataclasses.is_dataclass(kind) and name != "Run"
+    if isinstance(kind := getattr(package, name), type)
+    and dataclasses.is_dataclass(kind)
+    and name not in ("Run", "Trace", "Oracle")
 }
 
 
@@ -29,7 +31,8 @@ def encode(value: Any) -> Any:
     if isinstance(value, tuple):
         return {"type": "tuple", "value": encode(list(value))}
     if isinstance(value, np.ndarray):
-        return {"type": "array", "value": encode(value.tolist())}
+        finite = value.dtype != object and np.isfinite(value).all()
+        return {"type": "array", "value": value.tolist() if finite else encode(value.tolist())}
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {"type": "dict", "value": {key: encode(item) for key, item in value.items()}}
     if dataclasses.is_dataclass(value) and type(value) in _TYPES.values():

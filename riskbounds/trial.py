@@ -46,6 +46,8 @@ class Trial:
     """Allow quadrature over training sets, which guides a search well but proves nothing."""
     precise: bool = False
     cross_check: bool = False
+    audit: bool = False
+    """Before a violation counts, attack what the user declared at the points that it rests on."""
     dropped: Any = None
     """An assumption, or the name of a hypothesis, to ignore."""
 
@@ -53,8 +55,13 @@ class Trial:
     intervals: int = field(default=0, init=False)
     approximate: bool = field(default=False, init=False)
     enumerated: bool = field(default=False, init=False)
+    high_precision_used: bool = field(default=False, init=False)
     fell_back: bool = field(default=False, init=False)
     """Whether some kernel was too large for high precision, and ran in float64 with error bounds."""
+    estimated: bool = field(default=False, init=False)
+    """Whether some error bound comes from a shadow run, and is not proved."""
+    points: list[Array] = field(default_factory=list, init=False)
+    """In a confirmation, where the loss was evaluated."""
     unit_domain: bool = field(default=False, init=False)
     hypotheses: list[Any] = field(default_factory=list, init=False)
     parameters: list[tuple[Any, tuple[float, float]]] = field(default_factory=list, init=False)
@@ -79,13 +86,18 @@ class Trial:
         self.intervals += 1
         return self.error_chance / (self.intervals * (self.intervals + 1))
 
-    def numbers(self, values: Array, work: float) -> Array:
+    def numbers(self, values: Array, work: float, capable: bool = True) -> Array:
         """Charge for a kernel, and give a copy of its input in the arithmetic that it should run in."""
         self.charge(work)
-        if self.precise and work <= _MAX_PRECISE_WORK:
+        if self.precise and capable and work <= _MAX_PRECISE_WORK:
+            self.high_precision_used = True
             return precise(values)
         self.fell_back |= self.precise
         return np.array(values, dtype=np.float64, order="C")
+
+    def note_points(self, points: Array) -> None:
+        if self.audit:
+            self.points.append(points.reshape(-1, points.shape[-1])[:4096])
 
     def wants_check(self, what: str) -> bool:
         """True the first time that it is asked about `what`, if cvxpy is to check this trial's minima."""

@@ -2,30 +2,44 @@
 
 from riskbounds.strategies.choices import Chooser, searchable
 from riskbounds.strategies.convex import convex_problems
+from riskbounds.strategies.functions import convex_functions, lipschitz_functions, smooth_functions
+from riskbounds.strategies.own import ridge_problems
 from riskbounds.strategies.saddles import l1_ball_problems, nondegenerate_problems, strict_saddle_problems
 from riskbounds.strategies.values import (
+    distributions,
+    fixed,
     minimum_indices,
     points,
     reals,
+    removals,
     replacements,
     sample_sizes,
     scales,
+    sequences,
     steps,
     training_sets,
 )
 
 __all__ = [
     "Chooser",
+    "convex_functions",
     "convex_problems",
+    "distributions",
+    "fixed",
     "l1_ball_problems",
+    "lipschitz_functions",
     "minimum_indices",
     "nondegenerate_problems",
     "points",
     "reals",
+    "removals",
     "replacements",
+    "ridge_problems",
     "sample_sizes",
     "scales",
     "searchable",
+    "sequences",
+    "smooth_functions",
     "steps",
     "strict_saddle_problems",
     "training_sets",

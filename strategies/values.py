@@ -1,14 +1,18 @@
 """Numbers, points and training sets."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from riskbounds.losses import Instance, InvalidInput, Replacement, TrainingSet
+from riskbounds.losses import Distribution, Instance, InvalidInput, Replacement, TrainingSet
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.counts import MAX_SAMPLE_SIZE, sample_size
 from riskbounds.strategies import parts
 from riskbounds.strategies.choices import Chooser, searchable
+
+_FEW_ATOMS = 64
+_MAX_LENGTH = 10_000
 
 
 def _ordered(low: float, high: float, least: float = -math.inf) -> None:
@@ -66,10 +70,11 @@ def _counts(choose: Chooser, problem: Instance, n: int) -> TrainingSet:
     if loss.atoms > 1:
         favourite = choose.option("favourite", range(min(loss.atoms, 8)))
         share = min(choose.scale("bias", 2.0**-20, 4), 1.0)
-        frequencies = (1 - share) * frequencies + share * np.eye(loss.atoms)[favourite]
+        frequencies = (1 - share) * frequencies + share * (np.arange(loss.atoms) == favourite)
     totals = np.minimum(np.round(np.cumsum(frequencies) * n), n).astype(int)
     totals[-1] = n
-    return TrainingSet(tuple(np.diff(totals, prepend=0).tolist()))
+    counts = np.diff(totals, prepend=0)
+    return TrainingSet(tuple(counts.tolist()) if loss.atoms <= _FEW_ATOMS else counts)
 
 
 @searchable
@@ -85,3 +90,45 @@ def replacements(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZ
     atoms = problem.loss.atoms
     removed = choose.option("removed", np.flatnonzero(original.counts)[:8].tolist())
     return Replacement(original, removed, (removed + choose.integer("added", 1, max(atoms - 1, 1))) % atoms)
+
+
+@searchable
+def removals(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE) -> Replacement:
+    """Any training set of at least two points, and the same without one of them."""
+    original = _counts(choose, problem, choose.size("n", 2, sample_size(max_n)))
+    return Replacement(original, choose.option("removed", np.flatnonzero(original.counts)[:8].tolist()), None)
+
+
+@searchable
+def sequences(
+    choose: Chooser, low: float, high: float, min_length: int = 1, max_length: int = 256
+) -> list[float]:
+    """Numbers between low and high: a few free ones, a short pattern repeated, or a power or geometric decay."""
+    _ordered(low, high)
+    _ordered(min_length, max_length, 1)
+    if max_length > _MAX_LENGTH:
+        raise InvalidInput(f"a sequence may have {_MAX_LENGTH} numbers, not {max_length}")
+    k = np.arange(choose.size("length", min_length, max_length))
+    period = min(choose.integer("period", 1, 6), len(k))
+    pattern = np.array([choose.real(f"entry {i}", low, high, high) for i in range(period)])[k % period]
+    decay = choose.option("decay", ("none", "power", "geometric"))
+    if decay != "none":
+        rate, rest = choose.scale("rate", 2.0**-6, 4), min(max(0.0, low), high)
+        envelope = (k + 1.0) ** -rate if decay == "power" else 2.0 ** (-rate * k)
+        pattern = rest + (pattern - rest) * envelope[:: choose.option("direction", (1, -1))]
+    return np.clip(pattern, low, high).tolist()
+
+
+@searchable
+def distributions(choose: Chooser, low: float, high: float) -> Distribution:
+    """A random number between low and high, with up to six values, one of which may be rare."""
+    _ordered(low, high)
+    masses = parts.masses(choose)
+    values = [choose.real(f"value {i}", low, high, (low, high)[i % 2]) for i in range(len(masses))]
+    return Distribution(np.array(values), masses)
+
+
+@searchable
+def fixed(choose: Chooser, value: Any) -> Any:
+    """Always this value."""
+    return value

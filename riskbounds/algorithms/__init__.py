@@ -1,9 +1,32 @@
 """Learning algorithms. Each runs on a whole batch of training sets at once."""
 
-from riskbounds.algorithms.descent import GD, SGD
-from riskbounds.algorithms.oracles import ERM, Constant, Erratic
+from riskbounds.algorithms.custom import StepFunction, TorchOptimizer
+from riskbounds.algorithms.descent import GD, SGD, Adam, AMSGrad, HeavyBall, Nesterov, RMSprop
+from riskbounds.algorithms.optimizer import Optimizer, Trace
+from riskbounds.algorithms.oracle import Oracle
 from riskbounds.algorithms.second_order import CurvatureDescent, PerturbedGD, Run
+from riskbounds.algorithms.stepless import ERM, Constant, Erratic
 
-Algorithm = GD | ERM | Constant | Erratic
+Algorithm = Optimizer | ERM | Constant | Erratic
 
-__all__ = ["ERM", "GD", "SGD", "Algorithm", "Constant", "CurvatureDescent", "Erratic", "PerturbedGD", "Run"]
+__all__ = [
+    "ERM",
+    "GD",
+    "SGD",
+    "AMSGrad",
+    "Adam",
+    "Algorithm",
+    "Constant",
+    "CurvatureDescent",
+    "Erratic",
+    "HeavyBall",
+    "Nesterov",
+    "Optimizer",
+    "Oracle",
+    "PerturbedGD",
+    "RMSprop",
+    "Run",
+    "StepFunction",
+    "TorchOptimizer",
+    "Trace",
+]

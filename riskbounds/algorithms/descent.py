@@ -1,133 +1,214 @@
-"""Projected gradient descent, on the whole training set or on one random point at a time."""
+"""The built-in first-order methods. Each step is projected onto W."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
+from riskbounds.algorithms import rules
 from riskbounds.algorithms.kernels import descend
-from riskbounds.algorithms.orders import Picker, data_order
-from riskbounds.algorithms.parameters import STEP_SIZE, iterate_name, setting, starting_point, step_count
-from riskbounds.losses import InvalidInput
+from riskbounds.algorithms.optimizer import Batch, Optimizer
+from riskbounds.algorithms.oracle import Oracle, interpret, keep
+from riskbounds.algorithms.orders import Order
+from riskbounds.algorithms.parameters import STEP_SIZE, setting, step_count
+from riskbounds.losses import InvalidInput, RidgeLoss
 from riskbounds.losses.arithmetic import Array
-from riskbounds.quantities.laws import RUNS, Law, along, joint
-from riskbounds.quantities.quantity import Number, Quantity, constant
+from riskbounds.quantities.quantity import PURE, Number, Quantity, Units, constant
 from riskbounds.quantities.tensors import Vector
-from riskbounds.risks import point
-from riskbounds.samples import Sample
-from riskbounds.trial import current
+from riskbounds.risks import Risk
+
+Schedule = Callable[[Array], Any]
+"""From an array of steps, counted from 0, to a value for each."""
 
 # Steps are taken in chunks of this many picks, so that memory does not grow with t.
 _CHUNK = 1 << 16
-_MAX_RECORDED = 2**25
+
+
+def _scheduled(value: Number | Schedule, name: str, k: Array) -> Any:
+    values = value(k) if callable(value) else setting(value, name, PURE)
+    if isinstance(values, Quantity) or np.shape(values) not in ((), k.shape) or not np.isfinite(values).all():
+        raise InvalidInput(
+            f"{name} must give one finite plain number for each step; use float() on quantities"
+        )
+    return values
 
 
 @dataclass(eq=False)
-class GD:
-    """w <- P_W(w - eta_k grad R_S(w)), from `start`.
+class GD(Optimizer):
+    """w <- P_W(w - eta_k g), from `start`, where g is the gradient on the data that `order` gives.
 
-    eta_k is lr / (k + 1)^decay, times `schedule(k)` if that is given; it receives an array of steps from 0.
-    With `within` = (center, radius), the projection is onto the part of W in that ball.
+    eta_k is lr / (k + 1)^decay, times `schedule(k)` if that is given. With `within` = (center, radius), the
+    projection is onto the part of W in that ball.
     """
 
     lr: Number
     start: Any = None
-    decay: float = 0.0
-    schedule: Callable[[Array], Array] | None = None
+    decay: Number = 0.0
+    _: KW_ONLY
+    schedule: Schedule | None = None
     within: tuple[Vector, Number] | None = None
+    order: Order = "full"
 
-    def run(self, S: Sample, steps: Number) -> Vector:
-        """The iterate after that many steps."""
-        return self._iterate(S, step_count(steps), record=False).named(iterate_name(S, "t"))
-
-    def trajectory(self, S: Sample, steps: Number) -> Vector:
-        """The iterates from the start to that step. Slice it, or reduce over "steps"."""
-        return self._iterate(S, step_count(steps), record=True).named(iterate_name(S, "k"))
+    _rule: ClassVar[int] = rules.PLAIN
+    _lr_units: ClassVar[Units] = STEP_SIZE
+    _state_names: ClassVar[tuple[str, ...]] = ()
 
     def total_rate(self, steps: Number) -> Quantity:
         """The sum of the step sizes."""
-        count = step_count(steps)
-        total = self._rates(setting(self.lr, "lr"), 0, count).sum()
-        return constant(total, "sum(eta_k)", STEP_SIZE, 1e-13)
+        total = self._rates(np.arange(step_count(steps))).sum()
+        return constant(total, "sum(eta_k)", self._lr_units, 1e-13)
 
-    def _rates(self, lr: float, first: int, count: int) -> Array:
-        k = np.arange(first, first + count)
-        rates = lr / (k + 1.0) ** self.decay * (self.schedule(k) if self.schedule else 1.0)
-        if not np.isfinite(rates).all():
-            raise InvalidInput("the schedule gave a step size that is not finite")
-        return rates
+    def _rates(self, k: Array) -> Array:
+        rates = setting(self.lr, "lr", self._lr_units) / (k + 1.0) ** setting(self.decay, "decay")
+        return rates * _scheduled(self.schedule, "schedule", k) if self.schedule else rates
 
-    def _order(self, S: Sample, steps: int) -> tuple[int, Law | None, Picker]:
-        return 1, None, lambda _first, _count: np.arange(len(S.masses))[None]
+    def _coefficients(self, k: Array) -> Array:
+        return self._rates(k)[:, None]
 
-    def _mixtures(self, S: Sample, numbers: Array) -> Array:
-        return S.frequencies_like(numbers)
+    def _ball(self, d: int) -> tuple[Array, float]:
+        return (
+            (self.within[0].center.ravel(), float(self.within[1])) if self.within else (np.zeros(d), math.inf)
+        )
 
-    def _iterate(self, S: Sample, steps: int, record: bool) -> Vector:
-        loss, domain, start = S.instance.loss, S.instance.domain, starting_point(S, self.start)
-        lr, (runs, law, picker) = setting(self.lr, "lr", STEP_SIZE), self._order(S, steps)
-        center, reach = np.zeros(loss.d), math.inf
-        if self.within:
-            center, reach = self.within[0].center.ravel(), float(self.within[1])
-        shape = (len(S.masses), runs, 1, 1, loss.d)
-        rows = shape[0] * runs
-        work = rows * steps * (loss.weights.shape[1] + 2) * (loss.d + 4) * (0.25 if reach == math.inf else 2)
-        points = current().numbers(np.broadcast_to(start.center, shape).reshape(rows, -1), work)
-        if record and points.size * steps > _MAX_RECORDED:
-            raise InvalidInput(f"a trajectory may hold {_MAX_RECORDED} numbers, not {points.size * steps}")
-        weights, ridges = self._mixtures(S, points) @ loss.weights, loss.ridges_like(points)
-        path = np.empty((steps + 1 if record else 0, rows, loss.d), dtype=points.dtype)
-        path[:1] = points
-        chunk, largest, smallest = max(_CHUNK // rows, 1), 0.0, 0.0
-        for first in range(0, steps, chunk):
-            rates = self._rates(lr, first, min(chunk, steps - first))
-            largest, smallest = max(largest, rates.max()), min(smallest, rates.min())
-            picks = picker(first, len(rates))
-            descend(
-                points,
-                ridges,
-                weights,
-                picks,
-                rates,
-                domain.code,
-                domain.extent,
-                center,
-                reach,
-                path[first + 1 :],
-            )
-
-        taken = np.arange(steps + 1.0).reshape(1, 1, -1, 1) if record else float(steps)
-        error = (
-            float(np.max(start.radius)) + taken * self._step_error(S, max(largest, -smallest))
-        ) * np.ones((1, 1, 1, 1))
-        if points.dtype != object:
-            error = error * self._expansion(S, smallest, largest, center, reach) ** taken
-        iterates = path.transpose(1, 0, 2) if record else points
-        iterates = iterates.astype(float).reshape(shape[0], runs, -1, 1, loss.d)
-        laws = joint(joint(S.laws, start.laws), along(RUNS, law))
-        return point(S.instance, iterates, np.fmin(error, domain.diameter), "", laws)
-
-    def _step_error(self, S: Sample, rate: float) -> float:
+    def _work(self, S: Risk, rows: int) -> tuple[float, bool]:
         loss = S.instance.loss
-        return rate * loss.noise[1] + loss.rounding * (loss.domain.radius + rate * S.instance.derived("L0"))
+        if isinstance(loss, RidgeLoss):
+            return rows * (loss.terms + 2) * (loss.d + 4) * (2 if self.within else 0.25), True
+        return (rows * loss.terms if self.order == "full" else 8192 + 16 * rows) * (loss.d + 4), False
 
-    def _expansion(self, S: Sample, smallest: float, largest: float, center: Array, reach: float) -> Any:
-        """By how much one step can stretch an error: the norm of I - eta Hess, over where the run can go."""
+    def _proven_error(self, S: Risk, steps: int) -> tuple[float, Any] | None:
         loss, L1 = S.instance.loss, S.instance.derived("L1")
-        least: Any = 0.0
-        if not loss.convex:
-            least = loss.least_curvature(self._mixtures(S, center), center, reach)
-            least = least.reshape(-1, 1, 1, 1) if type(self) is GD else least.min()
-        return np.maximum(np.maximum(1 - largest * least, largest * L1 - 1), 1 - smallest * L1)
+        if self._rule != rules.PLAIN or not (loss.domain.bounded and isinstance(loss, RidgeLoss)):
+            return None
+        # Without a schedule the rate is monotone, so its extremes are at the ends.
+        rates = self._rates(np.arange(steps) if self.schedule else np.array([0, max(steps - 1, 0)]))
+        largest, smallest = rates.max(initial=0), rates.min(initial=0)
+        rate = max(largest, -smallest)
+        error = rate * loss.noise[1] + loss.rounding * (loss.domain.radius + rate * S.instance.derived("L0"))
+        least: Any = 0.0 if loss.convex else S.instance.derived("mu")
+        if not loss.convex and self.order == "full":
+            least = loss.least_curvature(S.frequencies, *self._ball(loss.d)).reshape(-1, 1, 1, 1)
+        # The norm of I - eta Hess, over where the run can go.
+        stretch = np.maximum(np.maximum(1 - largest * least, largest * L1 - 1), 1 - smallest * L1)
+        return error, stretch
+
+    def _advance(self, batch: Batch) -> None:
+        loss = batch.S.instance.loss
+        if isinstance(loss, RidgeLoss):
+            self._advance_compiled(batch, loss)
+        elif self.within:
+            raise InvalidInput("`within` needs a built-in loss")
+        else:
+            everyone = slice(None)
+            keep(batch, everyone, *interpret(self._step, batch, batch.picks(0, batch.steps), everyone))
+
+    def _first_state(self, w: Array) -> Array:
+        state = np.zeros((3, *w.shape), dtype=w.dtype)
+        state[0] = w if self._rule in (rules.HEAVY_BALL, rules.NESTEROV) else 0
+        return state
+
+    def _step(self, w: Array, loss: Oracle, state: dict[str, Any], k: int) -> Array:
+        m, v, top = state.get("all") or self._first_state(w)
+        c = self._coefficients(np.array([k]))[0]
+        w, *state["all"] = rules.update(
+            self._rule, c, w, loss.gradient(rules.look_ahead(self._rule, c, w, m)), m, v, top
+        )
+        state.update(zip(self._state_names, state["all"], strict=False))
+        return w
+
+    def _advance_compiled(self, batch: Batch, loss: RidgeLoss) -> None:
+        points, domain, (center, reach) = batch.points, loss.domain, self._ball(loss.d)
+        weights = loss.weights if batch.visits.atoms else batch.S.frequencies_like(points) @ loss.weights
+        state = self._first_state(points)[: 3 * (self._rule != rules.PLAIN)]
+        names = ("w", *self._state_names * ("state" in batch.recorded)) if "w" in batch.recorded else ()
+        path = np.empty((batch.steps, len(names), *points.shape), dtype=points.dtype)
+        ridges, chunk = loss.ridges_like(points), max(_CHUNK // len(points), 1)
+        for first in range(0, batch.steps, chunk):
+            coefficients = self._coefficients(np.arange(first, min(first + chunk, batch.steps)))
+            descend(
+                points, ridges, weights, batch.picks(first, len(coefficients)), coefficients,
+                domain.code, domain.limits, center, reach, self._rule, state, path[first:],
+            )  # fmt: skip
+        batch.recorded.update({name: path[:, i] for i, name in enumerate(names)})
 
 
+@dataclass(eq=False, kw_only=True)
 class SGD(GD):
-    """As GD, with the gradient at one point of S, drawn uniformly at each step."""
+    """GD on one point of the training set at a time, by default drawn uniformly at each step."""
 
-    def _order(self, S: Sample, steps: int) -> tuple[int, Law | None, Picker]:
-        return data_order(S, steps)
+    order: Order = "independent"
 
-    def _mixtures(self, S: Sample, numbers: Array) -> Array:
-        return np.eye(S.instance.loss.atoms)
+
+@dataclass(eq=False, kw_only=True)
+class HeavyBall(GD):
+    """w <- P_W(w - eta_k g + momentum (w - previous)): Polyak's method."""
+
+    momentum: Number | Schedule = 0.9
+
+    _rule = rules.HEAVY_BALL
+    _state_names = ("previous",)
+
+    def _coefficients(self, k: Array) -> Array:
+        return np.column_stack(np.broadcast_arrays(self._rates(k), _scheduled(self.momentum, "momentum", k)))
+
+
+def _accelerating(k: Array) -> Array:
+    """(t_k - 1) / t_{k+1}, where t_1 = 1 and t_{k+1} = (1 + sqrt(1 + 4 t_k^2)) / 2."""
+    t = [1.0, 1.0]
+    while len(t) < k[-1] + 2:
+        t.append((1 + math.sqrt(1 + 4 * t[-1] ** 2)) / 2)
+    return (np.array(t)[k] - 1) / np.array(t)[k + 1]
+
+
+@dataclass(eq=False, kw_only=True)
+class Nesterov(HeavyBall):
+    """As heavy ball, with the gradient at w + momentum (w - previous). That is the parameter of torch's SGD.
+
+    The default momentum is Nesterov's schedule for convex losses.
+    """
+
+    momentum: Number | Schedule = _accelerating
+
+    _rule = rules.NESTEROV
+
+
+@dataclass(eq=False, kw_only=True)
+class Adam(GD):
+    """Kingma and Ba's method, as in torch. Its state is m and v, before their bias is corrected."""
+
+    beta1: Number | Schedule = 0.9
+    beta2: Number = 0.999
+    eps: Number = 1e-8
+    bias_correction: bool = True
+
+    _rule = rules.ADAPTIVE
+    _lr_units = (0, 1)
+    _state_names = ("m", "v")
+
+    def _coefficients(self, k: Array) -> Array:
+        beta1, beta2 = _scheduled(self.beta1, "beta1", k), setting(self.beta2, "beta2", PURE)
+        if not (0 <= np.min(beta1) <= np.max(beta1) < 1 and 0 <= beta2 < 1):
+            raise InvalidInput(f"beta1 and beta2 must be in [0, 1), not {np.max(beta1)} and {beta2}")
+        first = _scheduled(self.beta1, "beta1", np.zeros(1, dtype=int))
+        biases = [1 - beta ** (k + 1.0) if self.bias_correction else 1.0 for beta in (first, beta2)]
+        return np.column_stack(
+            np.broadcast_arrays(self._rates(k), beta1, beta2, setting(self.eps, "eps"), *biases)
+        )
+
+
+class AMSGrad(Adam):
+    """Adam that divides by the largest v so far, which its state has as v_max."""
+
+    _rule = rules.ADAPTIVE_MAX
+    _state_names = ("m", "v", "v_max")
+
+
+@dataclass(eq=False, kw_only=True)
+class RMSprop(Adam):
+    """Adam without momentum or bias correction. beta2 is torch's alpha."""
+
+    beta1: Number | Schedule = 0.0
+    beta2: Number = 0.99
+    bias_correction: bool = False

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 
+from riskbounds.algorithms.rules import NESTEROV, PLAIN, look_ahead, update
 from riskbounds.losses.arithmetic import EPS, Array, compiled, inlined, kernel
 from riskbounds.losses.linalg import copy, distance, dot, length
 from riskbounds.losses.projections import project, project_near
@@ -23,23 +24,35 @@ def _step(w: Array, rate: float, direction: Array) -> None:
         w[i] -= rate * direction[i]
 
 
+@inlined
+def _update_columns(rule: int, c: Array, w: Array, gradient: Array, memory: Array) -> None:
+    m, v, top = memory[0], memory[1], memory[2]
+    for i in range(w.shape[0]):
+        for j in range(w.shape[1]):
+            w[i, j], m[i, j], v[i, j], top[i, j] = update(
+                rule, c, w[i, j], gradient[i, j], m[i, j], v[i, j], top[i, j]
+            )
+
+
 @kernel
 def descend(
     points: Array,
     ridges: Ridges,
     weights: Array,
     picks: Array,
-    rates: Array,
+    coefficients: Array,
     shape: int,
     extent: Array,
     center: Array,
     reach: float,
+    rule: int,
+    state: Array,
     path: Array,
 ) -> None:
     """Projected descent on every row of `points`, in place, on the domain within `reach` of `center`.
 
-    At step k, row r follows the weights `picks[k, r]`; one row of picks serves all steps. `path`, unless it is
-    empty, receives the iterates.
+    At step k, row r follows the weights `picks[k, r]`; one row of picks serves all steps. `path` receives, for
+    each step, as many as it has room for of the iterate and the rows of `state`.
     """
     rows, d = points.shape
     scratch = np.empty(d, dtype=points.dtype)
@@ -48,38 +61,52 @@ def descend(
         lanes = min(_TILE, rows - first)
         w, gradient = np.empty((d, lanes), dtype=points.dtype), np.empty((d, lanes), dtype=points.dtype)
         shares = np.empty((weights.shape[1], lanes), dtype=weights.dtype)
-        slopes = np.empty(lanes, dtype=points.dtype)
+        slopes, ahead = np.empty(lanes, dtype=points.dtype), np.empty((d, lanes), dtype=points.dtype)
+        memory = np.zeros((3, d, lanes), dtype=points.dtype)
         for lane in range(lanes):
             copy(points[first + lane], w[:, lane])
-        for k in range(len(rates)):
+            for part in range(len(state)):
+                copy(state[part, first + lane], memory[part, :, lane])
+        for k in range(len(coefficients)):
             if k < len(picks):
                 for lane in range(lanes):
                     copy(weights[picks[k, first + lane]], shares[:, lane])
-            gradient_columns(ridges, shares, w, slopes, gradient)
-            for i in range(d):
-                _step(w[i], rates[k], gradient[i])
+            for i in range(d if rule == NESTEROV else 0):
+                for lane in range(lanes):
+                    ahead[i, lane] = look_ahead(rule, coefficients[k], w[i, lane], memory[0, i, lane])
+            gradient_columns(ridges, shares, ahead if rule == NESTEROV else w, slopes, gradient)
+            if rule == PLAIN:
+                _update_columns(PLAIN, coefficients[k], w, gradient, memory)
+            else:
+                _update_columns(rule, coefficients[k], w, gradient, memory)
             if reach < math.inf:
                 for lane in range(lanes):
                     project_near(shape, extent, center, reach, w[:, lane], scratch)
             else:
                 for lane in range(lanes):
                     project(shape, extent, w[:, lane])
-            for lane in range(lanes if len(path) else 0):
-                copy(w[:, lane], path[k, first + lane])
+            for part in range(path.shape[1]):
+                for lane in range(lanes):
+                    copy(memory[part - 1, :, lane] if part else w[:, lane], path[k, part, first + lane])
         for lane in range(lanes):
             copy(w[:, lane], points[first + lane])
+            for part in range(len(state)):
+                copy(memory[part, :, lane], state[part, first + lane])
 
 
 @compiled
-def pick_atoms(uniforms: Array, thresholds: Array, atoms: Array) -> Array:
-    """For each step and row, the atom of the first slot whose cumulative share exceeds the uniform number."""
-    picks = np.empty(uniforms.shape, dtype=np.int64)
-    for k in range(len(uniforms)):
-        for row in range(uniforms.shape[1]):
-            slot = 0
-            for passed in range(thresholds.shape[1] - 1):
-                slot += uniforms[k, row] >= thresholds[row, passed]
-            picks[k, row] = atoms[row, slot]
+def pick_atoms(positions: Array, thresholds: Array, atoms: Array, runs: int) -> Array:
+    """For each step and run, the atom of its set's first slot whose cumulative share exceeds the position."""
+    picks = np.empty(positions.shape, dtype=np.int64)
+    for row in range(positions.shape[1]):
+        own = row // runs
+        for k in range(len(positions)):
+            slot, count = 0, thresholds.shape[1]
+            while count > 1:
+                half = count // 2
+                slot += half * (positions[k, row] >= thresholds[own, slot + half - 1])
+                count -= half
+            picks[k, row] = atoms[own, slot]
     return picks
 
 

@@ -1,50 +1,129 @@
-"""The data points that SGD visits: every sequence where there are few, and random ones otherwise."""
+"""The data points that a run visits: every sequence where there are few, and random ones otherwise."""
 
+import itertools
+import math
 from collections.abc import Callable
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from riskbounds.algorithms.kernels import pick_atoms
+from riskbounds.losses import InvalidInput
 from riskbounds.losses.arithmetic import EPS, Array
 from riskbounds.quantities.laws import SETS, Law
+from riskbounds.risks import Risk
 from riskbounds.samples import MIN_ROWS, Sample
 from riskbounds.trial import current
 
-Picker = Callable[[int, int], Array]
-"""Given the first step and a number of steps, the atom for each step and each run of each set."""
+Order = Literal["full", "independent", "reshuffled", "shuffled once", "cyclic"]
+_MAX_SHUFFLED = 2**25
 
 
-def _slots(S: Sample) -> tuple[Array, Array]:
+class Visits(NamedTuple):
+    runs: int
+    """How many runs there are on each training set."""
+    law: Law | None
+    atoms: Callable[[int, int], Array] | None
+    """From a first step and a number of steps: the atom for each step and run. None for full gradients."""
+
+
+def _slots(S: Risk) -> tuple[Array, Array]:
     """Each set's groups of equal points: their shares and atoms. Neighbouring sets have the same shares."""
-    sizes = S.coupling.common
-    atoms = np.broadcast_to(np.arange(sizes.shape[1]), sizes.shape)
-    used = sizes.any(axis=0)
-    sizes, atoms = sizes[:, used], atoms[:, used]
-    if S.extra is not None:
+    sizes = S.coupling.common if isinstance(S, Sample) else S.masses
+    used = np.flatnonzero(sizes.any(axis=0))
+    sizes, atoms = sizes[:, used], np.broadcast_to(used, (len(sizes), len(used)))
+    if isinstance(S, Sample) and S.extra is not None:
         sizes, atoms = np.column_stack([np.ones_like(S.extra), sizes]), np.column_stack([S.extra, atoms])
-    return sizes / float(S.n), np.ascontiguousarray(atoms)
+    return sizes / sizes.sum(axis=1, keepdims=True), np.ascontiguousarray(atoms)
 
 
-def data_order(S: Sample, steps: int) -> tuple[int, Law | None, Picker]:
-    """The number of runs on each set, their law, and their atoms. Neighbouring sets visit the same indices."""
-    shares, atoms = _slots(S)
-    sets, slots = shares.shape
-    if S.instance.loss.atoms == 1 or slots == 1 or steps == 0:
-        return 1, None, lambda _first, _count: atoms[:, :1].T.copy()
-    trial, shared = current(), S.coupling.orders
-    if steps <= 20 and sets * slots**steps <= 4 * trial.rows:
-        paths = np.indices((slots,) * steps).reshape(steps, -1)
-        chances = shares[:, paths].prod(axis=1)[:, :, None, None]
-        law = shared.setdefault(steps, Law(chances, rounding=2 * steps * EPS))
-        # An empty slot's paths have no weight, but must still be ones that could happen.
-        possible = np.where(shares > 0, atoms, np.take_along_axis(atoms, shares.argmax(axis=1)[:, None], 1))
-        picks = np.ascontiguousarray(possible[:, paths].transpose(1, 0, 2).reshape(steps, -1))
+def _by_position(
+    shares: Array, atoms: Array, runs: int, positions: Callable[[int, int], Array]
+) -> Callable[[int, int], Array]:
+    """`positions` gives, for each step and run, how far into the training set the visited point is."""
+    thresholds = np.cumsum(shares, axis=1)
+    return lambda first, count: pick_atoms(positions(first, count), thresholds, atoms, runs)
+
+
+def _runs(S: Risk) -> int:
+    sampled_sets = (law := S.laws[SETS]) is not None and law.weights is None
+    return 1 if sampled_sets else max(current().rows // len(S.masses), MIN_ROWS)
+
+
+def _random_source(S: Risk, key: tuple[str, int]) -> tuple[np.random.Generator, Law]:
+    seed, law = S.orders.setdefault(key, (int(current().rng.integers(2**63)), Law()))
+    return np.random.default_rng(seed), law
+
+
+def _independent(S: Risk, shares: Array, atoms: Array, steps: int) -> Visits:
+    (sets, slots), trial = shares.shape, current()
+    if steps > 20 or sets * slots**steps > 4 * trial.rows:
+        runs, (rng, law) = _runs(S), _random_source(S, ("independent", steps))
+        return Visits(
+            runs, law, _by_position(shares, atoms, runs, lambda _, count: rng.random((count, sets * runs)))
+        )
+    paths = np.indices((slots,) * steps).reshape(steps, -1)
+    chances = shares[:, paths].prod(axis=1)[:, :, None, None]
+    law = S.orders.setdefault(("independent", steps), Law(chances, rounding=2 * steps * EPS))
+    # An empty slot's paths have no weight, but must still be ones that could happen.
+    possible = np.where(shares > 0, atoms, np.take_along_axis(atoms, shares.argmax(axis=1)[:, None], 1))
+    picks = np.ascontiguousarray(possible[:, paths].transpose(1, 0, 2).reshape(steps, -1))
+    trial.enumerated = True
+    return Visits(paths.shape[1], law, lambda first, count: picks[first : first + count])
+
+
+def _shuffled(S: Sample, shares: Array, atoms: Array, steps: int, order: Order) -> Visits:
+    n, sets, trial = int(S.n), len(shares), current()
+    epochs = math.ceil(steps / n) if order == "reshuffled" else 1
+    if n <= 6 and epochs <= 12 and sets * math.factorial(n) ** epochs <= 4 * trial.rows:
+        every = np.array(list(itertools.product(itertools.permutations(range(n)), repeat=epochs)))
+        runs, indices = len(every), np.tile(every.reshape(len(every), -1), (sets, 1))
+        law = S.orders.setdefault((order, steps), Law(np.full((1, runs, 1, 1), 1 / runs), rounding=EPS))
         trial.enumerated = True
-        return paths.shape[1], law, lambda first, count: picks[first : first + count]
+    else:
+        runs, (rng, law) = _runs(S), _random_source(S, (order, steps))
+        trial.charge(sets * runs * (20 * steps + 20_000))
+        if sets * runs * steps > _MAX_SHUFFLED:
+            raise InvalidInput(
+                f"shuffled runs may take {_MAX_SHUFFLED} steps in all, not {sets * runs * steps}"
+            )
+        if n >= steps:
+            indices = np.array([rng.choice(n, steps, replace=False) for _ in range(sets * runs)])
+        else:
+            indices = rng.permuted(np.tile(np.arange(n), (sets * runs, epochs, 1)), axis=2).reshape(
+                sets * runs, -1
+            )
 
-    sampled_sets = (set_law := S.laws[SETS]) is not None and set_law.weights is None
-    runs = 1 if sampled_sets else max(trial.rows // sets, MIN_ROWS)
-    seed, law = shared.setdefault(steps, (int(trial.rng.integers(2**63)), Law()))
-    rng = np.random.default_rng(seed)
-    thresholds, atoms = np.repeat(np.cumsum(shares, axis=1), runs, axis=0), np.repeat(atoms, runs, axis=0)
-    return runs, law, lambda _first, count: pick_atoms(rng.random((count, sets * runs)), thresholds, atoms)
+    def positions(first: int, count: int) -> Array:
+        return np.ascontiguousarray(
+            (indices[:, np.arange(first, first + count) % indices.shape[1]].T + 0.5) / n
+        )
+
+    return Visits(runs, law, _by_position(shares, atoms, runs, positions))
+
+
+def visits(S: Risk, steps: int, order: Order) -> Visits:
+    """Runs with the same order and number of steps visit the same indices, on neighbouring sets too."""
+    if order not in get_args(Order):
+        raise InvalidInput(f"order must be one of {get_args(Order)}, not {order!r}")
+    if order == "full" or S.instance.loss.atoms == 1 or steps == 0:
+        return Visits(1, None, None)
+    shares, atoms = _slots(S)
+    if shares.shape[1] == 1:
+        return Visits(1, None, lambda _first, _count: atoms[:, :1].T.copy())
+    if order == "independent":
+        return _independent(S, shares, atoms, steps)
+    if not isinstance(S, Sample):
+        raise InvalidInput(f"the order {order!r} needs a training set, not the population")
+    if order != "cyclic":
+        return _shuffled(S, shares, atoms, steps, order)
+    if S.laws[SETS]:
+        raise InvalidInput("a random training set has no order to cycle through; use order='shuffled once'")
+    n = int(S.n)
+    return Visits(
+        1,
+        None,
+        _by_position(
+            shares, atoms, 1, lambda first, count: (np.arange(first, first + count)[:, None] % n + 0.5) / n
+        ),
+    )

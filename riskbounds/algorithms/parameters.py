@@ -8,8 +8,7 @@ import numpy as np
 from riskbounds.losses import InvalidInput
 from riskbounds.quantities.quantity import Number, Quantity, Units
 from riskbounds.quantities.tensors import Vector
-from riskbounds.risks import as_point
-from riskbounds.samples import Sample
+from riskbounds.risks import Risk, as_point
 from riskbounds.trial import current
 
 STEP_SIZE: Units = (-1, 2)
@@ -31,10 +30,10 @@ def step_count(steps: Number) -> int:
     return int(steps)
 
 
-def starting_point(S: Sample, start: Any) -> Vector:
+def starting_point(S: Risk, start: Any) -> Vector:
     """The centre of the domain, unless another point is given."""
     return as_point(S.instance, np.zeros(S.instance.d) if start is None else start, "w_0")
 
 
-def iterate_name(S: Sample, index: str) -> str:
+def iterate_name(S: Risk, index: str) -> str:
     return f"w{S.name[3:]}_{index}"

@@ -78,11 +78,11 @@ class Run:
 
 
 def _seek(S: Sample, start: Any, settings: kernels.Settings, kicks: Array, record: int) -> Run:
-    loss, domain, trial = S.instance.loss, S.instance.domain, current()
+    loss, domain, trial = S.instance.ridge_loss, S.instance.domain, current()
     rate, flat = settings[:2]
     if flat < 1e3 * (loss.noise[1] + loss.rounding * domain.radius / rate):
         raise Undecided("the gradient tolerance is lost in rounding")
-    rows, step_work = len(S.masses), (loss.weights.shape[1] + 4) * (loss.d + 4)
+    rows, step_work = len(S.masses), (loss.terms + 4) * (loss.d + 4)
     first = np.broadcast_to(starting_point(S, start).center.reshape(-1, loss.d), (rows, loss.d))
     points = trial.numbers(first, rows * step_work * 64)
     affordable = 1e6 if points.dtype == object else trial.max_work - trial.work

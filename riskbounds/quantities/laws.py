@@ -96,3 +96,15 @@ def enumerate_counts(
     rounding = 4 * EPS * sum(high - low + 2 for low, high in windows)
     law = Law(weights / weights.sum(), 0.0 if whole else _TAIL, rounding)
     return counts[:, np.argsort(order)], law, stride > 1
+
+
+def step_index(steps: slice | int, length: int, name: object) -> tuple[tuple[slice, ...], str]:
+    """The index that picks some steps and keeps their axis, and how to print it."""
+    if isinstance(steps, slice):
+        chosen = steps
+        label = ":".join("" if end is None else str(int(end)) for end in (steps.start, steps.stop))
+    else:
+        chosen, label = slice(int(steps), int(steps) + 1 or None), str(int(steps))
+    if not range(length)[chosen]:
+        raise InvalidInput(f"{name} has {length} steps, so [{label}] selects none")
+    return (slice(None),) * STEPS + (chosen,), f"[{label}]"

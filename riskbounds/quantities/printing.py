@@ -35,7 +35,8 @@ def _text(quantity: Quantity, needed: float) -> str:
         for part in quantity.args:
             # A named difference brings parentheses of its own.
             inner = _text(part, 0)
-            bare = inner[1:-1] if part.op is None and inner.startswith("(") and inner.endswith(")") else inner
+            enclosed = "({})" in text or "[{}]" in text
+            bare = inner[1:-1] if enclosed and part.op is None and inner[0] + inner[-1] == "()" else inner
             text = text.replace("{}", bare, 1)
     elif quantity.op is None:
         text = number(quantity.value)

@@ -1,6 +1,7 @@
 """A number as a claim sees it: an interval around an estimate, and the formula that produced it."""
 
 import math
+from collections.abc import Iterator
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
@@ -10,7 +11,7 @@ from riskbounds.losses import InvalidInput
 from riskbounds.losses.arithmetic import EPS
 from riskbounds.quantities import intervals as ops
 from riskbounds.quantities.intervals import Triple, combine
-from riskbounds.quantities.laws import CERTAIN, Laws, joint
+from riskbounds.quantities.laws import CERTAIN, STEPS, Laws, joint
 
 Units = tuple[float, float]
 """The powers of a and b by which a quantity scales under f -> a f and w -> b w."""
@@ -76,7 +77,22 @@ class Quantity:
     def __rsub__(self, other: float) -> "Quantity":
         return apply(ops.SUBTRACT, other, self)
 
+    def __getitem__(self, steps: slice | int) -> "Quantity":
+        """Some steps of a quantity that runs along a trajectory or a sequence."""
+        from riskbounds.quantities.sequences import some_steps
+
+        return some_steps(self, steps)
+
+    def __iter__(self) -> Iterator["Quantity"]:
+        return (self[k] for k in range(len(self)))
+
+    def __len__(self) -> int:
+        """The number of steps."""
+        return 1 if type(self.value) is float else int(self.value.shape[STEPS])
+
     def __mul__(self, other: "Number") -> "Quantity":
+        if hasattr(other, "_is_tensor"):
+            return NotImplemented
         return apply(ops.MULTIPLY, self, other)
 
     def __rmul__(self, other: float) -> "Quantity":
@@ -178,7 +194,12 @@ def as_quantity(number: Any) -> Quantity:
         return number
     if type(number) is int or isinstance(number, Real):
         return constant(float(number), error=0.0 if float(number).is_integer() else 2 * EPS)
-    raise InvalidInput(f"expected a number, not {type(number).__name__}")
+    advice = (
+        "use sequence(...)"
+        if isinstance(number, list | np.ndarray)
+        else "use norm, dot or .coordinate on a vector"
+    )
+    raise InvalidInput(f"expected a number, not a {type(number).__name__}; {advice}")
 
 
 def measured(value: Any, error: Any, symbol: Symbol, laws: Laws) -> Quantity:
@@ -199,7 +220,11 @@ def apply(op: int, first: Any, second: Any = None) -> Quantity:
     if second is None:
         return Quantity(combine(op, a.triple, (0.0, 0.0, 0.0)), None, a.laws, (a,), op)
     b = as_quantity(second)
-    return Quantity(combine(op, a.triple, b.triple), None, joint(a.laws, b.laws), (a, b), op)
+    laws = joint(a.laws, b.laws)
+    try:
+        return Quantity(combine(op, a.triple, b.triple), None, laws, (a, b), op)
+    except ValueError as error:
+        raise InvalidInput(f"{a} has {len(a)} steps, but {b} has {len(b)}; slice one of them") from error
 
 
 def event(op: int, first: Any, second: Any) -> Event:

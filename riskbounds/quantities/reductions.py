@@ -8,7 +8,7 @@ import numpy as np
 from riskbounds.losses import InvalidInput
 from riskbounds.losses.arithmetic import EPS, Array
 from riskbounds.quantities.confidence import lower_limit, lower_proportion
-from riskbounds.quantities.formulas import certain_range, free_range
+from riskbounds.quantities.formulas import certain_range, free_range, is_measured
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.laws import ATOMS, RUNS, SETS, STEPS, Law, Laws
 from riskbounds.quantities.quantity import PURE, Event, Number, Quantity, Span, Symbol, as_quantity
@@ -25,7 +25,8 @@ def _axis(over: str, allowed: tuple[str, ...]) -> int:
 
 def _summary(name: str, of: Quantity, triple: Triple, axes: list[int], certain: Span) -> Quantity:
     laws: Laws = tuple(None if axis in axes else law for axis, law in enumerate(of.laws))
-    symbol = Symbol(name, PURE if isinstance(of, Event) else None, certain, free_range(of))
+    ranges = (certain, free_range(of)) if is_measured(of) else (None, None)
+    symbol = Symbol(name, PURE if isinstance(of, Event) else None, *ranges)
     return Quantity(triple, symbol, laws, (of,))
 
 
@@ -108,6 +109,7 @@ def _reduced(name: str, quantity: Number, over: str, reduce: Any, rounding: floa
 
 
 def sup(quantity: Number, over: Literal["z", "steps"] = "z") -> Quantity:
+    """The largest value over the data point z, or over the steps."""
     return _reduced("sup", quantity, over, np.max)
 
 

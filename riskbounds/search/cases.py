@@ -69,7 +69,7 @@ class Space:
     def strategy(self, name: str, arguments: dict[str, Any]) -> st.SearchStrategy[Any]:
         draw = self.claim.draws[name]
         if not isinstance(draw, st.SearchStrategy):
-            draw = draw(**{need: arguments[need] for need in self.claim.needs[name]})
+            draw = draw(**{key: arguments[need] for key, need in self.claim.needs[name].items()})
         if not isinstance(draw, st.SearchStrategy):
             raise InvalidInput(f"the function for {name} must return a strategy, not {draw!r}")
         return draw
@@ -83,7 +83,7 @@ class Space:
     ) -> Case:
         case, stale = Case({}), set(stale or ())
         for name in self.claim.draws:
-            if parent and name not in stale and stale.isdisjoint(self.claim.needs[name]):
+            if parent and name not in stale and stale.isdisjoint(self.claim.needs[name].values()):
                 case.arguments[name] = parent.arguments[name]
                 case.choices |= {key: made for key, made in parent.choices.items() if key[0] == name}
                 continue

@@ -11,7 +11,7 @@ _MAX_EXAMPLES = 100
 
 def _shrunk(prober: Prober, found: Found) -> Case:
     """Shrink under the settings and random numbers that showed the violation, keeping it clearly visible."""
-    limit, plan = prober.spent + _SHRINKING_BUDGET, found.outcome.trial.repeat(cross_check=False)
+    limit, plan = prober.spent + _SHRINKING_BUDGET, found.outcome.trial.repeat(cross_check=False, audit=False)
     margin = min((1 + found.outcome.ratio) / 2, 1.05 if found.outcome.exact else 1.5)
 
     def violates(case: Case) -> bool:

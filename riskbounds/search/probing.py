@@ -17,7 +17,7 @@ CHECK = Trial(rows=96, error_chance=0.05, max_work=6e7, cross_check=True)
 """Decides whether a drawn instance is informative."""
 SCREEN = Trial(rows=1024, error_chance=0.05, max_work=2e7)
 """Tells a suspect case from sampling noise, before a confirmation is spent on it."""
-CONFIRM = Trial(rows=16384, error_chance=1e-12, max_work=3e8, cross_check=True)
+CONFIRM = Trial(rows=16384, error_chance=1e-12, max_work=3e8, cross_check=True, audit=True)
 """On fresh samples. A claim has at most 1,000 of these, so a run of 1,000 claims errs with a chance of 1e-6."""
 MAX_CONFIRMATIONS = 1000
 

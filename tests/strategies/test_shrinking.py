@@ -4,11 +4,12 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import find, settings
+from hypothesis import Phase, find, settings
 
 from riskbounds import strategies
 
-SEEDED = settings(deadline=None, database=None, max_examples=1000)
+# The explain phase would go on to try other examples, and `find` returns the last that it saw.
+SEEDED = settings(deadline=None, database=None, max_examples=1000, phases=[Phase.generate, Phase.shrink])
 
 
 def smallest(strategy, condition, seed=0):

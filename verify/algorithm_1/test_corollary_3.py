@@ -56,7 +56,9 @@ def test_as_printed(problem: Problem, w0: Vector, n: Quantity, t: Quantity) -> S
     run = variants.printed(p, S.outward_slope, zeta, w0).run(S, RECORDED)
     # Every training set has the same risk here, so once the run returns or cycles, no iterate is new.
     given(t >= RECORDED, run.settled_within(RECORDED))
-    return inf(excess_risk(p, run.path[1:]), over="steps") <= proper.excess_risk_bound(p, S, run.last, zeta)
+    return inf(excess_risk(p, run.path[1:].named("w_k")), over="steps") <= proper.excess_risk_bound(
+        p, S, run.last, zeta
+    )
 
 
 @claim("corollary-3-repaired", examples=EXAMPLES, problem=l1_ball_problems(), **SETTING)

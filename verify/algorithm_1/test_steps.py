@@ -11,7 +11,7 @@ RECORDED = 512
 
 def steps_of(S: Sample, run: Run) -> tuple[Quantity, Quantity]:
     """Each recorded step's length, and by how much it lowers the risk."""
-    before, after = run.path[:-1], run.path[1:].named("w_{k+1}")
+    before, after = run.path[:-1].named("w_k"), run.path[1:].named("w_{k+1}")
     return distance(after, before), S.risk(before) - S.risk(after)
 
 

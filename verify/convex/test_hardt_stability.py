@@ -26,7 +26,7 @@ def test_sgd_stability(
     """Section 3.1, after Hardt, Recht and Singer: SGD's stability on any S and S' grows with its step sizes."""
     given(0 <= lr, lr <= 2 / problem.L1, 0 <= decay)
     S, S_prime = pair
-    sgd = SGD(lr, w0, float(decay))
+    sgd = SGD(lr, w0, decay)
     return stability(problem, sgd.run(S, t), sgd.run(S_prime, t)) <= 2 * problem.L0**2 / S.n * sgd.total_rate(
         t
     )

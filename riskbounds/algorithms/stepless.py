@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from riskbounds.algorithms.parameters import iterate_name, starting_point
+from riskbounds.algorithms.parameters import iterate_name, setting, starting_point
+from riskbounds.losses import InvalidInput
 from riskbounds.quantities.laws import SETS, on_axis
-from riskbounds.quantities.quantity import Number
+from riskbounds.quantities.quantity import CURVATURE, Number
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import point
 from riskbounds.samples import Sample
@@ -13,10 +14,15 @@ from riskbounds.samples import Sample
 
 @dataclass(eq=False)
 class ERM:
-    """The empirical risk's minimum."""
+    """The minimum of the empirical risk plus l2 |w|^2 / 2."""
+
+    l2: Number = 0.0
 
     def run(self, S: Sample, steps: Number = 0) -> Vector:
-        return S.minimum
+        l2 = setting(self.l2, "l2", CURVATURE)
+        if l2 < 0:
+            raise InvalidInput(f"l2 must not be negative, not {l2}")
+        return S.penalized_minimum(l2) if l2 else S.minimum
 
 
 @dataclass(eq=False)

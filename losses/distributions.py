@@ -1,0 +1,19 @@
+"""Data for claims with no loss: a random number, or a sequence."""
+
+from dataclasses import dataclass
+
+from riskbounds.losses.arithmetic import Array
+from riskbounds.losses.validation import finite_array, require_positive
+
+
+@dataclass(eq=False)
+class Distribution:
+    """A random number that takes each of `values` with a probability proportional to its mass."""
+
+    values: Array
+    masses: Array
+
+    def __post_init__(self) -> None:
+        self.values = finite_array(self.values, "values", (None,))
+        self.masses = finite_array(self.masses, "masses", self.values.shape)
+        require_positive(self.masses.min(), "every mass")

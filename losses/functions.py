@@ -1,0 +1,79 @@
+"""A user's torch function, batched and differentiated through torch.func."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from riskbounds.losses.arithmetic import Array
+from riskbounds.losses.errors import InvalidInput
+
+# A witness stores a function's name, which finds it here once the claim's file has been run.
+_REGISTERED: dict[str, Callable[..., Any]] = {}
+
+
+def register(function: Callable[..., Any]) -> str:
+    """A name for the function, which is the same on every run of the same file."""
+    code = getattr(function, "__code__", None)
+    base = getattr(function, "__name__", type(function).__name__)
+    name, count = base, 1
+    while name in _REGISTERED and _REGISTERED[name] is not function:
+        other = getattr(_REGISTERED[name], "__code__", None)
+        if code is not None and code == other and not getattr(function, "__closure__", None):
+            break
+        count += 1
+        name = f"{base}#{count}"
+    _REGISTERED[name] = function
+    return name
+
+
+def registered(name: str) -> Callable[..., Any]:
+    if name not in _REGISTERED:
+        raise InvalidInput(f"the claim's file no longer has a loss or ridge function named {name!r}")
+    return _REGISTERED[name]
+
+
+@functools.lru_cache(maxsize=64)
+def _batched(function: Callable[..., Any], order: int) -> Any:
+    import torch
+
+    def scalar(*arguments: Any) -> Any:
+        result = function(*arguments)
+        if not isinstance(result, torch.Tensor) or result.numel() != 1:
+            found = (
+                f"the shape {tuple(result.shape)}"
+                if isinstance(result, torch.Tensor)
+                else type(result).__name__
+            )
+            raise InvalidInput(f"{function.__name__} must return a torch tensor with one number, not {found}")
+        return result.reshape(())
+
+    derivative: Any = scalar
+    for transform in (torch.func.grad, torch.func.jacrev)[:order]:
+        derivative = transform(derivative)
+    return torch.func.vmap(derivative)
+
+
+def evaluate(name: str, order: int, device: str, *arguments: Array) -> Array:
+    """The derivative in the first argument, for each row of all arguments, in float64."""
+    import torch
+
+    function = registered(name)
+    try:
+        result = _batched(function, order)(*(torch.tensor(rows, device=device) for rows in arguments))
+    except InvalidInput:
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {str(error).splitlines()[0] if str(error) else ''}"
+        raise InvalidInput(f"{name} raised {cause}") from error
+    values = result.detach().cpu().numpy()
+    if values.dtype != np.float64:
+        raise InvalidInput(f"{name} must compute in float64, but returned {values.dtype}")
+    if not np.isfinite(values).all():
+        row = np.flatnonzero(~np.isfinite(values).reshape(len(values), -1).all(axis=1))[0]
+        what = ("value", "gradient", "Hessian")[order]
+        raise InvalidInput(
+            f"the {what} of {name} is NaN or infinite at {[rows[row].tolist() for rows in arguments]}"
+        )
+    return values

@@ -1,0 +1,78 @@
+"""Certified minima of convex risks that the compiled kernels cannot evaluate: Newton on quadratic models."""
+
+import math
+
+import numpy as np
+
+from riskbounds.losses.arithmetic import Array
+from riskbounds.losses.base import Loss
+from riskbounds.losses.convex import plus_linear
+from riskbounds.losses.errors import SolverFailure
+from riskbounds.losses.loss import RidgeLoss
+from riskbounds.losses.minima import Minima, refine
+
+_MAX_ITERATIONS = 60
+
+
+def _model_minima(loss: Loss, points: Array, gradients: Array, hessians: Array) -> Array:
+    """The minimum of each row's quadratic model on the domain."""
+    targets = points - np.linalg.solve(hessians, gradients[..., None])[..., 0]
+    for row in np.flatnonzero(loss.domain.gauge(targets) > 1):
+        root = np.linalg.cholesky(hessians[row]).T
+        squares = RidgeLoss(
+            loss.domain, np.ones(1), ("square",) * loss.d, root, -root @ points[row], np.ones((1, loss.d))
+        )
+        targets[row] = refine(
+            plus_linear(squares, gradients[row : row + 1]), np.ones((1, 1)), points[row]
+        ).points[0]
+    return targets
+
+
+def proximal_newton(loss: Loss, frequencies: Array, start: Array, l2: float = 0.0) -> Minima:
+    """The minima of the risks plus l2 |w|^2 / 2."""
+    domain, (_, L0, L1, _, _) = loss.domain, loss.constants
+    if not (loss.convex and math.isfinite(L1)):
+        raise SolverFailure(
+            "the minimum of your own loss can be certified only if it is convex and has an L1"
+        )
+    steepness = L0 + l2 * domain.radius or 1.0
+    smoothness, noise = L1 + l2 + steepness / domain.diameter, loss.noise[1] + loss.rounding * steepness
+
+    def derivative(order: int, rows: Array, at: Array) -> Array:
+        penalty = l2 * (np.vecdot(at, at) / 2, at, np.eye(loss.d))[order]
+        return loss.derivative(order, frequencies[rows], at) + penalty
+
+    points = np.zeros((len(frequencies), loss.d)) + start
+    gradients, residuals, active = np.empty_like(points), np.empty(len(points)), np.arange(len(points))
+    for iteration in range(_MAX_ITERATIONS):
+        here = points[active]
+        slope = gradients[active] = derivative(1, active, here)
+        residuals[active] = smoothness * np.linalg.norm(
+            here - domain.project(here - slope / smoothness), axis=1
+        )
+        active = active[residuals[active] > 4 * noise]
+        if not len(active) or iteration == _MAX_ITERATIONS - 1:
+            break
+        here, damping = points[active], 1e-4 * residuals[active] / domain.diameter + 1e-13 * smoothness
+        hessians = derivative(2, active, here) + damping[:, None, None] * np.eye(loss.d)
+        steps = _model_minima(loss, here, gradients[active], hessians) - here
+        ceilings, rising = derivative(0, active, here) + loss.noise[0], np.arange(len(active))
+        for _ in range(50):
+            rising = rising[derivative(0, active[rising], here[rising] + steps[rising]) > ceilings[rising]]
+            if not len(rising):
+                break
+            steps[rising] /= 2
+        points[active] = domain.project(here + steps)
+    if not residuals.max() <= 1e-7 * steepness:
+        raise SolverFailure(
+            f"Newton's method stopped at a relative residual of {residuals.max() / steepness:.1e}"
+        )
+
+    # The value is certified by the Frank-Wolfe gap, and the point by the projected gradient over the curvature.
+    excess = (
+        np.maximum(np.vecdot(gradients, points) + domain.support(-gradients), 0) + noise * domain.diameter
+    )
+    near = 1e-6 * domain.diameter
+    curvature = loss.least_curvature(frequencies, points, near) + l2
+    radii = 2 * (residuals + 2 * noise) / np.maximum(curvature, 1e-200)
+    return Minima(points, np.where(radii < near, radii, domain.diameter), excess)

@@ -1,0 +1,68 @@
+"""The loss as an interpreted step sees it: plain arrays in and out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from riskbounds.algorithms.optimizer import Batch
+from riskbounds.losses.arithmetic import Array
+from riskbounds.risks import Risk
+
+
+@dataclass
+class Oracle:
+    """The loss of the current step: the empirical risk, or one data point's. It may be queried anywhere."""
+
+    _S: Risk
+    _picks: Any
+    _single_atoms: bool
+
+    def _derivative(self, order: int, w: Array) -> Array:
+        loss, points = self._S.instance.loss, np.asarray(w)
+        if self._single_atoms:
+            return loss.at_atoms(order, np.asarray(self._picks), points)
+        return loss.derivative(order, self._S.frequencies_like(points)[self._picks], points)
+
+    def value(self, w: Array) -> Array:
+        return self._derivative(0, w)
+
+    def gradient(self, w: Array) -> Array:
+        return self._derivative(1, w)
+
+    def hessian(self, w: Array) -> Array:
+        return self._derivative(2, w)
+
+    def project(self, w: Array) -> Array:
+        return self._S.instance.domain.project(w)
+
+
+Step = Callable[[Array, Oracle, dict[str, Any], int], Array]
+
+
+def interpret(
+    step: Step, batch: Batch, picks: Array, rows: int | slice
+) -> tuple[Array, dict[str, list[Array]]]:
+    """Run one row, as a vector, or several, as a matrix. Gives the last points, and what the batch records."""
+    w, state = batch.points[rows].copy(), dict[str, Any]()
+    history: dict[str, list[Array]] = {}
+    for k in range(batch.steps):
+        oracle = Oracle(batch.S, picks[min(k, len(picks) - 1), rows], batch.visits.atoms is not None)
+        w = oracle.project(step(w, oracle, state, k))
+        if "w" in batch.recorded:
+            history.setdefault("w", []).append(w.copy())
+        for name, value in state.items() if "state" in batch.recorded else ():
+            if name != "w" and getattr(value, "shape", None) == w.shape:
+                history.setdefault(name, []).append(np.array(value))
+    return w, history
+
+
+def keep(batch: Batch, rows: int | slice, last: Array, history: dict[str, list[Array]]) -> None:
+    batch.points[rows] = last
+    for name, values in history.items():
+        if len(values) == batch.steps:
+            kept = batch.recorded.setdefault(
+                name, np.empty((batch.steps, *batch.points.shape), dtype=last.dtype)
+            )
+            kept[:, rows] = values

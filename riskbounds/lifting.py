@@ -1,0 +1,50 @@
+"""From the plain values that strategies draw to what a claim's function receives."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from riskbounds import samples
+from riskbounds.claims import Claim
+from riskbounds.losses import Distribution, Instance, Replacement, TrainingSet
+from riskbounds.means import random_number
+from riskbounds.problem import Problem
+from riskbounds.quantities.quantity import PURE, constant
+from riskbounds.quantities.sequences import sequence
+from riskbounds.quantities.tensors import given_vector
+from riskbounds.trial import Excluded, current
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def _lift(name: str, value: Any, problem: Problem | None) -> Any:
+    if _is_number(value):
+        return constant(float(value), name, PURE if isinstance(value, int) else None)
+    if isinstance(value, list) and value and all(map(_is_number, value)):
+        return sequence(value, name)
+    if isinstance(value, Distribution):
+        return random_number(value, name)
+    if isinstance(value, np.ndarray) and value.ndim == 1:
+        return problem.point(value, name) if problem else given_vector(value, name)
+    if problem and isinstance(value, TrainingSet):
+        return samples.one_sample(problem.instance, value)
+    return samples.one_pair(problem.instance, value) if problem and isinstance(value, Replacement) else value
+
+
+def lift(claim: Claim, arguments: Mapping[str, Any], misstated: Any = None) -> dict[str, Any]:
+    """Raises Excluded if a problem does not meet the claim's assumptions."""
+    problem, lifted = None, {}
+    for name in claim.draws:
+        value = arguments[name]
+        if not isinstance(value, Instance):
+            lifted[name] = _lift(name, value, problem)
+            continue
+        for assumption in claim.assumes:
+            if assumption is not current().dropped and not value.meets(assumption):
+                raise Excluded(f"{assumption.value}: {value.why_not(assumption)}")
+        lifted[name] = problem = Problem(value, misstated)
+    return lifted
