@@ -119,10 +119,12 @@ class Instance:
         return needed < math.inf and needed <= sign * self.constant(name) + CONSTANT_ROUNDING * abs(needed)
 
     def provenance(self, name: str) -> str:
-        """How a constant is known: "derived", "loosened" from a derived one, or "declared" by the user."""
-        if name in self.loss.trusted:
-            return "declared" if name in getattr(self.loss, "declared", ()) else "derived from declared ones"
-        return "loosened" if name in self.declared else "derived"
+        """Whether a constant is derived from the loss, or rests on what the user declared."""
+        if name not in self.loss.trusted:
+            return "derived"
+        if name in getattr(self.loss, "declared", ()):
+            return "declared"
+        return "derived from declared ones" if math.isfinite(self.derived(name)) else "unknown"
 
     @property
     def K(self) -> int:
@@ -151,6 +153,10 @@ class Instance:
                 if assumption is Assumption.STRICT_SADDLE
                 else "some atom may not be convex"
             )
+        return self._why_degenerate
+
+    @cached_property
+    def _why_degenerate(self) -> str:
         if not self._solvable:
             return "the minimum cannot be certified"
         (minimum,), (radius,), _ = self.minima

@@ -113,7 +113,7 @@ class LinearModel(OpaqueLoss):
             raise InvalidInput(f"l2 must be finite and not negative, not {self.l2}")
         self.features = finite_array(self.features, "features", (self.atoms, self.d))
         self.offsets = finite_array(self.offsets, "offsets", (self.atoms,))
-        self.terms = self.atoms // 4 + (4096 if isinstance(self.link, Ridge) else 256)
+        self.terms = self.atoms // 2 + (4096 if isinstance(self.link, Ridge) else 256)
 
     def _phi(self, order: int, arguments: Array) -> Array:
         if isinstance(self.link, Ridge):

@@ -30,7 +30,7 @@ def _model_minima(loss: Loss, points: Array, gradients: Array, hessians: Array) 
 
 def proximal_newton(loss: Loss, frequencies: Array, start: Array, l2: float = 0.0) -> Minima:
     """The minima of the risks plus l2 |w|^2 / 2."""
-    domain, (_, L0, L1, _, _) = loss.domain, loss.constants
+    domain, (_, L0, L1, _, mu) = loss.domain, loss.constants
     if not (loss.convex and math.isfinite(L1)):
         raise SolverFailure(
             "the minimum of your own loss can be certified only if it is convex and has an L1"
@@ -44,6 +44,9 @@ def proximal_newton(loss: Loss, frequencies: Array, start: Array, l2: float = 0.
 
     points = np.zeros((len(frequencies), loss.d)) + start
     gradients, residuals, active = np.empty_like(points), np.empty(len(points)), np.arange(len(points))
+    # A Hessian costs d gradients. All rows start with the mean risk's, and keep theirs while it serves.
+    shared = loss.derivative(2, frequencies.mean(axis=0), points[0]) + l2 * np.eye(loss.d)
+    curvatures, before = np.tile(shared, (len(points), 1, 1)), np.full(len(points), np.inf)
     for iteration in range(_MAX_ITERATIONS):
         here = points[active]
         slope = gradients[active] = derivative(1, active, here)
@@ -54,7 +57,10 @@ def proximal_newton(loss: Loss, frequencies: Array, start: Array, l2: float = 0.
         if not len(active) or iteration == _MAX_ITERATIONS - 1:
             break
         here, damping = points[active], 1e-4 * residuals[active] / domain.diameter + 1e-13 * smoothness
-        hessians = derivative(2, active, here) + damping[:, None, None] * np.eye(loss.d)
+        if len(stale := active[residuals[active] > before[active] / 8]):
+            curvatures[stale] = derivative(2, stale, points[stale])
+        before[active] = residuals[active]
+        hessians = curvatures[active] + damping[:, None, None] * np.eye(loss.d)
         steps = _model_minima(loss, here, gradients[active], hessians) - here
         ceilings, rising = derivative(0, active, here) + loss.noise[0], np.arange(len(active))
         for _ in range(50):
@@ -73,6 +79,6 @@ def proximal_newton(loss: Loss, frequencies: Array, start: Array, l2: float = 0.
         np.maximum(np.vecdot(gradients, points) + domain.support(-gradients), 0) + noise * domain.diameter
     )
     near = 1e-6 * domain.diameter
-    curvature = loss.least_curvature(frequencies, points, near) + l2
+    curvature = l2 + (mu if mu > 0 else loss.least_curvature(frequencies, points, near))
     radii = 2 * (residuals + 2 * noise) / np.maximum(curvature, 1e-200)
     return Minima(points, np.where(radii < near, radii, domain.diameter), excess)

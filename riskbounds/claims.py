@@ -31,7 +31,7 @@ class Claim:
     needs: dict[str, dict[str, str]]
     """For each argument, the parameters of its strategy and the earlier arguments that they take."""
     assumes: tuple[Assumption, ...]
-    expected: Expectation
+    expected: Expectation | Literal["not refuted", "any"]
     examples: Sequence[Mapping[str, Any]]
     studies: Sequence[Callable[[], Any]]
 

@@ -44,7 +44,7 @@ def _parser() -> _Parser:
 
 
 def _pytest_arguments(args: argparse.Namespace) -> list[str]:
-    from riskbounds.locations import bundled_claims
+    from riskbounds.locations import bundled_claims, claims_for_any_convex_loss
 
     arguments = ["-p", "no:cacheprovider", "--no-header", "-rN", "--tb=short", "--assert=plain"]
     if args.paths:
@@ -52,8 +52,8 @@ def _pytest_arguments(args: argparse.Namespace) -> list[str]:
     else:
         # The paper is checked the same way from every folder, whatever pytest settings that has.
         paper = str(bundled_claims())
+        arguments += [str(folder) for folder in claims_for_any_convex_loss()] if args.data else [paper]
         arguments += [
-            paper,
             "-c",
             os.devnull,
             "--rootdir",
@@ -66,7 +66,7 @@ def _pytest_arguments(args: argparse.Namespace) -> list[str]:
         value = getattr(args, name.replace("-", "_"))
         if settings.get("action") == "store_true":
             arguments += [f"--riskbounds-{name}"] * value
-        else:
+        elif value is not None:
             arguments += [
                 f"--riskbounds-{name}={one}" for one in (value if isinstance(value, list) else [value])
             ]
@@ -104,16 +104,18 @@ def _replay(parser: _Parser, args: argparse.Namespace) -> int:
     from riskbounds.narration import narrate
 
     try:
-        witness = witnesses.read(args.witness)
-        outcome = witnesses.replay(witness, args.source)
+        witness = witnesses.read(args.witness, args.source)
+        outcome = witnesses.replay(witness)
     except InvalidInput as error:
         parser.error(" ".join(str(error).split()))
     if outcome.status is not Status.MEASURED:
         cause = "it does not meet the hypothesis " * (outcome.status is Status.EXCLUDED) + outcome.reason
-        print(f"{witness.claim}: not confirmed: {cause}")
+        print(f"{witness.claim.id}: not confirmed: {cause}")
         return NOT_AS_DECLARED
     print(*narrate(witness.arguments, outcome), sep="\n")
-    print(f"{witness.claim}: {'counterexample confirmed' if outcome.ratio > 1 else 'not a counterexample'}")
+    print(
+        f"{witness.claim.id}: {'counterexample confirmed' if outcome.ratio > 1 else 'not a counterexample'}"
+    )
     return AS_DECLARED if outcome.ratio > 1 else NOT_AS_DECLARED
 
 

@@ -27,7 +27,7 @@ class ClaimItem(pytest.Item):
         except Exception as error:
             reason = str(error) if isinstance(error, InvalidInput) else f"{type(error).__name__}: {error}"
             self.riskbounds_result = Result(
-                claim.id, "inconclusive", claim.expected, reason, claim.description
+                claim.id, "inconclusive", claim.expected, reason, claim.description, fault=True
             )
             if isinstance(error, InvalidInput):
                 raise pytest.fail.Exception(f"{claim.id}: {error}", pytrace=False) from None
@@ -35,7 +35,7 @@ class ClaimItem(pytest.Item):
         if not result.as_declared:
             pytest.fail(finding(result), pytrace=False)
         if result.verdict != "holds":
-            pytest.xfail(f"{result.verdict}, as declared")
+            pytest.xfail(result.verdict)
 
     def _traceback_filter(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:
         return excinfo.traceback.cut(path=self.path)

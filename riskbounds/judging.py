@@ -27,6 +27,10 @@ from riskbounds.trial import Excluded, TooCostly, Trial, Undecided
 # Sides this close, relative to the bound, are equal up to rounding.
 _RESOLUTION = 1e-6
 LARGEST_RATIO = 1e300
+_USUAL_SIZE = 1e4
+_MOST_WORK = 5e9
+LARGE = 4
+"""From this `bulk`, the search spends less than its usual number of evaluations."""
 
 
 class Status(enum.Enum):
@@ -164,11 +168,17 @@ def _parts(
     return parts
 
 
+def bulk(arguments: Mapping[str, Any]) -> float:
+    """How many times the usual work a user's large problem is allowed."""
+    sizes = [value.loss.terms * (value.d + 4) for value in arguments.values() if isinstance(value, Instance)]
+    return max([_USUAL_SIZE, *sizes]) / _USUAL_SIZE
+
+
 def judge(
     claim: Claim, arguments: Mapping[str, Any], plan: Trial, scale: float = 1.0, misstated: Any = None
 ) -> Outcome:
     """Evaluate under the settings of `plan`, with fewer rows if the work would otherwise be too much."""
-    trial = plan.repeat()
+    trial = plan.repeat(max_work=max(min(plan.max_work * bulk(arguments), _MOST_WORK), plan.max_work))
     try:
         with trial.active():
             return Outcome(Status.MEASURED, trial, _parts(claim, arguments, trial, scale, misstated))

@@ -29,6 +29,18 @@ class Options:
     diagnose: bool = False
 
 
+@dataclass(frozen=True)
+class Table:
+    """A CSV file and the linear model to fit on it, which takes the place of each claim's problem."""
+
+    data: str
+    target: str
+    loss: str
+    radius: float
+    l2: float
+    standardize: bool
+
+
 def _factor(text: str) -> float:
     try:
         if 0 <= float(text) < math.inf:
@@ -55,6 +67,22 @@ FLAGS: dict[str, dict[str, Any]] = {
     },
     "search-only": {"action": "store_true", "help": "leave out stored witnesses and explicit examples"},
     "diagnose": {"action": "store_true", "help": "also measure rates and look for needed hypotheses (slow)"},
+    "data": {"metavar": "FILE", "help": "check the claims on a linear model of this CSV file"},
+    "target": {"metavar": "COLUMN", "help": "with --data: the column to predict"},
+    "loss": {"choices": ["square", "logistic", "pseudo_huber"], "default": "square", "help": "with --data"},
+    "radius": {
+        "type": _factor,
+        "default": 1.0,
+        "metavar": "R",
+        "help": "with --data: of the ball W (default 1)",
+    },
+    "l2": {
+        "type": _factor,
+        "default": 0.0,
+        "metavar": "X",
+        "help": "with --data: add the penalty X |w|^2 / 2",
+    },
+    "standardize": {"action": "store_true", "help": "with --data: give each column mean 0 and variance 1"},
     "report": {
         "type": Path,
         "default": DEFAULT_REPORT,

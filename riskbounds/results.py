@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from riskbounds.options import DEFAULT_REPORT, Options
+from riskbounds.options import DEFAULT_REPORT, Options, Table
 
 FORMAT = 1
 Verdict = Literal["holds", "refuted", "vacuous", "inconclusive"]
@@ -16,13 +16,15 @@ Verdict = Literal["holds", "refuted", "vacuous", "inconclusive"]
 
 @dataclass
 class Result:
-    """One claim's entry in results.json. docs/results.md describes the fields."""
+    """One claim's entry in results.json. docs/commands.md describes the fields."""
 
     id: str
     verdict: Verdict
     expected: str
     reason: str
     description: str
+    fault: bool = False
+    """Whether NaN, a solver or an exception made the claim inconclusive."""
     instances: int = 0
     generated: int = 0
     admissible: int = 0
@@ -35,11 +37,14 @@ class Result:
     """Likewise the instance with the largest confirmed ratio."""
     statement: list[str] = field(default_factory=list)
     hypotheses: list[str] = field(default_factory=list)
+    constants: dict[str, str] = field(default_factory=dict)
     informative_shapes: list[dict[str, int]] = field(default_factory=list)
     diagnostics: dict[str, Any] = field(default_factory=dict)
 
     @property
     def as_declared(self) -> bool:
+        if self.expected in ("not refuted", "any") and not self.fault:
+            return self.expected == "any" or self.verdict != "refuted"
         return self.verdict == self.expected
 
 
@@ -65,15 +70,17 @@ def _json(document: Any) -> str:
     return json.dumps(document, indent=1, allow_nan=False, ensure_ascii=False) + "\n"
 
 
-def write_results(folder: Path, results: list[Result], options: Options, selection: list[str]) -> None:
+def write_results(
+    folder: Path, results: list[Result], options: Options, selection: list[str], table: Table | None
+) -> None:
     """results.json comes last, so that it never names a witness that is not there."""
-    entries = [asdict(result) for result in results]
+    entries, source = [asdict(result) for result in results], {"table": asdict(table)} if table else {}
     for entry in entries:
         for kind in ("witness", "sharpest"):
             if entry[kind] is not None:
-                write_atomically(folder / witness_path(entry["id"], kind), _json(entry[kind]))
+                write_atomically(folder / witness_path(entry["id"], kind), _json(entry[kind] | source))
                 entry[kind] = witness_path(entry["id"], kind)
     if folder.name == DEFAULT_REPORT.name:
         write_atomically(folder / ".gitignore", "*\n")
-    document = {"format": FORMAT, **asdict(options), "selection": selection, "claims": entries}
+    document = {"format": FORMAT, **asdict(options), "selection": selection, **source, "claims": entries}
     write_atomically(folder / "results.json", _json(document))

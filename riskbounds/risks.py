@@ -173,7 +173,8 @@ class Risk(Evaluator):
 
     def _charge_solving(self) -> None:
         loss = self.instance.loss
-        current().charge(len(self.masses) * (loss.terms + loss.d) * (loss.d + 8) ** 2)
+        passes = loss.d + 8 if isinstance(loss, RidgeLoss) else 16
+        current().charge(len(self.masses) * (loss.terms + loss.d) * (loss.d + 8) * passes)
 
     def _solve(self, l2: float = 0.0) -> Minima:
         self._charge_solving()
@@ -203,13 +204,24 @@ class Risk(Evaluator):
     def _points(self, points: Array, radii: Array, name: str) -> Vector:
         return point(self.instance, on_axis(SETS, points), on_axis(SETS, radii), name, self.laws)
 
-    @property
+    @cached_property
     def minimum(self) -> Vector:
         """The global minimum on W. Where it may not be unique, its radius covers the domain."""
         return self._points(self._minima.points, self._minima.radii, "w*" + self.name[1:])
 
     def gap(self, w: Any) -> Quantity:
         """The risk at w minus the least risk."""
+        if w is self.minimum:
+            # Zero for every training set, which no number of samples could show.
+            return Quantity(
+                (0.0,) * 3,
+                Symbol(
+                    f"({self._applied(w.name)} - {self._applied(w.name)})",
+                    LOSS,
+                    (0.0, 0.0),
+                    (0.0, self.spread),
+                ),
+            )
         best = self.risk(replace(self.minimum, radius=0.0))
         here = self.risk(w)
         error = here.high - here.low + 2 * self.instance.loss.noise[0] + on_axis(SETS, self._minima.excess)

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import sys
 from collections import Counter
 from collections.abc import Generator
 from dataclasses import asdict, fields
@@ -10,7 +11,7 @@ from typing import Any
 
 import pytest
 
-from riskbounds.options import Options
+from riskbounds.options import Options, Table
 from riskbounds.results import Result, witness_path, write_results
 
 
@@ -32,6 +33,9 @@ class Session:
         self.results: list[Result] = []
         self.saved = False
         self.error = ""
+        table = Table(*(config.getoption(f"riskbounds_{field.name}") for field in fields(Table)))
+        self.table = table if table.data else None
+        self.problem_report: list[str] = []
         if self.folder.exists() and not self.folder.is_dir():
             raise pytest.UsageError(f"the report folder {self.folder} is a file")
 
@@ -50,6 +54,9 @@ class Session:
         claims = [item for item in items if hasattr(item, "riskbounds_claim")]
         # After a collection error, which pytest reports, an id may be missing for that reason alone.
         error = "" if session.testsfailed else self._usage_error([item.name for item in claims])
+        if self.table and not error:
+            chosen = [item for item in claims if not self.wanted or item.name in self.wanted]
+            error = self._replace_problems(chosen, self.table)
         if error and not hasattr(self.config, "workeroutput"):
             raise pytest.UsageError(error)
         if error:
@@ -59,9 +66,31 @@ class Session:
             self.config.hook.pytest_deselected(items=[item for item in items if item not in kept])
             items[:] = kept
 
+    def _replace_problems(self, claims: list[Any], table: Table) -> str:
+        from riskbounds import own_problem
+        from riskbounds.losses import InvalidInput
+
+        try:
+            instance = own_problem.load(table)
+            for item in claims:
+                item.riskbounds_claim = own_problem.on_problem(item.riskbounds_claim, instance)
+            self.problem_report = own_problem.assumptions_report(instance)
+        except InvalidInput as error:
+            return str(error)
+        getattr(self.config, "workeroutput", {})["riskbounds_problem"] = self.problem_report
+        return ""
+
+    def pytest_exception_interact(self, call: pytest.CallInfo[Any], report: Any) -> None:
+        """Bad input at the top of a file, such as a wrong constant, gets its message and no traceback."""
+        errors, raised = sys.modules.get("riskbounds.losses.errors"), call.excinfo and call.excinfo.value
+        if errors and call.when == "collect" and isinstance(raised, errors.InvalidInput):
+            report.longrepr = str(raised)
+
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        self.error = getattr(node, "workeroutput", {}).get("riskbounds_error", self.error)
+        output = getattr(node, "workeroutput", {})
+        self.error = output.get("riskbounds_error", self.error)
+        self.problem_report = output.get("riskbounds_problem", self.problem_report)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
@@ -91,7 +120,7 @@ class Session:
         finished = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
         if self.results and finished and not hasattr(self.config, "workeroutput"):
             try:
-                write_results(self.folder, self.results, options_of(self.config), self.wanted)
+                write_results(self.folder, self.results, options_of(self.config), self.wanted, self.table)
                 self.saved = True
             except OSError as error:
                 self.error = f"cannot write to {self.folder}: {error.strerror}"
@@ -112,6 +141,9 @@ class Session:
             if options.diagnose or (result.witness and result.as_declared):
                 terminal.section(result.id, "-")
                 terminal.write_line(explanation(result) if options.diagnose else finding(result))
+        if self.problem_report:
+            terminal.section("your problem", "-")
+            terminal.write_line("\n".join(self.problem_report))
         scaled = f", bounds scaled by {options.scale_bound:g}" if options.scale_bound != 1 else ""
         terminal.section(f"verdicts (seed {options.seed}, {options.effort} effort{scaled})")
         terminal.write_line(verdict_table(self.results))

@@ -35,7 +35,12 @@ def verdict_table(results: list[Result]) -> str:
         f"{count} {verdict}" for verdict, count in Counter(result.verdict for result in results).most_common()
     )
     surprises = sum(not result.as_declared for result in results)
-    return f"{table}\n\n{counts}; {f'{surprises} not' if surprises else 'all'} as declared"
+    notes = "".join(
+        f"\n{result.id} rests on declared constants, which a search could not break: {', '.join(names)}"
+        for result in results
+        if (names := [name for name, source in result.constants.items() if "declared" in source])
+    )
+    return f"{table}\n{notes}\n{counts}; {f'{surprises} not' if surprises else 'all'} as declared"
 
 
 def indented(lines: list[str], depth: int = 1) -> str:

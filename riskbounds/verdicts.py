@@ -1,15 +1,17 @@
 """From a claim to its result."""
 
+from typing import get_args
+
 from threadpoolctl import threadpool_limits
 
 from riskbounds import witnesses
-from riskbounds.claims import Claim
+from riskbounds.claims import Claim, Expectation
 from riskbounds.diagnostics import diagnose
 from riskbounds.judging import Status
 from riskbounds.narration import statement
 from riskbounds.options import EFFORTS, Options
 from riskbounds.results import Result, Verdict, witness_path
-from riskbounds.search.cases import Case
+from riskbounds.search.cases import Case, problem_of
 from riskbounds.search.climbing import push
 from riskbounds.search.confirming import sharpest, smallest_violation
 from riskbounds.search.exploring import MIN_INFORMATIVE, Census, explore
@@ -17,15 +19,14 @@ from riskbounds.search.probing import Prober
 
 # Clarabel gives up on the odd badly scaled instance, which is then left out. More than this is a fault.
 _TOLERATED_FAILURES = 0.02
+_CONSTANTS = ("L0", "L1", "L2", "M", "D", "mu")
 
 
 def _examples(claim: Claim) -> list[Case]:
     examples = [dict(example) for example in claim.examples]
     stored = claim.source.parent / witness_path(claim.id)
-    if stored.exists():
-        witness = witnesses.read(stored)
-        witnesses.check_arguments(witness, claim)
-        examples.append(witness.arguments)
+    if stored.exists() and claim.expected in get_args(Expectation):
+        examples.append(witnesses.read(stored, claim).arguments)
     return [Case(arguments, drawn=False) for arguments in examples]
 
 
@@ -53,10 +54,13 @@ def _unrefuted(prober: Prober, census: Census) -> tuple[Verdict, str]:
     if (
         measured
         and undecided <= len(measured)
+        and not census.cut_short
         and all(all(part.empty for part in one.parts) for one in measured + searched)
     ):
         return "vacuous", "on no instance does the bound beat the trivial one, or say more than 0 <= 0"
     reason = f"only {informative} of {total} instances are informative, and {MIN_INFORMATIVE} are needed"
+    if census.cut_short:
+        return "inconclusive", f"{reason}; the problem is too large for more at this --effort"
     if undecided > len(measured):
         return "inconclusive", f"{reason}; on most, {census.commonest_reason(Status.UNDECIDED)}"
     if census.count(Status.EXCLUDED) > len(measured):
@@ -74,7 +78,7 @@ def check(claim: Claim, options: Options | None = None) -> Result:
     examples = [] if options.search_only else _examples(claim)
     # The matrices are tiny, and other workers need the cores.
     with threadpool_limits(1):
-        census = explore(prober, examples, effort.generated)
+        census = explore(prober, examples, effort)
         push(prober, census.found, effort.evaluations)
         witness, extreme = smallest_violation(prober), sharpest(prober, examples)
         if extreme and extreme.outcome.ratio > 1:
@@ -86,6 +90,7 @@ def check(claim: Claim, options: Options | None = None) -> Result:
     verdict: Verdict
     verdict, reason = ("refuted", "a confirmed counterexample") if witness else _unrefuted(prober, census)
     shown = extreme or max(census.found, key=lambda found: len(found.outcome.trial.hypotheses))
+    problem = problem_of(shown.case)
     return Result(
         id=claim.id,
         verdict=verdict,
@@ -103,6 +108,8 @@ def check(claim: Claim, options: Options | None = None) -> Result:
         statement=list(dict.fromkeys(line for part in shown.outcome.parts for line in statement(part))),
         hypotheses=[assumption.value for assumption in claim.assumes]
         + list(map(str, shown.outcome.trial.hypotheses)),
+        fault=verdict == "inconclusive" and bool(prober.faults or census.count(Status.SOLVER_FAILED)),
+        constants={name: problem.provenance(name) for name in _CONSTANTS} if problem else {},
         informative_shapes=census.shapes(),
         diagnostics=diagnostics,
     )

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from riskbounds.loading import load_claims
 from riskbounds.locations import bundled_claims
-from riskbounds.witnesses import load_claims
 
 
 @pytest.fixture(scope="session")

@@ -2,3 +2,7 @@
 
 The text is an early version of arXiv:2012.02456. docs/statements.md gives the reading of each statement.
 """
+
+from riskbounds.verify.own_problem import check_paper
+
+__all__ = ["check_paper"]

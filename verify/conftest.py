@@ -13,7 +13,9 @@ _MAX_WORKERS = 4
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, Any]:
     """Spread whole folders of claims over the cores, unless the user chose a number with -n."""
     option = config.option
-    narrowed = option.keyword or getattr(option, "riskbounds_claim", None) or option.usepdb
+    narrowed = any(
+        getattr(option, name, None) for name in ("keyword", "usepdb", "riskbounds_claim", "riskbounds_data")
+    )
     whole = all(Path(argument).is_dir() for argument in config.args)
     if (
         getattr(option, "numprocesses", 0) is None

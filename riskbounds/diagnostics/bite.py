@@ -8,8 +8,7 @@ import numpy as np
 from riskbounds.judging import Part
 from riskbounds.losses.counts import MAX_SAMPLE_SIZE
 from riskbounds.search.aiming import bound_at, symbols
-from riskbounds.search.cases import Case
-from riskbounds.search.exploring import problem_of
+from riskbounds.search.cases import Case, problem_of
 from riskbounds.search.probing import GUIDE, Found, Prober
 
 _TRIED_PER_DIMENSION = 12

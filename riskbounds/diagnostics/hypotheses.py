@@ -21,7 +21,7 @@ class Need(TypedDict):
 
 def _without(claim: Claim, options: Options, dropped: Any) -> list[str]:
     effort, prober = EFFORTS[options.effort], Prober(claim, options, dropped)
-    push(prober, explore(prober, [], effort.generated).found, effort.evaluations)
+    push(prober, explore(prober, [], effort).found, effort.evaluations)
     found = smallest_violation(prober)
     if found is None:
         return []

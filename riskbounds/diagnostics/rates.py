@@ -6,8 +6,7 @@ from typing import TypedDict
 import numpy as np
 
 from riskbounds.narration import arguments_text
-from riskbounds.search.cases import Case
-from riskbounds.search.exploring import problem_of
+from riskbounds.search.cases import Case, problem_of
 from riskbounds.search.probing import Found, Prober
 from riskbounds.trial import Trial
 

@@ -21,6 +21,13 @@ def is_measured(quantity: Quantity) -> bool:
     return any(node.symbol and node.symbol.certain for node in nodes(quantity))
 
 
+def forget_large_parts(quantity: Quantity) -> None:
+    """Drop the arrays that the formula's expectations and extremes were taken from, and keep their names."""
+    for node in nodes(quantity):
+        if node.op is None and node.symbol and node.args:
+            node.symbol, node.args = node.symbol._replace(name=str(node)), ()
+
+
 def reevaluate(quantity: Quantity, replace: Callable[[Quantity], Triple | None]) -> Triple:
     """The formula's value when each part for which `replace` gives a triple is replaced by it."""
     if (replaced := replace(quantity)) is not None:

@@ -57,5 +57,7 @@ def aim(case: Case, part: Part, rng: random.Random) -> dict[Key, float]:
             if len(grids) > len(changes) + 1
             else biting[:1].tolist() + biting[share[biting] > 0.2].tolist()
         )
-        changes[key], sizes[key[0]] = float(grid[index]), candidates[index : index + 1]
+        # Anywhere up to the next grid point, so that a fixed problem too gets many distinct instances.
+        changes[key] = rng.uniform(grid[index], grid[min(index + 1, _GRID - 1)])
+        sizes[key[0]] = candidates[index : index + 1]
     return changes

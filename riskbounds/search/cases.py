@@ -9,7 +9,7 @@ import hypothesis
 from hypothesis import strategies as st
 
 from riskbounds.claims import Claim
-from riskbounds.losses import Assumption, InvalidInput
+from riskbounds.losses import Assumption, Instance, InvalidInput
 from riskbounds.strategies.choices import Chooser, Range, Source, builder, drawing_with
 
 Key = tuple[str, str]
@@ -45,6 +45,18 @@ class Case:
 
 def simplest(_name: str, span: Range) -> float:
     return span.simplest
+
+
+def problem_of(case: Case) -> Instance | None:
+    return next((value for value in case.arguments.values() if isinstance(value, Instance)), None)
+
+
+def fixed_value(claim: Claim, name: str) -> Any:
+    """The value of an argument whose strategy makes no choice, and otherwise None."""
+    draw, choose = claim.draws[name], Chooser(simplest)
+    build = builder(draw) if isinstance(draw, st.SearchStrategy) else None
+    value = build(choose) if build else None
+    return None if choose.made else value
 
 
 def hypothesis_settings(examples: int, *phases: hypothesis.Phase) -> hypothesis.settings:
@@ -98,8 +110,11 @@ class Space:
             case.choices |= {(_MISSTATEMENT, choice): made for choice, made in choose.made.items()}
         return case
 
-    def generate(self, count: int, seed: int) -> list[Case]:
-        """Cases drawn by Hypothesis."""
+    def has_ordinary_strategies(self, case: Case) -> bool:
+        return any(builder(self.strategy(name, case.arguments)) is None for name in self.claim.draws)
+
+    def generate(self, count: int, seed: int, score: Callable[[Case], float] | None = None) -> list[Case]:
+        """Cases drawn by Hypothesis, which with a `score` also tries to raise it."""
         cases = []
 
         @st.composite
@@ -107,10 +122,12 @@ class Space:
             return self._build(lambda _argument: drawing_with(draw), lambda _name, strategy: draw(strategy))
 
         @hypothesis.seed(seed)
-        @hypothesis_settings(count, hypothesis.Phase.generate)
+        @hypothesis_settings(count, hypothesis.Phase.generate, *[hypothesis.Phase.target] * bool(score))
         @hypothesis.given(case())
         def collect(drawn: Case) -> None:
             cases.append(drawn)
+            if score:
+                hypothesis.target(score(drawn))
 
         collect()
         return cases

@@ -82,12 +82,12 @@ class _Climber:
                 if key in case.choices and case.choices[key][1].kind in ("real", "size")
             }
 
-    def simplify(self) -> None:
+    def simplify(self, limit: float) -> None:
         """Try each choice at its simplest. Extreme instances tend to be plain, and plain ones climb faster."""
         self._momentum = {}
         for key in list(self.best.case.choices):
             position, span = self.best.case.choices.get(key, (None, None))
-            if span is None or position == span.simplest or span.kind == "size":
+            if span is None or position == span.simplest or span.kind == "size" or self.prober.spent > limit:
                 continue
             for simpler in (span.simplest, 1)[: 1 + (span.kind == "option" and position != 1)]:
                 if case := self.prober.space.vary(self.best.case, {key: simpler}):
@@ -99,7 +99,7 @@ class _Climber:
     def climb(self, budget: float, simplify: bool) -> None:
         limit = self.prober.spent + budget
         if simplify:
-            self.simplify()
+            self.simplify(limit + budget)
         while self.prober.spent < limit:
             self.step()
 
@@ -156,11 +156,21 @@ def _distinct(candidates: list[Found], count: int) -> list[Found]:
     return list(plateaus.values())[:count]
 
 
+def _target(found: Found) -> float:
+    tier, value = found.outcome.score
+    return tier + value / (1 + value)
+
+
 def push(prober: Prober, drawn: list[Found], budget: float) -> None:
     """Search from the drawn cases. The prober keeps what is found.
 
     A violation ends the restarts, and a bound that has turned out sharp gets half of them.
     """
+    if any(prober.space.has_ordinary_strategies(found.case) for found in drawn[-1:]):
+        # Only Hypothesis can vary these.
+        prober.space.generate(
+            int(budget / 2), prober.rng.getrandbits(63), lambda case: _target(prober.guide(case))
+        )
     seeds = [found.case for found in drawn if found.case.choices]
     if not seeds:
         return
@@ -171,7 +181,9 @@ def push(prober: Prober, drawn: list[Found], budget: float) -> None:
         if restart and (best > 1 or (best > _SHARP and 2 * restart >= restarts)):
             return
         promising = _distinct([found for found in drawn[restart::restarts] if found.case.choices], 8)
-        starts = [prober.guide(found.case) for found in promising] + _bulk(prober, seeds, _BULK * share)
+        limit = prober.spent + _BULK * share
+        starts = [prober.guide(found.case) for found in promising if prober.spent < limit]
+        starts += _bulk(prober, seeds, _BULK * share)
         if max((found.outcome.score for found in starts), default=(0, 0.0))[1] < 1e-12:
             # With no slope to climb, fresh draws cover more ground than mutations do.
             starts += _bulk(prober, seeds, (1 - _BULK) * share)
@@ -180,7 +192,7 @@ def push(prober: Prober, drawn: list[Found], budget: float) -> None:
             climbers = sorted(climbers, key=lambda climber: climber.best.outcome.score, reverse=True)[
                 :survivors
             ]
-            for climber in climbers:
+            for climber in climbers if prober.spent < limit + 2 * share else ():
                 climber.climb(part * share / len(climbers), simplify=survivors < _ROUNDS[0][0])
         if climbers:
             _polish(prober, climbers[0], _POLISH * share)

@@ -1,5 +1,6 @@
 """Turning what the search found into a confirmed counterexample and a confirmed sharpness."""
 
+from riskbounds.judging import LARGE, bulk
 from riskbounds.search.cases import Case
 from riskbounds.search.probing import Found, Prober
 from riskbounds.search.shrinking import shrink
@@ -11,7 +12,12 @@ _MAX_EXAMPLES = 100
 
 def _shrunk(prober: Prober, found: Found) -> Case:
     """Shrink under the settings and random numbers that showed the violation, keeping it clearly visible."""
-    limit, plan = prober.spent + _SHRINKING_BUDGET, found.outcome.trial.repeat(cross_check=False, audit=False)
+    limit, plan = (
+        prober.spent + _SHRINKING_BUDGET,
+        found.outcome.trial.repeat(
+            cross_check=False, audit=False, max_work=found.outcome.trial.max_work / bulk(found.case.arguments)
+        ),
+    )
     margin = min((1 + found.outcome.ratio) / 2, 1.05 if found.outcome.exact else 1.5)
 
     def violates(case: Case) -> bool:
@@ -64,6 +70,8 @@ def sharpest(prober: Prober, examples: list[Case]) -> Found | None:
     best = max(confirmed_examples, key=lambda found: found.outcome.ratio, default=None)
     for kind in ("exact", "rough"):
         for found in prober.best(kind)[:_ATTEMPTS]:
+            if best and bulk(found.case.arguments) > LARGE:
+                break
             if best and _promise(found) <= 1.02 * best.outcome.ratio:
                 break
             confirmed = prober.confirm(found.case)

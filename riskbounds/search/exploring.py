@@ -3,19 +3,17 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from riskbounds.judging import Status
+from riskbounds.judging import LARGE, Status, bulk
 from riskbounds.losses import Instance
+from riskbounds.options import Effort
 from riskbounds.search.aiming import aim
-from riskbounds.search.cases import Case, random_source
+from riskbounds.search.cases import Case, problem_of, random_source
 from riskbounds.search.probing import Found, Prober
 
 MIN_INFORMATIVE = 25
 _ENOUGH_AIMED = 60
 _EXTRA_DRAWS = 3000
-
-
-def problem_of(case: Case) -> Instance | None:
-    return next((value for value in case.arguments.values() if isinstance(value, Instance)), None)
+_LARGE_PROBLEM_BUDGET = 16
 
 
 @dataclass
@@ -25,6 +23,8 @@ class Census:
     found: list[Found] = field(default_factory=list)
     informative: list[Found] = field(default_factory=list)
     generated: int = 0
+    cut_short: bool = False
+    """Whether the problem was too large for all instances to be evaluated."""
     _seen: set[object] = field(default_factory=set)
 
     def count(self, status: Status) -> int:
@@ -43,17 +43,7 @@ class Census:
     def add(self, prober: Prober, case: Case, cross_check: bool = True) -> Found:
         found = prober.check(case, cross_check)
         self.found.append(found)
-        # Different choices can give the same instance, and then they give the same numbers.
-        fingerprint = (
-            (
-                tuple(repr(value) for value in case.arguments.values() if not isinstance(value, Instance)),
-                (problem := problem_of(case))
-                and (problem.loss.constants, *problem.declared.items(), problem.d, problem.D),
-            )
-            if found.outcome.informative
-            else None
-        )
-        if fingerprint and fingerprint not in self._seen:
+        if found.outcome.informative and (fingerprint := _fingerprint(case)) not in self._seen:
             self._seen.add(fingerprint)
             self.informative.append(found)
         return found
@@ -67,29 +57,42 @@ class Census:
             self.add(prober, aimed, cross_check)
 
 
-def explore(prober: Prober, examples: list[Case], count: int) -> Census:
-    census = Census()
-    for example in examples:
-        census.add(prober, example)
-    cases = prober.space.generate(count, prober.rng.getrandbits(63))
-    census.generated = len(cases)
-    for case in cases:
-        census.add_and_aim(prober, case)
+def _fingerprint(case: Case) -> object:
+    """Different choices can give the same instance, which must count once."""
+    return tuple(
+        (value.loss.constants, *value.declared.items(), value.d, value.D)
+        if isinstance(value, Instance)
+        else repr(value)
+        for value in case.arguments.values()
+    )
 
-    # Where few instances are informative, draw more, leaning towards the simple ones on which bounds bite.
-    seeds, limit = [case for case in cases if case.choices], prober.spent + _EXTRA_DRAWS
+
+def _top_up(prober: Prober, census: Census, seeds: list[Case]) -> None:
+    """Where few instances are informative, draw more, leaning towards the simple ones on which bounds bite."""
+    start = prober.spent
     while (
         seeds
         and len(census.informative) < MIN_INFORMATIVE + 5
-        and prober.spent < limit
-        and not prober.best("simple")
+        and not (prober.best("simple") or prober.faults)
     ):
-        if prober.faults or (not census.informative and prober.spent > limit - _EXTRA_DRAWS / 2):
-            break
-        extra = prober.space.redraw(
-            prober.rng.choice(seeds), random_source(prober.rng, prober.rng.choice((0.2, 0.5)))
-        )
-        if extra is None:
-            break
+        if prober.spent - start >= (_EXTRA_DRAWS if census.informative else _EXTRA_DRAWS / 2):
+            return
+        source = random_source(prober.rng, prober.rng.choice((0.2, 0.5)))
+        if (extra := prober.space.redraw(prober.rng.choice(seeds), source)) is None:
+            return
         census.add_and_aim(prober, extra, cross_check=False)
+
+
+def explore(prober: Prober, examples: list[Case], effort: Effort) -> Census:
+    census = Census()
+    for example in examples:
+        census.add(prober, example)
+    cases = prober.space.generate(effort.generated, prober.rng.getrandbits(63))
+    for case in cases:
+        if bulk(case.arguments) > LARGE and prober.spent > _LARGE_PROBLEM_BUDGET * effort.evaluations:
+            census.cut_short = True
+            return census
+        census.generated += 1
+        census.add_and_aim(prober, case)
+    _top_up(prober, census, [case for case in cases if case.choices])
     return census

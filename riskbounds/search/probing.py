@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from riskbounds.claims import Claim
 from riskbounds.judging import Outcome, Status, judge
 from riskbounds.options import Options
+from riskbounds.quantities.formulas import forget_large_parts
 from riskbounds.search.cases import Case, Space
 from riskbounds.trial import Trial
 
@@ -24,6 +25,7 @@ MAX_CONFIRMATIONS = 1000
 # The work that takes about as long as evaluating a small instance does.
 _EVALUATION = 4e5
 _PRECISE_COST = 300
+_LARGE_WORK = 2e6
 _KEPT = 24
 _CLEARLY = 1e-6
 
@@ -77,6 +79,8 @@ class Prober:
         outcome = found.outcome
         if outcome.status is not Status.MEASURED:
             return found
+        for part in outcome.parts if outcome.trial.work > _LARGE_WORK else ():
+            forget_large_parts(part.inequality)
         _keep(self._lists["exact" if outcome.exact else "rough"], outcome.score, found)
         if outcome.ratio > 1:
             complexity = found.case.complexity if found.case.drawn else (-math.inf, 0.0)

@@ -86,3 +86,25 @@ def test_an_unrelated_pytest_run_is_left_alone(command, tmp_path):
     assert run.returncode == 0, run.stdout
     assert "verdict" not in run.stdout
     assert not (tmp_path / ".riskbounds").exists()
+
+
+def test_the_paper_on_a_separable_table_names_the_assumption_and_its_witness_replays(command, tmp_path):
+    (tmp_path / "data.csv").write_text(
+        "x1,x2,y\n" + "".join(f"{i / 200},{i % 7 / 9},{i > 0}\n" for i in range(-99, 99, 2))
+    )
+    chosen = ("--claim=lemma-1", "--claim=eq-54")
+    run = command("verify", "--data", "data.csv", "--target", "Y", "--loss", "logistic", *chosen, *QUICK)
+    assert run.returncode == 0, run.stdout
+    assert "non-degenerate minima: NOT met: the data is linearly separable" in run.stdout
+    descent, lemma = results(tmp_path / ".riskbounds")["claims"]
+    assert (descent["verdict"], lemma["verdict"]) == ("refuted", "vacuous")
+    assert command("replay", f".riskbounds/{descent['witness']}").returncode == 0
+
+
+def test_a_claim_that_raises_shows_the_users_line(command, tmp_path):
+    (tmp_path / "mine.py").write_text(OWN_CLAIM.replace("sqrt(x) <= x", "x <= {}['rate']"), encoding="utf-8")
+    run = command("verify", "mine.py")
+    assert run.returncode == 1
+    assert "return x <= {}['rate']" in run.stdout
+    assert "judging.py" not in run.stdout
+    assert results(tmp_path / ".riskbounds")["claims"][0]["reason"] == "KeyError: 'rate'"

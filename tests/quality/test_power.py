@@ -3,10 +3,10 @@
 import pytest
 
 from riskbounds import Options, check, samples
-from riskbounds.algorithms import descent
+from riskbounds.algorithms import descent, optimizer
+from riskbounds.loading import load_claims
 from riskbounds.locations import bundled_claims
 from riskbounds.losses import Instance, projections
-from riskbounds.witnesses import load_claims
 
 SAMPLE = {"theorem-8", "lemma-1", "theorem-4-gap", "eq-140"}
 HOLDING = [
@@ -53,5 +53,5 @@ def test_a_wrong_projection_is_caught(paper, monkeypatch):
 
 
 def test_one_step_too_few_is_caught(paper, monkeypatch):
-    monkeypatch.setattr(descent, "step_count", lambda steps: int(steps) - 1)
+    monkeypatch.setattr(optimizer, "step_count", lambda steps: int(steps) - 1)
     assert refuted(paper["theorem-8"])

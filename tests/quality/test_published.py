@@ -1,0 +1,21 @@
+"""From no starting point, the search decides the published claims and reaches their known worst cases."""
+
+from pathlib import Path
+
+import pytest
+
+from riskbounds import Options, check
+from riskbounds.loading import load_claims
+
+TIGHT = {"drori-teboulle", "projected-gd", "bousquet-elisseeff"}
+CLAIMS = load_claims(Path(__file__).parents[2] / "examples").values()
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(1, 6))]
+)
+@pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.id)
+def test_an_example_gets_its_verdict(claim, seed):
+    result = check(claim, Options(seed=seed, search_only=True))
+    assert result.verdict == claim.expected, result.reason
+    assert claim.id not in TIGHT or 0.99 <= result.sharpness <= 1
