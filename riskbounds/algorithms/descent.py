@@ -185,7 +185,7 @@ class Adam(GD):
 
     _rule = rules.ADAPTIVE
     _lr_units = (0, 1)
-    _state_names = ("m", "v")
+    _state_names: ClassVar[tuple[str, ...]] = ("m", "v")
 
     def _coefficients(self, k: Array) -> Array:
         beta1, beta2 = _scheduled(self.beta1, "beta1", k), setting(self.beta2, "beta2", PURE)

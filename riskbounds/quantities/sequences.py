@@ -29,8 +29,8 @@ def some_steps(quantity: Quantity, steps: slice | int) -> Quantity:
         return quantity
     low, value, high = (part[index] for part in quantity.triple)
     known = quantity.symbol or Symbol("")
-    ranges = (certain_range(quantity), free_range(quantity)) if is_measured(quantity) else (None, None)
-    symbol = Symbol(("{}" if quantity.op is None else "({})") + label, known.units, *ranges, known.risk)
+    certain, free = (certain_range(quantity), free_range(quantity)) if is_measured(quantity) else (None, None)
+    symbol = Symbol(("{}" if quantity.op is None else "({})") + label, known.units, certain, free, known.risk)
     return Quantity((low, value, high), symbol, quantity.laws, (quantity,))
 
 
