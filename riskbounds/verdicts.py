@@ -2,6 +2,7 @@
 
 from typing import get_args
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from riskbounds import witnesses
@@ -77,7 +78,8 @@ def check(claim: Claim, options: Options | None = None) -> Result:
     effort, prober = EFFORTS[options.effort], Prober(claim, options)
     examples = [] if options.search_only else _examples(claim)
     # The matrices are tiny, and other workers need the cores.
-    with threadpool_limits(1):
+    # Infinite bounds are ordinary here, and NaN is looked for explicitly.
+    with threadpool_limits(1), np.errstate(all="ignore"):
         census = explore(prober, examples, effort)
         push(prober, census.found, effort.evaluations)
         witness, extreme = smallest_violation(prober), sharpest(prober, examples)

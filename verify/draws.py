@@ -57,7 +57,7 @@ def nearly_quadratic_problems(choose: Chooser) -> Instance:
 
 
 @searchable
-def one_dimensional_problems(choose: Chooser) -> Instance:
-    return choose.draw(
-        nondegenerate_problems(max_d=1) if choose.flag("any loss", 3) else nearly_quadratic_problems()
-    )
+def often_nearly_quadratic(choose: Chooser, max_d: int) -> Instance:
+    """(81) is infinite at L2 = 0 and loose at any ordinary L2, so it is sharpest in between."""
+    general = choose.flag("any loss")
+    return choose.draw(nondegenerate_problems(max_d=max_d) if general else nearly_quadratic_problems())

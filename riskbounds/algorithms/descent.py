@@ -15,6 +15,7 @@ from riskbounds.algorithms.orders import Order
 from riskbounds.algorithms.parameters import STEP_SIZE, setting, step_count
 from riskbounds.losses import InvalidInput, RidgeLoss
 from riskbounds.losses.arithmetic import Array
+from riskbounds.losses.base import Loss
 from riskbounds.quantities.quantity import PURE, Number, Quantity, Units, constant
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import Risk
@@ -67,15 +68,17 @@ class GD(Optimizer):
     def _coefficients(self, k: Array) -> Array:
         return self._rates(k)[:, None]
 
-    def _ball(self, d: int) -> tuple[Array, float]:
-        return (
-            (self.within[0].center.ravel(), float(self.within[1])) if self.within else (np.zeros(d), math.inf)
-        )
+    def _ball(self, loss: Loss) -> tuple[Array, float]:
+        if self.within is None or (loss.domain.bounded and float(self.within[1]) >= loss.domain.diameter):
+            return np.zeros(loss.d), math.inf
+        return self.within[0].center.ravel(), float(self.within[1])
 
     def _work(self, S: Risk, rows: int) -> tuple[float, bool]:
         loss = S.instance.loss
         if isinstance(loss, RidgeLoss):
-            return rows * (loss.terms + 2) * (loss.d + 4) * (2 if self.within else 0.25), True
+            return rows * (loss.terms + 2) * (loss.d + 4) * (
+                2 if self._ball(loss)[1] < math.inf else 0.25
+            ), True
         return (rows * loss.terms if self.order == "full" else 8192 + 16 * rows) * (loss.d + 4), False
 
     def _proven_error(self, S: Risk, steps: int) -> tuple[float, Any] | None:
@@ -89,7 +92,7 @@ class GD(Optimizer):
         error = rate * loss.noise[1] + loss.rounding * (loss.domain.radius + rate * S.instance.derived("L0"))
         least: Any = 0.0 if loss.convex else S.instance.derived("mu")
         if not loss.convex and self.order == "full":
-            least = loss.least_curvature(S.frequencies, *self._ball(loss.d)).reshape(-1, 1, 1, 1)
+            least = loss.least_curvature(S.frequencies, *self._ball(loss)).reshape(-1, 1, 1, 1)
         # The norm of I - eta Hess, over where the run can go.
         stretch = np.maximum(np.maximum(1 - largest * least, largest * L1 - 1), 1 - smallest * L1)
         return error, stretch
@@ -119,7 +122,7 @@ class GD(Optimizer):
         return w
 
     def _advance_compiled(self, batch: Batch, loss: RidgeLoss) -> None:
-        points, domain, (center, reach) = batch.points, loss.domain, self._ball(loss.d)
+        points, domain, (center, reach) = batch.points, loss.domain, self._ball(loss)
         weights = loss.weights if batch.visits.atoms else batch.S.frequencies_like(points) @ loss.weights
         state = self._first_state(points)[: 3 * (self._rule != rules.PLAIN)]
         names = ("w", *self._state_names * ("state" in batch.recorded)) if "w" in batch.recorded else ()

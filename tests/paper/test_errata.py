@@ -24,7 +24,7 @@ from riskbounds.trial import Trial
 def test_the_counterexample_gives_the_printed_figures_and_the_repair_survives_it(
     paper, claim_id, left, right
 ):
-    (example,) = paper[claim_id].examples
+    example = paper[claim_id].examples[0]
     outcome = judge(paper[claim_id], example, Trial(precise=True))
     assert outcome.ratio > 1
     assert outcome.worst.lhs.value == pytest.approx(left, rel=1e-3)

@@ -1,6 +1,7 @@
 from typing import Any
 
 import numpy as np
+from hypothesis.strategies import SearchStrategy
 
 from riskbounds import (
     Problem,
@@ -15,6 +16,7 @@ from riskbounds import (
     minimum,
     sqrt,
 )
+from riskbounds.losses import Instance
 from riskbounds.strategies import (
     l1_ball_problems,
     sample_sizes,
@@ -30,7 +32,6 @@ SETTING: dict[str, Any] = {
     "assumes": [A1, A2, A4],
     "w0": starts,
     "n": sample_sizes(),
-    "t": steps(10**4, 10**15),
 }
 EXAMPLES = [
     {
@@ -40,19 +41,42 @@ EXAMPLES = [
         "t": 10**6,
     }
 ]
+# The largest zeta that the hypotheses allow, and a start whose gradient is just below it.
+EARLY_RETURN = {
+    "problem": examples.parabolas([0.36], L2=0.265, alpha=0.35),
+    "w0": np.array([0.015]),
+    "n": 10**15,
+    "t": 17_500,
+}
 
 
-def small_enough(problem: Problem, zeta: Quantity) -> None:
-    """The rest of (142). Algorithm 1 asks for the first three terms itself."""
-    given(zeta <= minimum(problem.alpha**2 / (2 * problem.L0), problem.lam**3 / 8))
+def zeta_limit(problem: Problem) -> Quantity:
+    """The last two terms of (142). Algorithm 1 asks for the first three itself."""
+    return minimum(problem.alpha**2 / (2 * problem.L0), problem.lam**3 / 8)
 
 
-@claim("corollary-3", expect="refuted", examples=EXAMPLES, problem=variants.admissible_problems(), **SETTING)
+def enough_steps(problem: Instance) -> SearchStrategy[int]:
+    """The t at which the repaired zeta(t) is small enough, or the largest t where there is none."""
+    p, least = Problem(problem), 1e15
+    if (beta := p.samples(1).outward_slope).low > 0:
+        limit = minimum(zeta_limit(p), variants.tolerance_limit(p, beta))
+        least = min(maximum(8 * p.M * p.L1 / limit**2, 512 * p.M * p.L2**2 / (9 * limit)).high + 1, least)
+    return steps(int(least), 10**15)
+
+
+@claim(
+    "corollary-3",
+    expect="refuted",
+    examples=EXAMPLES,
+    problem=variants.admissible_problems(),
+    **SETTING,
+    t=steps(10**4, 10**15),
+)
 def test_as_printed(problem: Problem, w0: Vector, n: Quantity, t: Quantity) -> Statement:
     """Corollary 3, (143): the excess risk of the best of Algorithm 1's first t iterates."""
     p, S = problem, problem.samples(n)
     zeta = maximum(2 * sqrt(p.M * p.L1 / t), 512 * p.L2**2 / (9 * t)).named("zeta")
-    small_enough(p, zeta)
+    given(zeta <= zeta_limit(p))
     run = variants.printed(p, S.outward_slope, zeta, w0).run(S, RECORDED)
     # Every training set has the same risk here, so once the run returns or cycles, no iterate is new.
     given(t >= RECORDED, run.settled_within(RECORDED))
@@ -61,11 +85,17 @@ def test_as_printed(problem: Problem, w0: Vector, n: Quantity, t: Quantity) -> S
     )
 
 
-@claim("corollary-3-repaired", examples=EXAMPLES, problem=l1_ball_problems(), **SETTING)
+@claim(
+    "corollary-3-repaired",
+    examples=[*EXAMPLES, EARLY_RETURN],
+    problem=l1_ball_problems(),
+    **SETTING,
+    t=enough_steps,
+)
 def test_repaired(problem: Problem, w0: Vector, n: Quantity, t: Quantity) -> Statement:
     """(143) at the point that repaired Algorithm 1 returns, with the zeta(t) that (141) gives."""
     p, S = problem, problem.samples(n)
     zeta = maximum(sqrt(8 * p.M * p.L1 / t), 512 * p.M * p.L2**2 / (9 * t)).named("zeta")
-    small_enough(p, zeta)
+    given(zeta <= zeta_limit(p))
     w = variants.repaired(p, S.outward_slope, zeta, w0).run(S).result
     return excess_risk(p, w) <= proper.excess_risk_bound(p, S, w, zeta)

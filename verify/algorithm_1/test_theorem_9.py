@@ -5,6 +5,9 @@ from riskbounds.strategies import (
 from riskbounds.verify import examples
 from riskbounds.verify.algorithm_1 import variants
 
+# The count is lowest for a loss so shallow that the largest eps is close to its gradient on the sphere.
+SHALLOW = examples.CYCLE | {"problem": examples.parabolas([1 / 64], L2=0.265), "share": 1.0}
+
 
 @claim(
     "theorem-9",
@@ -19,7 +22,7 @@ def test_as_printed(problem: Problem, S: Sample, w0: Vector, share: Quantity) ->
     return run.iterations <= variants.printed_count(problem, eps)
 
 
-@claim("theorem-9-repaired", examples=[examples.CYCLE], **variants.setting(l1_ball_problems()))
+@claim("theorem-9-repaired", examples=[examples.CYCLE, SHALLOW], **variants.setting(l1_ball_problems()))
 def test_repaired(problem: Problem, S: Sample, w0: Vector, share: Quantity) -> Statement:
     """Repaired Algorithm 1 stays in W, and returns within (141) iterations, rounded up to whole pairs."""
     run, eps = variants.run_repaired(problem, S, w0, share)

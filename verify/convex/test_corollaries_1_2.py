@@ -11,7 +11,7 @@ from riskbounds.strategies import (
     searchable,
     steps,
 )
-from riskbounds.verify import bounds
+from riskbounds.verify import bounds, examples
 from riskbounds.verify.assumptions import A1, A2, A3
 
 
@@ -29,6 +29,7 @@ def often_well_scaled(choose: Chooser) -> Instance:
 
 @claim(
     "corollary-1",
+    examples=[{"problem": examples.parabolas([1, 1], [16, -16]), "w0": np.zeros(1), "n": 512, "t": 8192}],
     assumes=[A1, A2, A3],
     problem=convex_problems(),
     w0=points,

@@ -25,7 +25,7 @@ from riskbounds.strategies import (
 )
 from riskbounds.verify import events
 from riskbounds.verify.assumptions import A1, A2
-from riskbounds.verify.draws import one_dimensional_problems
+from riskbounds.verify.draws import often_nearly_quadratic
 
 SETTING: dict[str, Any] = {"assumes": [A1, A2], "problem": nondegenerate_problems(), "k": minimum_indices}
 
@@ -63,7 +63,14 @@ def auxiliary_stability(problem: Problem, k: Quantity, n: Quantity, t: Quantity)
     return stability(problem, gd.run(S, t), gd.run(S_prime, t)) <= L0 * (on_event + off_event)
 
 
-@claim("eq-81", **SETTING, n=sample_sizes(), t=steps())
+@claim(
+    "eq-81",
+    assumes=[A1, A2],
+    problem=often_nearly_quadratic(max_d=8),
+    k=minimum_indices,
+    n=sample_sizes(),
+    t=steps(),
+)
 def test_stability(problem: Problem, k: Quantity, n: Quantity, t: Quantity) -> Statement:
     """(81): the stability of the auxiliary sequence."""
     return auxiliary_stability(problem, k, n, t)
@@ -72,7 +79,7 @@ def test_stability(problem: Problem, k: Quantity, n: Quantity, t: Quantity) -> S
 @claim(
     "eq-81-one-dimension",
     assumes=[A1, A2],
-    problem=one_dimensional_problems(),
+    problem=often_nearly_quadratic(max_d=1),
     k=minimum_indices,
     n=sample_sizes(),
     t=steps(),

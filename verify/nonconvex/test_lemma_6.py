@@ -17,7 +17,7 @@ SETTING: dict[str, Any] = {
 }
 
 
-@claim("lemma-6-gradient", **SETTING, delta=lambda problem, n: scales(2**-8, 16, unit=problem.L0**2 / n**0.5))
+@claim("lemma-6-gradient", **SETTING, delta=lambda problem, n: scales(2**-3, 16, unit=problem.L0**2 / n**0.5))
 def test_gradient_concentrates(problem: Problem, w: Vector, n: Quantity, delta: Quantity) -> Statement:
     """Lemma 6, (96): <grad R_S, grad R> concentrates around |grad R|^2."""
     given(delta > 0)
@@ -26,7 +26,7 @@ def test_gradient_concentrates(problem: Problem, w: Vector, n: Quantity, delta: 
     return P(deviation >= delta) <= 2 * exp(-n * delta**2 / (16 * problem.L0**4))
 
 
-@claim("lemma-6-hessian", **SETTING, delta=lambda problem, n: scales(2**-8, 16, unit=problem.L1 / n**0.5))
+@claim("lemma-6-hessian", **SETTING, delta=lambda problem, n: scales(2**-3, 16, unit=problem.L1 / n**0.5))
 def test_hessian_concentrates(problem: Problem, w: Vector, n: Quantity, delta: Quantity) -> Statement:
     """Lemma 6, (97): the empirical Hessian concentrates around the population's."""
     given(delta > 0)
