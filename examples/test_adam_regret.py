@@ -11,7 +11,7 @@ def test_adam_regret(p, S, x0, a, b1, b2, decay, T):
     """Kingma and Ba, Theorem 4.1, at d = 1. Reddi, Kale and Kumar showed that the regret can be linear."""
     gamma, D, G = b1**2 / sqrt(b2), p.D, p.L0
     given(gamma < 1)
-    adam = Adam(a, x0, 0.5, order="cyclic", beta1=lambda k: float(b1) * float(decay) ** k, beta2=b2, eps=0)
+    adam = Adam(a, x0, 0.5, order="cyclic", beta1=lambda k: b1.value * decay.value**k, beta2=b2, eps=0)
     run = adam.trace(S, T)
     v_hat = run.state["v"][-1].coordinate(0) / (1 - b2**T)
     return run.regret <= (

@@ -17,3 +17,10 @@ class Distribution:
         self.values = finite_array(self.values, "values", (None,))
         self.masses = finite_array(self.masses, "masses", self.values.shape)
         require_positive(self.masses.min(), "every mass")
+
+    def __str__(self) -> str:
+        chances = self.masses / self.masses.sum()
+        return ", ".join(
+            f"{value:.6g} with probability {chance:.6g}"
+            for value, chance in zip(self.values, chances, strict=True)
+        )

@@ -57,7 +57,12 @@ def _ridge_lines(loss: RidgeLoss) -> list[str]:
     if loss.atoms > _MAX_SHOWN:
         lines.append(f"and {loss.atoms - _MAX_SHOWN} more atoms")
     if "profile" in loss.links:
-        lines.append(f"profile'' is {vector(loss.levels)} at {vector(loss.knots)}, and linear in between")
+        corners = ", ".join(
+            f"({number(u)}, {number(level)})" for u, level in zip(loss.knots, loss.levels, strict=True)
+        )
+        lines.append(
+            f"profile(0) = profile'(0) = 0; the graph of profile'' joins {corners}, and is level beyond"
+        )
     if "spline" in loss.links:
         lines.append("T(v) = v^2/2 - |v|^3/6 on [-2, 2], with period 4")
     return lines

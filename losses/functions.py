@@ -57,7 +57,12 @@ def _batched(function: Callable[..., Any], order: int) -> Any:
 
 def evaluate(name: str, order: int, device: str, *arguments: Array) -> Array:
     """The derivative in the first argument, for each row of all arguments, in float64."""
-    import torch
+    try:
+        import torch
+    except ModuleNotFoundError as error:
+        raise InvalidInput(
+            "a loss of your own needs torch: install riskbounds with its [torch] extra"
+        ) from error
 
     function = registered(name)
     try:

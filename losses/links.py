@@ -137,6 +137,9 @@ def _turning_point(kind: int, index: int, low: float, table: Array) -> float:
 @portable
 def link_range(kind: int, order: int, low: float, high: float, table: Array) -> tuple[float, float]:
     """The least and greatest value of a derivative on [low, high]."""
+    if kind in (COSINE, SPLINE) and high - low > 16:
+        # Any two periods have the same range, and far from zero a double cannot find their extremes.
+        low, high = 0.0, 16.0
     least, greatest = math.inf, -math.inf
     index, point = -2, low
     while point < math.inf:

@@ -26,9 +26,9 @@ def global_minima(loss: Loss, frequencies: Array, start: Any = 0.0, l2: float = 
     if not isinstance(loss, RidgeLoss):
         return proximal_newton(loss, frequencies, np.zeros(loss.d) + start, l2)
     loss = loss.plus_squares(l2) if l2 else loss
-    if not (loss.domain.bounded or loss.convex) and _lowest_at_origin(loss):
-        rows = len(frequencies)
-        return Minima(np.zeros((rows, loss.d)), np.full(rows, np.inf), np.zeros(rows))
+    if not loss.domain.bounded and _lowest_at_origin(loss):
+        unique = loss.convex & (loss.least_curvature(frequencies, 0.0, 0.0) > 0)
+        return Minima(np.zeros((len(unique), loss.d)), np.where(unique, 0.0, np.inf), np.zeros(len(unique)))
     found = minimize(loss, frequencies)
     if not loss.domain.bounded and not (
         loss.convex and (loss.domain.depth(found.points) > found.radii).all()

@@ -20,8 +20,6 @@ Expectation = Literal["holds", "refuted", "vacuous"]
 Statement = Event | Conditional | Sequence[Event | Conditional]
 Draw = SearchStrategy[Any] | Callable[..., SearchStrategy[Any]]
 
-_TIE = 1e-9
-
 
 @dataclass(eq=False)
 class Claim:
@@ -110,11 +108,8 @@ def _closeness(condition: Event) -> float:
 
 
 def _met(condition: Event) -> bool:
-    met = condition.low == 1
-    if condition.op == ops.AT_MOST:
-        # A condition that is met with equality, such as a step size of exactly 2 / L1.
-        small, large = condition.args
-        met = met | ((condition.value == 1) & (small.high - large.low <= _TIE * abs(large.value)))
+    # A tie counts as met, as a step size of exactly 2 / L1 should, unless the inequality is strict.
+    met = condition.low == 1 if condition.op == ops.BELOW else (condition.value == 1) & condition.settled
     return bool(np.all(met))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.problem import Problem
 from riskbounds.quantities.laws import RUNS, joint
-from riskbounds.quantities.quantity import LOSS, Quantity, Span, Symbol
+from riskbounds.quantities.quantity import LOSS, Quantity, Span, Symbol, plain
 from riskbounds.quantities.reductions import E, sup
 from riskbounds.quantities.tensors import Vector
 from riskbounds.samples import Sample
@@ -32,7 +32,7 @@ def _drift(S: Sample) -> float:
     This is the inequality of Bretagnolle, Huber and Carol.
     """
     exponent = S.instance.loss.atoms * math.log(2) - math.log(_NEGLIGIBLE)
-    return min(math.sqrt(2 * exponent / float(S.n)), 2) * (1 + CONSTANT_ROUNDING)
+    return min(math.sqrt(2 * exponent / plain(S.n)), 2) * (1 + CONSTANT_ROUNDING)
 
 
 def _typical_mean(name: str, loss: Quantity, S: Sample, typical: Span) -> Quantity:

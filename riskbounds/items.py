@@ -1,5 +1,6 @@
 """A claim as a pytest test."""
 
+import traceback
 from pathlib import Path
 from typing import Any
 
@@ -30,12 +31,20 @@ class ClaimItem(pytest.Item):
                 claim.id, "inconclusive", claim.expected, reason, claim.description, fault=True
             )
             if isinstance(error, InvalidInput):
-                raise pytest.fail.Exception(f"{claim.id}: {error}", pytrace=False) from None
+                raise pytest.fail.Exception(
+                    f"{claim.id}: {error}{self._place(error)}", pytrace=False
+                ) from None
             raise
         if not result.as_declared:
             pytest.fail(finding(result), pytrace=False)
         if result.verdict != "holds":
             pytest.xfail(result.verdict)
+
+    def _place(self, error: Exception) -> str:
+        frames = [
+            frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename) == self.path
+        ]
+        return f" ({self.path.name}, line {frames[-1].lineno})" if frames else ""
 
     def _traceback_filter(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:
         return excinfo.traceback.cut(path=self.path)

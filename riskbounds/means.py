@@ -9,7 +9,7 @@ from riskbounds.losses.arithmetic import EPS, Array
 from riskbounds.losses.counts import sample_size
 from riskbounds.quantities.formulas import certain_range
 from riskbounds.quantities.laws import ATOMS, Law, Laws, along, joint, on_axis
-from riskbounds.quantities.quantity import Number, Quantity, Symbol
+from riskbounds.quantities.quantity import Number, Quantity, Symbol, plain
 from riskbounds.samples import draw_counts, set_laws
 
 _SAMPLES: weakref.WeakKeyDictionary[Law, dict[int, tuple[Array, Laws]]] = weakref.WeakKeyDictionary()
@@ -28,7 +28,7 @@ def random_number(distribution: Distribution, name: str) -> Quantity:
 
 def sample_mean(quantity: Quantity, n: Number) -> Quantity:
     """The mean over n independent draws of z. Means of the same random number and n share their draws."""
-    size, law = sample_size(float(n)), quantity.laws[ATOMS] if isinstance(quantity, Quantity) else None
+    size, law = sample_size(plain(n)), quantity.laws[ATOMS] if isinstance(quantity, Quantity) else None
     if not isinstance(quantity, Quantity):
         raise InvalidInput(f"sample_mean needs a quantity that depends on z, not {quantity!r}")
     if law is None or law.weights is None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.judging import Outcome, Part
-from riskbounds.losses import Instance, Replacement, TrainingSet
+from riskbounds.losses import Distribution, Instance, Replacement, TrainingSet
 from riskbounds.losses.formulas import describe, number, vector
 from riskbounds.quantities.formulas import nodes
 from riskbounds.quantities.intervals import Triple
@@ -27,7 +27,7 @@ def _value(value: Any) -> str:
         return vector(np.array(value))
     if callable(value):
         return str(getattr(value, "__name__", "a function"))
-    if dataclasses.is_dataclass(value) and not isinstance(value, TrainingSet | Replacement):
+    if dataclasses.is_dataclass(value) and not isinstance(value, TrainingSet | Replacement | Distribution):
         fields = [(field, _value(getattr(value, field.name))) for field in dataclasses.fields(value)]
         shown = (f"{field.name}={text}" for field, text in fields if text != _value(field.default))
         return f"{type(value).__name__}({', '.join(shown)})"
@@ -100,6 +100,8 @@ def narrate(arguments: Mapping[str, Any], outcome: Outcome) -> list[str]:
     }
     lines += [f"  {name} = {value}" for name, value in details.items()]
     sides = [figure(there(side) or side.triple) for side in (part.lhs, part.rhs)]
+    if outcome.ratio > 1 and sides[0] == sides[1]:
+        sides = [repr((there(side) or side.triple)[1]) for side in (part.lhs, part.rhs)]
     if part.rhs is not part.inequality.args[1]:
         sides[1] += f", after scaling by {part.rhs.args[0]}"
     verb = "Violated" if outcome.ratio > 1 else "Satisfied"

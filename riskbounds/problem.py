@@ -21,6 +21,7 @@ from riskbounds.quantities.quantity import (
     Quantity,
     Units,
     constant,
+    plain,
 )
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import EachAtom, Risk, as_point, point
@@ -103,11 +104,11 @@ class Problem(Risk):
 
     def samples(self, n: Number) -> Sample:
         """A random training set S of n points."""
-        return samples.all_samples(self.instance, sample_size(float(n)))
+        return samples.all_samples(self.instance, sample_size(plain(n)))
 
     def neighbours(self, n: Number, remove: bool = False) -> tuple[Sample, Sample]:
         """A random S, and S' with one point, at a uniform index, drawn again or removed."""
-        return samples.all_neighbours(self.instance, sample_size(float(n)), remove)
+        return samples.all_neighbours(self.instance, sample_size(plain(n)), remove)
 
     def training_set(self, *counts: int) -> Sample:
         """The one training set with these counts of the atoms."""

@@ -22,6 +22,7 @@ from riskbounds.quantities.quantity import (
     Symbol,
     constant,
     observed,
+    plain,
 )
 from riskbounds.quantities.tensors import Vector, norm
 from riskbounds.risks import Risk
@@ -65,7 +66,7 @@ class Sample(Risk):
         """The global minimum on the part of W within a distance of a fixed point."""
         self._charge_solving()
         points, radii, _ = minimize(
-            self.instance.ridge_loss, self.frequencies, center.center.ravel(), float(within)
+            self.instance.ridge_loss, self.frequencies, center.center.ravel(), plain(within)
         )
         return self._points(
             points, radii + np.max(center.radius), f"w*{self.name[1:]},{center.name.removeprefix('w*_')}"

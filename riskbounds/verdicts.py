@@ -60,6 +60,8 @@ def _unrefuted(prober: Prober, census: Census) -> tuple[Verdict, str]:
     ):
         return "vacuous", "on no instance does the bound beat the trivial one, or say more than 0 <= 0"
     reason = f"only {informative} of {total} instances are informative, and {MIN_INFORMATIVE} are needed"
+    if census.repeats > total / 2:
+        return "inconclusive", f"{reason}; the strategies draw too few distinct instances"
     if census.cut_short:
         return "inconclusive", f"{reason}; the problem is too large for more at this --effort"
     if undecided > len(measured):

@@ -34,6 +34,10 @@ def _along_axes(choose: Chooser, d: int, knots: Array, levels: Array) -> RidgeLo
     """The profile along each of d orthogonal axes, stretched differently but with the same curvatures."""
     stretch = choose.scale("stretch", 1 / 16, 16) ** np.linspace(0, 1, d) if d > 1 else np.ones(1)
     directions, weights = stretch[:, None] * parts.rotation(choose, d), stretch[None] ** -2.0
+    if len(knots) == 1:
+        return RidgeLoss(
+            whole_space(d), np.ones(1), ("square",) * d, directions, np.zeros(d), levels * weights
+        )
     return RidgeLoss(
         whole_space(d), np.ones(1), ("profile",) * d, directions, np.zeros(d), weights, knots, levels
     )

@@ -1,6 +1,7 @@
 """A user's own optimizer: a plain step function, or any torch.optim.Optimizer."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,14 @@ class StepFunction(Optimizer):
     def _advance(self, batch: Batch) -> None:
         step: Step = self._checked_step
         picks, rows = batch.picks(0, batch.steps), len(batch.points)
+        if current().wants_check("determinism"):
+            first, second = (
+                interpret(step, replace(batch, steps=min(batch.steps, 8)), picks, 0)[0] for _ in range(2)
+            )
+            if not np.array_equal(first, second):
+                raise InvalidInput(
+                    "the step must be deterministic, or E would miss its noise; put noise in the data, with order="
+                )
         if rows > _RUN_SINGLY and not current().precise and self._advance_together(batch, picks):
             return
         current().charge(_CALL * batch.steps * max(rows - _RUN_SINGLY, 0))

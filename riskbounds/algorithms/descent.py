@@ -16,7 +16,7 @@ from riskbounds.algorithms.parameters import STEP_SIZE, setting, step_count
 from riskbounds.losses import InvalidInput, RidgeLoss
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.base import Loss
-from riskbounds.quantities.quantity import PURE, Number, Quantity, Units, constant
+from riskbounds.quantities.quantity import PURE, Number, Quantity, Units, constant, plain
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import Risk
 
@@ -31,7 +31,7 @@ def _scheduled(value: Number | Schedule, name: str, k: Array) -> Any:
     values = value(k) if callable(value) else setting(value, name, PURE)
     if isinstance(values, Quantity) or np.shape(values) not in ((), k.shape) or not np.isfinite(values).all():
         raise InvalidInput(
-            f"{name} must give one finite plain number for each step; use float() on quantities"
+            f"{name} must give one finite plain number for each step; use .value on quantities"
         )
     return values
 
@@ -69,9 +69,9 @@ class GD(Optimizer):
         return self._rates(k)[:, None]
 
     def _ball(self, loss: Loss) -> tuple[Array, float]:
-        if self.within is None or (loss.domain.bounded and float(self.within[1]) >= loss.domain.diameter):
+        if self.within is None or (loss.domain.bounded and plain(self.within[1]) >= loss.domain.diameter):
             return np.zeros(loss.d), math.inf
-        return self.within[0].center.ravel(), float(self.within[1])
+        return self.within[0].center.ravel(), plain(self.within[1])
 
     def _work(self, S: Risk, rows: int) -> tuple[float, bool]:
         loss = S.instance.loss

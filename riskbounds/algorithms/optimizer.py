@@ -161,9 +161,9 @@ class Optimizer(ABC):
             return both[0], _SHADOW_MARGIN * np.maximum.accumulate(apart, axis=min(STEPS, apart.ndim - 1))
 
         iterates, shadow = laid_out(np.concatenate([first[None], recorded["w"]]) if record else points[None])
-        if not np.abs(iterates).max() < 1e100:
+        if not np.abs(iterates).max() < 1e30 * instance.domain.radius:
             raise FloatingPointError(
-                f"{type(self).__name__} diverged: within {steps} steps, an iterate was NaN or overflowed"
+                f"{type(self).__name__} diverged: within {steps} steps, an iterate was NaN or grew 1e30-fold"
             )
         taken = np.arange(steps + 1.0).reshape(1, 1, -1, 1) if record else np.full((1, 1, 1, 1), float(steps))
         if proven:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses import InvalidInput
-from riskbounds.quantities.quantity import Number, Quantity, Units
+from riskbounds.quantities.quantity import Number, Quantity, Units, plain
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import Risk, as_point
 from riskbounds.trial import current
@@ -25,8 +25,8 @@ def setting(number: Number, name: str, units: Units | None = None) -> float:
 
 
 def step_count(steps: Number) -> int:
-    if not (float(steps) >= 0 and float(steps).is_integer()):
-        raise InvalidInput(f"steps must be a whole number and not negative, not {float(steps)}")
+    if not (plain(steps) >= 0 and plain(steps).is_integer()):
+        raise InvalidInput(f"steps must be a whole number and not negative, not {plain(steps)}")
     return int(steps)
 
 

@@ -1,7 +1,9 @@
 """A number as a claim sees it: an interval around an estimate, and the formula that produced it."""
 
+import functools
 import math
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
@@ -16,6 +18,8 @@ from riskbounds.quantities.laws import CERTAIN, STEPS, Laws, joint
 Units = tuple[float, float]
 """The powers of a and b by which a quantity scales under f -> a f and w -> b w."""
 Span = tuple[float, float]
+
+_TIE = 1e-9
 
 PURE: Units = (0, 0)
 LOSS: Units = (1, 0)
@@ -41,7 +45,6 @@ class Quantity:
     """Supports arithmetic and inequalities. The true value lies between `low` and `high`."""
 
     __slots__ = ("args", "laws", "op", "symbol", "triple")
-    __array_ufunc__ = None
 
     def __init__(
         self,
@@ -128,21 +131,34 @@ class Quantity:
     def __gt__(self, other: "Number") -> "Event":
         return event(ops.BELOW, other, self)
 
+    def __eq__(self, other: Any) -> "Event":  # type: ignore[override]
+        return ((self <= other) & (self >= other)).named(f"({self} = {as_quantity(other)})")
+
+    def __ne__(self, other: Any) -> "Event":  # type: ignore[override]
+        return ~(self == other)
+
+    __hash__ = object.__hash__
+
     def __float__(self) -> float:
-        low, value, high = self.triple
-        if type(value) is not float or high - low > 1e-9 * abs(value):
-            raise InvalidInput(
-                f"{self} is not one exact number; use the functions of riskbounds on it, or .value"
-            )
-        return value
+        # The functions of `math` would round without saying so, and the result would pass for exact.
+        raise InvalidInput(
+            f"{self} is a quantity: use sqrt, log and exp from riskbounds, not math; .value is its estimate"
+        )
 
     def __index__(self) -> int:
-        if not float(self).is_integer():
+        if not plain(self).is_integer():
             raise InvalidInput(f"{self} must be a whole number, not {self.value}")
         return int(self.value)
 
     def __bool__(self) -> bool:
-        raise InvalidInput(f"{self} has no truth value; return an inequality, or pass it to given()")
+        raise InvalidInput(f"{self} is a number and has no truth value; compare it with something")
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        if method != "__call__" or options or ufunc.__name__ not in _UFUNCS:
+            raise InvalidInput(f"numpy.{ufunc.__name__} does not apply to the quantity {self}")
+        return _UFUNCS[ufunc.__name__](
+            *(as_quantity(x[()] if isinstance(x, np.ndarray) else x) for x in inputs)
+        )
 
     def __str__(self) -> str:
         from riskbounds.quantities.printing import formula
@@ -162,6 +178,23 @@ class Event(Quantity):
     """1 where something happens and 0 elsewhere. `low` says where it surely does, `high` where it may."""
 
     __slots__ = ()
+
+    @property
+    def settled(self) -> Any:
+        """Where it is known whether it happens. Two sides that differ only by rounding go by their estimates."""
+        if self.op not in (ops.AT_MOST, ops.BELOW):
+            return self.low == self.high
+        small, large = self.args
+        return (self.low == self.high) | (
+            small.high - small.low + large.high - large.low <= _TIE * abs(large.value)
+        )
+
+    def __bool__(self) -> bool:
+        if type(self.value) is not float or not self.settled:
+            raise InvalidInput(
+                f"{self} has no single truth value; use given(), minimum, maximum, sup or inf in place of if, min and max"
+            )
+        return self.value == 1
 
     def __and__(self, other: "Event") -> "Event":
         return event(ops.MINIMUM, self, other)
@@ -187,6 +220,16 @@ def constant(value: float, name: str = "", units: Units | None = None, error: fl
     value = float(value)
     error = math.copysign(error, value)
     return Quantity((value * (1 - error), value, value * (1 + error)), Symbol(name, units) if name else None)
+
+
+def plain(number: Number) -> float:
+    """A quantity that is one number up to rounding, such as a setting, as a float."""
+    if not isinstance(number, Quantity):
+        return float(number)
+    low, value, high = number.triple
+    if type(value) is not float or high - low > _TIE * abs(value):
+        raise InvalidInput(f"{number} must be one exact number")
+    return value
 
 
 def as_quantity(number: Any) -> Quantity:
@@ -236,3 +279,12 @@ def observed(name: str, surely: Any, possibly: Any, laws: Laws) -> Event:
     """An event that was decided by other means than an inequality."""
     low, high = np.asarray(surely, dtype=float), np.asarray(possibly, dtype=float)
     return Event((low, low, high), Symbol(name, PURE, (0.0, 1.0)), laws)
+
+
+_UFUNCS: dict[str, Callable[..., Quantity]] = {
+    "add": operator.add, "subtract": operator.sub, "multiply": operator.mul, "divide": operator.truediv,
+    "power": operator.pow, "absolute": operator.abs, "negative": operator.neg, "square": lambda x: x**2,
+    "less": operator.lt, "less_equal": operator.le, "greater": operator.gt, "greater_equal": operator.ge,
+    "equal": operator.eq, "not_equal": operator.ne,
+    **{name: functools.partial(apply, getattr(ops, name.upper())) for name in ("sqrt", "log", "exp", "minimum", "maximum")},
+}  # fmt: skip

@@ -1,7 +1,7 @@
 """Expectation, probability, and extremes or means along the data or the steps."""
 
 import math
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from riskbounds.quantities.formulas import certain_range, free_range, is_measure
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.laws import ATOMS, RUNS, SETS, STEPS, Law, Laws
 from riskbounds.quantities.quantity import PURE, Event, Number, Quantity, Span, Symbol, as_quantity
+from riskbounds.quantities.tensors import Vector
 from riskbounds.trial import current
 
 _AXES = {"sets": SETS, "algorithm": RUNS, "steps": STEPS, "z": ATOMS}
@@ -117,6 +118,12 @@ def inf(quantity: Number, over: Literal["z", "steps"] = "z") -> Quantity:
     return _reduced("inf", quantity, over, np.min)
 
 
-def mean(quantity: Number) -> Quantity:
-    """The average over the steps of a trajectory."""
+@overload
+def mean(quantity: Vector) -> Vector: ...
+@overload
+def mean(quantity: Number) -> Quantity: ...
+def mean(quantity: Number | Vector) -> Quantity | Vector:
+    """The average over the steps. Of a trajectory, that is the averaged iterate."""
+    if isinstance(quantity, Vector):
+        return quantity.average()
     return _reduced("mean", quantity, "steps", np.mean, EPS)

@@ -11,7 +11,7 @@ from riskbounds.losses import InvalidInput
 from riskbounds.losses.arithmetic import EPS, Array
 from riskbounds.quantities.formulas import certain_range
 from riskbounds.quantities.laws import ATOMS, CERTAIN, STEPS, Laws, joint, step_index
-from riskbounds.quantities.quantity import PURE, Number, Quantity, Symbol, Units, as_quantity, measured
+from riskbounds.quantities.quantity import PURE, Number, Quantity, Symbol, Units, as_quantity, measured, plain
 
 
 @dataclass(eq=False)
@@ -145,7 +145,7 @@ def dot(one: Vector, other: Vector) -> Quantity:
 def log_mean_cosh(factor: Number, matrix: Matrix) -> Quantity:
     """The log of the largest eigenvalue of E_z cosh(factor * matrix): a sub-Gaussian matrix's cumulant."""
     law, scale = matrix.laws[ATOMS], as_quantity(factor)
-    c = abs(float(scale))
+    c = abs(plain(scale))
     spectra, bases = np.linalg.eigh(matrix.center)
     excess = (bases * (2 * np.sinh(c * spectra / 2) ** 2)[..., None, :]) @ bases.mT
     chances = 1.0 if law is None or law.weights is None else law.weights[..., None, None]

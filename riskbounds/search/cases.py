@@ -168,12 +168,14 @@ class Space:
         )
 
 
-def random_source(rng: random.Random, plainness: float = 0.0) -> Source:
+def random_source(rng: random.Random, plainness: float = 0.0, off_grid: bool = False) -> Source:
     """Uniform draws, or with the chance `plainness` the simplest value, for all choices but sizes."""
 
     def position(_name: str, span: Range) -> float:
         if span.kind != "size" and rng.random() < plainness:
             return span.simplest
+        if off_grid:
+            return rng.uniform(span.low, span.high)
         return span.simplest + span.step * rng.randint(*span.ticks)
 
     return position

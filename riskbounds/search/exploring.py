@@ -13,6 +13,7 @@ from riskbounds.search.probing import Found, Prober
 MIN_INFORMATIVE = 25
 _ENOUGH_AIMED = 60
 _EXTRA_DRAWS = 3000
+_MANY_REPEATS = 200
 _LARGE_PROBLEM_BUDGET = 16
 
 
@@ -23,6 +24,8 @@ class Census:
     found: list[Found] = field(default_factory=list)
     informative: list[Found] = field(default_factory=list)
     generated: int = 0
+    repeats: int = 0
+    """Informative instances that had been drawn before. Many mean that the grid of choices is used up."""
     cut_short: bool = False
     """Whether the problem was too large for all instances to be evaluated."""
     _seen: set[object] = field(default_factory=set)
@@ -43,7 +46,9 @@ class Census:
     def add(self, prober: Prober, case: Case, cross_check: bool = True) -> Found:
         found = prober.check(case, cross_check)
         self.found.append(found)
-        if found.outcome.informative and (fingerprint := _fingerprint(case)) not in self._seen:
+        if found.outcome.informative and (fingerprint := _fingerprint(case)) in self._seen:
+            self.repeats += 1
+        elif found.outcome.informative:
             self._seen.add(fingerprint)
             self.informative.append(found)
         return found
@@ -77,7 +82,9 @@ def _top_up(prober: Prober, census: Census, seeds: list[Case]) -> None:
     ):
         if prober.spent - start >= (_EXTRA_DRAWS if census.informative else _EXTRA_DRAWS / 2):
             return
-        source = random_source(prober.rng, prober.rng.choice((0.2, 0.5)))
+        source = random_source(
+            prober.rng, prober.rng.choice((0.2, 0.5)), off_grid=census.repeats > _MANY_REPEATS
+        )
         if (extra := prober.space.redraw(prober.rng.choice(seeds), source)) is None:
             return
         census.add_and_aim(prober, extra, cross_check=False)

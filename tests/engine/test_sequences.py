@@ -32,7 +32,7 @@ def test_sums_and_slices_enclose_the_exact_values():
     x = sequence([0.1, 0.2, 0.3, 0.4])
     assert total(x * count_up(1, 4)).low < 3 < total(x * count_up(1, 4)).high
     np.testing.assert_allclose(running_total(x).value.ravel(), [0.1, 0.3, 0.6, 1])
-    assert [float(entry) for entry in x[1:]] == [0.2, 0.3, 0.4]
+    assert [entry.value for entry in x[1:]] == [0.2, 0.3, 0.4]
     with pytest.raises(InvalidInput, match=r"has 4 steps, but .* has 3"):
         x + x[1:]
 

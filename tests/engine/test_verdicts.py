@@ -1,12 +1,37 @@
 import math
 
 import cvxpy
+import numpy as np
 import pytest
 from hypothesis import strategies as st
 
-from riskbounds import GD, E, InvalidInput, Options, check, claim, distance, given, log, sqrt
+from riskbounds import (
+    GD,
+    E,
+    InvalidInput,
+    Options,
+    StepFunction,
+    check,
+    claim,
+    distance,
+    given,
+    log,
+    norm,
+    sqrt,
+)
 from riskbounds.losses import conic
-from riskbounds.strategies import convex_problems, points, reals, sample_sizes, steps, training_sets
+from riskbounds.strategies import (
+    convex_functions,
+    convex_problems,
+    lipschitz_functions,
+    points,
+    reals,
+    sample_sizes,
+    sequences,
+    smooth_functions,
+    steps,
+    training_sets,
+)
 
 QUICK = Options(effort="quick")
 
@@ -113,9 +138,57 @@ def test_a_claim_must_return_an_inequality(returned):
         check(claim("plain", x=reals(0, 1))(lambda x: returned), QUICK)
 
 
-def test_a_chained_comparison_is_refused_rather_than_cut_in_half():
-    with pytest.raises(InvalidInput, match="no truth value"):
-        check(descent_claim(lambda problem, t: 0 <= problem.D <= 1), QUICK)
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        (lambda n: 1 / n <= (0.1 if n == 1 else 1), "refuted"),
+        (lambda n: 1 / n <= (1 if n == 1 else 0.5), "holds"),
+        (lambda n: given(n != 1) or 1 / n <= 0.5, "holds"),
+        (lambda n: 2 <= n <= 2 * n, "refuted"),
+        (lambda n: 1 / n <= min(1 / np.sqrt(n), np.float64(2) / n), "holds"),
+    ],
+)
+def test_python_and_numpy_on_quantities_mean_what_they_say(body, verdict):
+    assert check(claim("python", n=sample_sizes())(body), QUICK).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [(lambda x: x[0] <= math.exp(x[0]) - 1, "not math"), (lambda x: 0 <= x <= 1, "no single truth value")],
+)
+def test_what_would_lose_an_error_bound_is_refused(body, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        check(claim("lossy", x=sequences(0, 1, min_length=2))(body), QUICK)
+
+
+def test_a_claim_in_one_real_finds_enough_distinct_instances():
+    assert check(claim("log", x=reals(0, 1))(lambda x: log(1 + x) <= x), QUICK).verdict == "holds"
+
+
+def test_a_step_with_noise_of_its_own_is_refused():
+    rng = np.random.default_rng(0)
+
+    @claim("noisy", f=convex_functions())
+    def declared(f):
+        return f.gap(StepFunction(lambda w, *_: w + rng.normal(size=w.shape)).run(f, 1)) <= f.L1
+
+    with pytest.raises(InvalidInput, match="must be deterministic"):
+        check(declared, QUICK)
+
+
+@pytest.mark.parametrize(
+    ("functions", "body"),
+    [
+        (lipschitz_functions(), lambda f, x: f.gap(x) <= f.L0 * distance(x, f.minimum)),
+        (smooth_functions(), lambda f, x: norm(f.gradient(x)) ** 2 <= 2 * f.L1 * f.gap(x)),
+        (convex_functions(strongly=True), lambda f, x: 2 * f.mu * f.gap(x) <= norm(f.gradient(x)) ** 2),
+    ],
+    ids=["Lipschitz", "smooth", "strongly convex"],
+)
+def test_each_class_of_functions_makes_its_own_inequality_sharp(functions, body):
+    result = check(claim("class", f=functions, x=points)(body), QUICK)
+    assert result.verdict == "holds", result.reason
+    assert result.sharpness > 0.95
 
 
 def test_search_only_leaves_out_examples():
