@@ -2,10 +2,11 @@
 
 from riskbounds.algorithms.custom import StepFunction, TorchOptimizer
 from riskbounds.algorithms.descent import GD, SGD, Adam, AMSGrad, HeavyBall, Nesterov, RMSprop
-from riskbounds.algorithms.optimizer import Optimizer, Trace
+from riskbounds.algorithms.optimizer import Optimizer
 from riskbounds.algorithms.oracle import Oracle
 from riskbounds.algorithms.second_order import CurvatureDescent, PerturbedGD, Run
 from riskbounds.algorithms.stepless import ERM, Constant, Erratic
+from riskbounds.algorithms.traces import Trace
 
 Algorithm = Optimizer | ERM | Constant | Erratic
 

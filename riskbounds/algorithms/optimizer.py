@@ -1,4 +1,4 @@
-"""What all iterative optimizers share: the batch of runs, its error bounds, and what a claim can read off it."""
+"""What all iterative optimizers share: the batch of runs, and its error bounds."""
 
 import math
 from abc import ABC, abstractmethod
@@ -9,12 +9,11 @@ import numpy as np
 
 from riskbounds.algorithms.orders import Order, Visits, visits
 from riskbounds.algorithms.parameters import iterate_name, starting_point, step_count
+from riskbounds.algorithms.traces import Trace
 from riskbounds.losses import InvalidInput
 from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.solving import global_minima
-from riskbounds.quantities.laws import RUNS, STEPS, along, joint
-from riskbounds.quantities.quantity import GRADIENT, LOSS, Number, Quantity, Symbol, measured
-from riskbounds.quantities.sequences import total
+from riskbounds.quantities.laws import RUNS, STEPS, Laws, along, joint
+from riskbounds.quantities.quantity import Number
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import Risk, point
 from riskbounds.trial import current
@@ -38,6 +37,34 @@ class Batch:
     recorded: dict[str, Array]
     """By name, an array with a row per step, which the optimizer fills. "w" starts with step 1."""
 
+    @property
+    def exact(self) -> bool:
+        return self.points.dtype == object
+
+    @property
+    def visited(self) -> Array | None:
+        """The atom of each step, on the four axes, if single atoms were visited and recorded."""
+        if "z" not in self.recorded or self.visits.atoms is None:
+            return None
+        return self.recorded["z"].T.reshape(len(self.S.masses), self.visits.runs, self.steps, 1)
+
+    def laid_out(self, values: Array) -> tuple[Array, Any]:
+        """From steps by rows to the four axes, with the error that the shadow shows."""
+        shape = (self.copies, len(self.S.masses), self.visits.runs, len(values), 1, values.shape[-1])
+        both = values.astype(float).transpose(1, 0, 2).reshape(shape)
+        if self.copies == 1 or self.exact:
+            return both[0], 0.0
+        apart = np.linalg.norm(both[1] - both[0], axis=-1)
+        return both[0], _SHADOW_MARGIN * np.maximum.accumulate(apart, axis=STEPS)
+
+    def state(self, laws: Laws) -> dict[str, Vector]:
+        parts = {}
+        for name in self.recorded.keys() - {"w", "z", "state"}:
+            values, shadow = self.laid_out(self.recorded[name])
+            floor = _FLOOR * (self.steps + 1) * np.abs(values).max(initial=0)
+            parts[name] = Vector(values, shadow + floor, f"{name}_k", None, math.inf, laws)
+        return parts
+
     def picks(self, first: int, count: int) -> Array:
         """For each step and row, the atom visited, or for full gradients the training set."""
         one = (
@@ -48,55 +75,6 @@ class Batch:
         if "z" in self.recorded:
             self.recorded["z"][first : first + count] = one
         return np.tile(one, (1, self.copies)) if self.copies > 1 else one
-
-
-@dataclass
-class Trace:
-    """A recorded run. Step k goes from w[k] to w[k + 1], for k from 0 to t - 1."""
-
-    S: Risk
-    w: Vector
-    state: dict[str, Vector]
-    """The optimizer's state after each step."""
-    _atoms: Array | None
-
-    def _visited(self, order: int) -> tuple[Array, Any]:
-        assert self._atoms is not None
-        before = self.w[:-1]
-        values = self.S.instance.loss.at_atoms(order, self._atoms, before.center)
-        return values, self.S.error(order, before)
-
-    @property
-    def losses(self) -> Quantity:
-        """The loss that each step saw: that of its data point, or for full gradients the risk, at w[k]."""
-        if self._atoms is None:
-            return self.S.risk(self.w[:-1])
-        M = self.S.instance.derived("M")
-        return measured(*self._visited(0), Symbol(f"f({self.w.name}, z_k)", LOSS, (-M, M)), self.w.laws)
-
-    @property
-    def gradients(self) -> Vector:
-        """The gradient of that loss at w[k]."""
-        if self._atoms is None:
-            return self.S.gradient(self.w[:-1])
-        return Vector(*self._visited(1), "g_k", GRADIENT, self.S.instance.derived("L0"), self.w.laws)
-
-    @property
-    def regret(self) -> Quantity:
-        """The sum of `losses`, minus the least that a fixed point of W would have had."""
-        if self._atoms is None:
-            return total(self.S.gap(self.w[:-1]))
-        loss, (*batch, steps, _) = self.S.instance.loss, self._atoms.shape
-        seen = (
-            np.array([np.bincount(row, minlength=loss.atoms) for row in self._atoms.reshape(-1, steps)])
-            / steps
-        )
-        points, _, excess = global_minima(loss, seen)
-        incurred, shape = total(self.losses), (*batch, 1, 1)
-        value = incurred.value - steps * loss.derivative(0, seen, points).reshape(shape)
-        error = incurred.high - incurred.low + steps * (excess.reshape(shape) + loss.noise[0])
-        most = steps * self.S.spread
-        return measured(value, error, Symbol("regret", LOSS, (-most, most)), self.w.laws)
 
 
 class Optimizer(ABC):
@@ -121,66 +99,56 @@ class Optimizer(ABC):
 
     @abstractmethod
     def _advance(self, batch: Batch) -> None:
-        """Take all steps, in place, and fill `batch.recorded`. A request for "state" is replaced by its parts."""
+        """Take all steps, in place, and fill `batch.recorded`. If it has "state", add the state's parts."""
 
     def _proven_error(self, S: Risk, steps: int) -> tuple[float, Any] | None:
         """The rounding error of one step and the factor by which a step can stretch an error, if known."""
         return None
 
-    def _launch(self, S: Risk, steps: int, record: tuple[str, ...]) -> Trace:
-        instance, trial, start = S.instance, current(), starting_point(S, self.start)
-        order, proven = visits(S, steps, self.order), self._proven_error(S, steps)
-        shape = (len(S.masses), order.runs, 1, 1, instance.d)
-        first = np.broadcast_to(start.center, shape).reshape(-1, instance.d)
-        rows, copies = len(first), 1 if proven else 2
-        if not proven:
-            nudge = _NUDGE * instance.domain.radius * np.cos(1 + np.arange(instance.d))
-            first = np.vstack([first, instance.domain.project(first * (1 - _NUDGE) + nudge)])
+    def _batch(self, S: Risk, steps: int, record: tuple[str, ...], start: Vector, shadowed: bool) -> Batch:
+        domain, order = S.instance.domain, visits(S, steps, self.order)
+        first = np.broadcast_to(start.center, (len(S.masses), order.runs, 1, 1, domain.d)).reshape(
+            -1, domain.d
+        )
+        rows = len(first)
+        if shadowed:
+            nudge = _NUDGE * domain.radius * np.cos(1 + np.arange(domain.d))
+            first = np.vstack([first, domain.project(first * (1 - _NUDGE) + nudge)])
         work, capable = self._work(S, len(first))
-        points = trial.numbers(first, steps * work, capable)
+        points = current().numbers(first, steps * work, capable)
         if record and points.size * steps > _MAX_RECORDED:
             raise InvalidInput(f"a trajectory may hold {_MAX_RECORDED} numbers, not {points.size * steps}")
         shapes = {"w": (steps, *points.shape), "z": (steps, rows), "state": (0,)}
-        recorded = {
-            name: np.empty(shapes[name], dtype=int if name == "z" else points.dtype) for name in record
-        }
-        batch = Batch(S, steps, points, order, copies, recorded)
+        recorded = {name: np.empty(shapes[name], int if name == "z" else points.dtype) for name in record}
+        return Batch(S, steps, points, order, 1 + shadowed, recorded)
+
+    def _launch(self, S: Risk, steps: int, record: tuple[str, ...]) -> Trace:
+        domain, start, proven = S.instance.domain, starting_point(S, self.start), self._proven_error(S, steps)
+        batch = self._batch(S, steps, record, start, shadowed=not proven)
+        first = batch.points[None].copy()
         self._advance(batch)
-
-        laws, exact = joint(joint(S.laws, start.laws), along(RUNS, order.law)), points.dtype == object
-        trial.estimated |= not (proven or exact)
-
-        def laid_out(values: Array) -> tuple[Array, Array]:
-            """From steps by rows to the four axes, with the error that the shadow shows."""
-            both = (
-                values.astype(float)
-                .transpose(1, 0, 2)
-                .reshape(copies, *shape[:2], len(values), 1, values.shape[-1])
-            )
-            apart = np.zeros(1) if proven or exact else np.linalg.norm(both[-1] - both[0], axis=-1)
-            return both[0], _SHADOW_MARGIN * np.maximum.accumulate(apart, axis=min(STEPS, apart.ndim - 1))
-
-        iterates, shadow = laid_out(np.concatenate([first[None], recorded["w"]]) if record else points[None])
-        if not np.abs(iterates).max() < 1e30 * instance.domain.radius:
+        iterates, shadow = batch.laid_out(
+            np.concatenate([first, batch.recorded["w"]]) if record else batch.points[None]
+        )
+        growth = np.abs(iterates).max() / domain.radius
+        if not growth < 1e30:
             raise FloatingPointError(
                 f"{type(self).__name__} diverged: within {steps} steps, an iterate was NaN or grew 1e30-fold"
             )
+
         taken = np.arange(steps + 1.0).reshape(1, 1, -1, 1) if record else np.full((1, 1, 1, 1), float(steps))
         if proven:
             step_error, expansion = proven
-            error = (np.max(start.radius) + taken * step_error) * (1.0 if exact else expansion) ** taken
+            error = (np.max(start.radius) + taken * step_error) * (1.0 if batch.exact else expansion) ** taken
         else:
-            error = shadow + np.max(start.radius) + _FLOOR * (taken + 1) * instance.domain.radius
-        if instance.domain.bounded:
-            error = np.fmin(error, instance.domain.diameter)
-        else:
-            error = error * max(np.abs(iterates).max() / instance.domain.radius, 1)
-        trial.note_points(iterates)
-
-        state = {}
-        for name in recorded.keys() - {"w", "z", "state"}:
-            values, apart = laid_out(recorded[name])
-            floor = _FLOOR * (steps + 1) * np.abs(values).max(initial=0)
-            state[name] = Vector(values, apart + floor, f"{name}_k", None, math.inf, laws)
-        atoms = recorded["z"].T.reshape(*shape[:2], steps, 1) if "z" in recorded and order.atoms else None
-        return Trace(S, point(instance, iterates, error, iterate_name(S, "k"), laws), state, atoms)
+            error = shadow + np.max(start.radius) + _FLOOR * (taken + 1) * domain.radius
+            current().estimated |= not batch.exact
+        error = np.fmin(error, domain.diameter) if domain.bounded else error * max(growth, 1)
+        current().note_points(iterates)
+        laws = joint(joint(S.laws, start.laws), along(RUNS, batch.visits.law))
+        return Trace(
+            S,
+            point(S.instance, iterates, error, iterate_name(S, "k"), laws),
+            batch.state(laws),
+            batch.visited,
+        )

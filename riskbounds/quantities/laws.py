@@ -46,8 +46,8 @@ def joint(one: Laws, other: Laws) -> Laws:
         return other
     if any(a and b and a is not b for a, b in zip(one, other, strict=True)):
         raise InvalidInput(
-            "these quantities come from separately drawn training sets, runs or distributions; take E of each, or couple them "
-            "with problem.neighbours(n)"
+            "these quantities come from separately drawn training sets, runs or distributions; take E of each, "
+            "or couple them with problem.neighbours(n)"
         )
     return tuple(a or b for a, b in zip(one, other, strict=True))
 

@@ -192,7 +192,7 @@ class Event(Quantity):
     def __bool__(self) -> bool:
         if type(self.value) is not float or not self.settled:
             raise InvalidInput(
-                f"{self} has no single truth value; use given(), minimum, maximum, sup or inf in place of if, min and max"
+                f"{self} has no single truth value; use given, minimum, maximum, sup or inf for if, min and max"
             )
         return self.value == 1
 
@@ -282,9 +282,22 @@ def observed(name: str, surely: Any, possibly: Any, laws: Laws) -> Event:
 
 
 _UFUNCS: dict[str, Callable[..., Quantity]] = {
-    "add": operator.add, "subtract": operator.sub, "multiply": operator.mul, "divide": operator.truediv,
-    "power": operator.pow, "absolute": operator.abs, "negative": operator.neg, "square": lambda x: x**2,
-    "less": operator.lt, "less_equal": operator.le, "greater": operator.gt, "greater_equal": operator.ge,
-    "equal": operator.eq, "not_equal": operator.ne,
-    **{name: functools.partial(apply, getattr(ops, name.upper())) for name in ("sqrt", "log", "exp", "minimum", "maximum")},
-}  # fmt: skip
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+    "power": operator.pow,
+    "absolute": operator.abs,
+    "negative": operator.neg,
+    "square": lambda x: x**2,
+    "less": operator.lt,
+    "less_equal": operator.le,
+    "greater": operator.gt,
+    "greater_equal": operator.ge,
+    "equal": operator.eq,
+    "not_equal": operator.ne,
+    **{
+        name: functools.partial(apply, getattr(ops, name.upper()))
+        for name in ("sqrt", "log", "exp", "minimum", "maximum")
+    },
+}

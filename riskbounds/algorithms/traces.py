@@ -1,0 +1,62 @@
+"""What a claim can read off a recorded run."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from riskbounds.losses.arithmetic import Array
+from riskbounds.losses.solving import global_minima
+from riskbounds.quantities.quantity import GRADIENT, LOSS, Quantity, Symbol, measured
+from riskbounds.quantities.sequences import total
+from riskbounds.quantities.tensors import Vector
+from riskbounds.risks import Risk
+
+
+@dataclass
+class Trace:
+    """A recorded run. Step k goes from w[k] to w[k + 1], for k from 0 to t - 1."""
+
+    S: Risk
+    w: Vector
+    state: dict[str, Vector]
+    """The optimizer's state after each step."""
+    _atoms: Array | None
+
+    def _visited(self, order: int) -> tuple[Array, Any]:
+        assert self._atoms is not None
+        before = self.w[:-1]
+        values = self.S.instance.loss.at_atoms(order, self._atoms, before.center)
+        return values, self.S.error(order, before)
+
+    @property
+    def losses(self) -> Quantity:
+        """The loss that each step saw: that of its data point, or for full gradients the risk, at w[k]."""
+        if self._atoms is None:
+            return self.S.risk(self.w[:-1])
+        M = self.S.instance.derived("M")
+        return measured(*self._visited(0), Symbol(f"f({self.w.name}, z_k)", LOSS, (-M, M)), self.w.laws)
+
+    @property
+    def gradients(self) -> Vector:
+        """The gradient of that loss at w[k]."""
+        if self._atoms is None:
+            return self.S.gradient(self.w[:-1])
+        return Vector(*self._visited(1), "g_k", GRADIENT, self.S.instance.derived("L0"), self.w.laws)
+
+    @property
+    def regret(self) -> Quantity:
+        """The sum of `losses`, minus the least that a fixed point of W would have had."""
+        if self._atoms is None:
+            return total(self.S.gap(self.w[:-1]))
+        loss, (*batch, steps, _) = self.S.instance.loss, self._atoms.shape
+        seen = (
+            np.array([np.bincount(row, minlength=loss.atoms) for row in self._atoms.reshape(-1, steps)])
+            / steps
+        )
+        points, _, excess = global_minima(loss, seen)
+        incurred, shape = total(self.losses), (*batch, 1, 1)
+        value = incurred.value - steps * loss.derivative(0, seen, points).reshape(shape)
+        error = incurred.high - incurred.low + steps * (excess.reshape(shape) + loss.noise[0])
+        most = steps * self.S.spread
+        return measured(value, error, Symbol("regret", LOSS, (-most, most)), self.w.laws)
