@@ -23,7 +23,7 @@ def test_a_bound_at_half_its_sharpness_is_refuted_under_another_seed(claim):
 
 
 def refuted(claim):
-    return check(claim, Options(effort="quick", search_only=True)).verdict == "refuted"
+    return check(claim, Options(search_only=True)).verdict == "refuted"
 
 
 def test_an_l1_that_is_too_small_is_caught(paper, monkeypatch):
