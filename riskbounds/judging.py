@@ -188,7 +188,8 @@ def judge(
         fewer = int(plan.rows / costly.excess / 2.5)
         if plan.rows > samples.MIN_ROWS and fewer >= samples.MIN_ROWS // 4:
             return judge(claim, arguments, plan.repeat(rows=max(fewer, samples.MIN_ROWS)), scale, misstated)
-        trial.work = 0.0
+        # On a large problem, even the work before a refusal takes long enough to count.
+        trial.work *= bulk(arguments) > LARGE
         return Outcome(Status.UNDECIDED, trial, reason=str(costly))
     except Undecided as undecided:
         return Outcome(Status.UNDECIDED, trial, reason=str(undecided))

@@ -77,9 +77,9 @@ class Trial:
         return np.random.default_rng(self.seed)
 
     def charge(self, work: float) -> None:
+        if self.work + work > self.max_work:
+            raise TooCostly((self.work + work) / self.max_work)
         self.work += work
-        if self.work > self.max_work:
-            raise TooCostly(self.work / self.max_work)
 
     def next_error_chance(self) -> float:
         """A share of `error_chance` for one more interval. The shares add up to at most all of it."""
