@@ -58,6 +58,8 @@ def read_csv(path: Path, target: str) -> Any:
         frame = pd.read_csv(
             path, sep=separator, skiprows=above, encoding="utf-8-sig", skipinitialspace=True, skip_blank_lines=False,
             index_col=False, keep_default_na=False, na_values=[""], low_memory=False, on_bad_lines="error",
+            # Where semicolons separate, a point may group thousands, so the numbers are read with care.
+            dtype=str if separator == ";" else None,
         )  # fmt: skip
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from error
@@ -76,12 +78,13 @@ def _numbers(column: Any) -> Array:
     parsed = column
     if not pd.api.types.is_numeric_dtype(column):
         parsed = column.astype(str).str.strip().str.replace("\N{MINUS SIGN}", "-")
-        commas = parsed[parsed.str.contains(",", na=False)]
-        if len(commas) and commas.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").all():
-            raise InvalidInput(
-                f"row {commas.index[0]}, column {column.name!r}: {commas.iloc[0]!r} may have a decimal comma or a "
-                "thousands separator; write a decimal point and no separator"
-            )
+        for mark, name in ((",", "comma"), (".", "point")):
+            marked = parsed[parsed.str.contains(mark, regex=False, na=False)]
+            if len(marked) and marked.str.fullmatch(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}").all():
+                raise InvalidInput(
+                    f"row {marked.index[0]}, column {column.name!r}: {marked.iloc[0]!r} may have a decimal {name} "
+                    "or a thousands separator; save the file with commas between columns, and plain numbers"
+                )
         if not parsed.str.contains(".", regex=False, na=False).any():
             parsed = parsed.str.replace(",", ".")
         parsed = pd.to_numeric(parsed, errors="coerce")

@@ -39,6 +39,7 @@ class Table:
     radius: float
     l2: float
     standardize: bool
+    features: str | None
 
 
 def _factor(text: str) -> float:
@@ -69,6 +70,10 @@ FLAGS: dict[str, dict[str, Any]] = {
     "diagnose": {"action": "store_true", "help": "also measure rates and look for needed hypotheses (slow)"},
     "data": {"metavar": "FILE", "help": "check the claims on a linear model of this CSV file"},
     "target": {"metavar": "COLUMN", "help": "with --data: the column to predict"},
+    "features": {
+        "metavar": "A,B,...",
+        "help": "with --data: the columns to predict from (default: all others)",
+    },
     "loss": {"choices": ["square", "logistic", "pseudo_huber"], "default": "square", "help": "with --data"},
     "radius": {
         "type": _factor,

@@ -17,7 +17,8 @@ def load(table: Table) -> Instance:
     if not table.target:
         raise InvalidInput("--data needs --target, the column to predict")
     settings: dict[str, Any] = {"radius": table.radius, "l2": table.l2, "standardize": table.standardize}
-    return Instance(linear_model(table.data, table.target, table.loss, **settings))
+    features = table.features.split(",") if table.features else None
+    return Instance(linear_model(table.data, table.target, table.loss, features=features, **settings))
 
 
 def on_problem(claim: Claim, problem: Instance | Loss) -> Claim:

@@ -92,7 +92,7 @@ def test_the_paper_on_a_separable_table_names_the_assumption_and_its_witness_rep
     (tmp_path / "data.csv").write_text(
         "x1,x2,y\n" + "".join(f"{i / 200},{i % 7 / 9},{i > 0}\n" for i in range(-99, 99, 2))
     )
-    chosen = ("--claim=lemma-1", "--claim=eq-54")
+    chosen = ("--claim=lemma-1", "--claim=eq-54", "--features=X1,x2")
     run = command("verify", "--data", "data.csv", "--target", "Y", "--loss", "logistic", *chosen, *QUICK)
     assert run.returncode == 0, run.stdout
     assert "non-degenerate minima: NOT met: the data is linearly separable" in run.stdout

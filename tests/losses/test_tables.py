@@ -54,6 +54,10 @@ def test_a_frame_and_an_array_give_the_same():
         (CLEAN.replace("41", "old"), "row 3, column 'age': 'old' is not a finite number"),
         (CLEAN.replace("41", ""), "row 3, column 'age': the cell is empty"),
         (CLEAN.replace("41", '"1,041"'), "decimal comma or a thousands separator"),
+        (
+            CLEAN.replace(",", ";").replace(".", ",").replace("41", "1.041"),
+            "decimal point or a thousands separator",
+        ),
         (CLEAN.replace("41", "41,7"), "line 3"),
         (CLEAN.replace("no", "maybe") + "1,1,no\n", "needs two classes"),
         (CLEAN.replace("age", "Dose"), "two columns of the same name"),
