@@ -32,10 +32,11 @@ def _directions(choose: Chooser, d: int) -> Array:
     )
 
 
-def _shares(choose: Chooser, masses: Array, terms: int, indefinite: bool) -> Array:
+def _shares(choose: Chooser, masses: Array, terms: int, indefinite: bool, varied: bool) -> Array:
     """How much of each curved term each atom has. Every term has a positive mean."""
     atoms = len(masses)
-    sharing = choose.option("sharing", ("same", "same", "scaled", "split")) if atoms > 1 else "same"
+    options = ("split", "scaled") if varied else ("same", "same", "scaled", "split")
+    sharing = choose.option("sharing", options) if atoms > 1 else "same"
     shares = np.ones((atoms, terms))
     if sharing == "scaled":
         shares[:-1] = choose.array("shares", shares[:-1], 0, 1)
@@ -77,6 +78,7 @@ def population_convex_loss(
     interior: bool,
     strict: bool = False,
     indefinite: bool = False,
+    varied: bool = False,
 ) -> RidgeLoss:
     """`interior` puts a non-degenerate minimum inside the domain; `strict` makes every atom strongly convex."""
     d, masses = domain.d, parts.masses(choose)
@@ -94,7 +96,7 @@ def population_convex_loss(
         shift = choose.real("shift", -2, 2)
     elif family == "profile":
         knots, levels = _profile(choose, strict)
-    shares = _shares(choose, masses, terms, indefinite and family == "quadratic")
+    shares = _shares(choose, masses, terms, indefinite and family == "quadratic", varied)
     if strict:
         shares = np.maximum(shares, 1 / 4)
     kinds = ("square" if family == "quadratic" else family,) * terms
@@ -113,6 +115,7 @@ def convex_problems(
     *,
     nondegenerate: bool = True,
     strongly_convex: bool = False,
+    varied_hessians: bool = False,
     families: Sequence[str] = FAMILIES,
     min_d: int = 1,
     max_d: int = 32,
@@ -120,7 +123,8 @@ def convex_problems(
     """Smooth losses with convex atoms.
 
     With `nondegenerate`, the population minimum is interior and has a positive definite Hessian. Without it,
-    the minimum may also be on the boundary or not unique. With `strongly_convex`, every atom is.
+    the minimum may also be on the boundary or not unique. With `strongly_convex`, every atom is. With
+    `varied_hessians`, the atoms do not share one curved part.
     """
     if unknown := set(families) - set(FAMILIES):
         raise InvalidInput(f"unknown family {unknown.pop()!r}; try {', '.join(dict.fromkeys(FAMILIES))}")
@@ -132,5 +136,7 @@ def convex_problems(
     family = "quadratic" if indefinite else choose.option("family", allowed)
     domain = parts.domain(choose, parts.dimension(choose, min_d, max_d))
     interior = nondegenerate or not choose.flag("minimum outside")
-    loss = population_convex_loss(choose, family, domain, interior, strongly_convex, indefinite)
+    loss = population_convex_loss(
+        choose, family, domain, interior, strongly_convex, indefinite, varied_hessians
+    )
     return parts.loosened(choose, Instance(loss.rescaled(*parts.rescaling(choose))))

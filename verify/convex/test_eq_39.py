@@ -10,7 +10,8 @@ from riskbounds.verify.assumptions import A1, A2, A3
 
 SETTING: dict[str, Any] = {
     "assumes": [A1, A2, A3],
-    "problem": convex_problems(),
+    # E2 cannot fail unless the Hessian depends on z.
+    "problem": convex_problems(varied_hessians=True),
     "n": sample_sizes(),
     "examples": [{"problem": examples.parabolas([0, 2], L2=0.01), "n": 1}],
 }
