@@ -2,18 +2,49 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds import Event, P, Problem, Quantity, Sample, Statement, Vector, claim, norm, sigma_min
+from riskbounds import (
+    Event,
+    P,
+    Problem,
+    Quantity,
+    Sample,
+    Statement,
+    Vector,
+    claim,
+    log,
+    maximum,
+    norm,
+    sigma_min,
+)
+from riskbounds.losses import Instance
 from riskbounds.strategies import (
+    Chooser,
     minimum_indices,
     points,
     sample_sizes,
+    searchable,
     strict_saddle_problems,
 )
 from riskbounds.verify import bounds, events, examples
 from riskbounds.verify.assumptions import A1, A4
 
 
-@claim("theorem-5-i", assumes=[A1, A4], problem=strict_saddle_problems(max_d=3), n=sample_sizes())
+@searchable
+def often_at_the_threshold(choose: Chooser, problem: Instance) -> int:
+    """Any n, or the one at which an exponential term of (22) is about 1/2.
+
+    Those terms fall from 1 to 0 within a millionth of n. Only there can samples tell the chance from the bound.
+    """
+    if choose.flag("any n"):
+        return choose.draw(sample_sizes())
+    p, level = Problem(problem), log(1 / choose.real("chance", 0.25, 0.75, 0.5))
+    cells = (2 * p.l1_diameter / bounds.net_radius(p)) ** 2
+    for_gradients = ((cells + 1) * log(2 * p.d) + log(2) + level) * (p.L0 / p.alpha) ** 4
+    for_hessians = ((cells + 2) * log(2 * p.d) + level) * (p.L1 / p.lam) ** 2
+    return int(min(256 * maximum(for_gradients, for_hessians).value, 1e15))
+
+
+@claim("theorem-5-i", assumes=[A1, A4], problem=strict_saddle_problems(max_d=3), n=often_at_the_threshold)
 def test_no_other_minima(problem: Problem, n: Quantity) -> Statement:
     """Theorem 5(i): most likely, the local minima of the empirical risk are just the K points (16)."""
     S, r = problem.samples(n), events.radius(problem)
@@ -29,7 +60,7 @@ SETTING: dict[str, Any] = {
     "problem": strict_saddle_problems(max_d=3),
     "k": minimum_indices,
     "w": lambda problem, k: points(problem, near=problem.minima.points[k], within=problem.L0 / problem.L1),
-    "n": sample_sizes(),
+    "n": often_at_the_threshold,
     "examples": [
         {
             "problem": examples.parabolas([1], L2=0.01, alpha=0.99),
