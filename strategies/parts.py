@@ -1,11 +1,12 @@
 """The choices that all families of losses share."""
 
+import contextlib
 import functools
 from collections.abc import Sequence
 
 import numpy as np
 
-from riskbounds.losses import Assumption, Domain, Instance, InvalidInput
+from riskbounds.losses import Assumption, Domain, Instance, InvalidInput, SolverFailure
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.domains import MAX_DIMENSION, SHAPES
 from riskbounds.strategies.choices import Chooser
@@ -141,6 +142,8 @@ def loosened(choose: Chooser, instance: Instance) -> Instance:
             if factor > 1 and (value := declared.get(name, instance.constant(name))):
                 declared[name] = value * factor
         factor = 2 ** max(choose.real("lambda slack", -4, 4), 0)
-        if factor > 1 and instance.meets(Assumption.NONDEGENERATE):
-            declared["lam"] = instance.lam / factor
+        # A solver failure is for whoever uses the minimum to report, and must not stop the draw.
+        with contextlib.suppress(SolverFailure):
+            if factor > 1 and instance.meets(Assumption.NONDEGENERATE):
+                declared["lam"] = instance.lam / factor
     return instance.declare(**declared)

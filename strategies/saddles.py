@@ -71,6 +71,9 @@ def _rank_one(choose: Chooser, domain: Domain, height: float, width: float, loud
 
 
 def _declare_alpha(choose: Chooser, instance: Instance) -> Instance:
+    if not instance.largest_alpha > 0:
+        # Too ill-conditioned for its minimum to be certified as interior.
+        instance = Instance(quadratic(instance.domain, [1], [np.eye(instance.d)]))
     return instance.declare(alpha=instance.largest_alpha * choose.real("alpha", 0.25, 63 / 64, 0.75))
 
 

@@ -35,7 +35,13 @@ from riskbounds.verify.draws import starts
 @searchable
 def proper_problems(choose: Chooser) -> Instance:
     """Mostly the general families, for perturbed GD, and sometimes those on the l1 ball, for Algorithm 1."""
-    return choose.draw(l1_ball_problems() if choose.flag("l1 ball", 5) else strict_saddle_problems())
+    kind = choose.option("kind", ("any", "any", "l1 ball", "several minima", "several minima"))
+    if kind == "several minima":
+        # Elsewhere these are rare, and they are the ones on which the bounds bite last.
+        return choose.draw(
+            strict_saddle_problems(families=["cosines", "spline"], several_minima=True, min_d=2, max_d=2)
+        )
+    return choose.draw(l1_ball_problems() if kind == "l1 ball" else strict_saddle_problems())
 
 
 SETTING: dict[str, Any] = {

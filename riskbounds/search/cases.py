@@ -9,7 +9,7 @@ import hypothesis
 from hypothesis import strategies as st
 
 from riskbounds.claims import Claim
-from riskbounds.losses import Assumption, Instance, InvalidInput
+from riskbounds.losses import Assumption, Instance, InvalidInput, SolverFailure
 from riskbounds.strategies.choices import Chooser, Range, Source, builder, drawing_with
 
 Key = tuple[str, str]
@@ -119,7 +119,11 @@ class Space:
 
         @st.composite
         def case(draw: st.DrawFn) -> Case:
-            return self._build(lambda _argument: drawing_with(draw), lambda _name, strategy: draw(strategy))
+            try:
+                return self._build(lambda _: drawing_with(draw), lambda _name, strategy: draw(strategy))
+            except SolverFailure:
+                # A strategy needed a minimum that could not be certified.
+                hypothesis.reject()
 
         @hypothesis.seed(seed)
         @hypothesis_settings(count, hypothesis.Phase.generate, *[hypothesis.Phase.target] * bool(score))
@@ -157,7 +161,7 @@ class Space:
 
         try:
             return self._build(source, ordinary, parent, {key[0] for key in changes} | set(values or ()))
-        except _NeedsHypothesis:
+        except (_NeedsHypothesis, SolverFailure):
             return None
 
     def redraw(self, parent: Case, fresh: Source) -> Case | None:
