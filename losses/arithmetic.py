@@ -13,6 +13,8 @@ import numpy as np
 from numba.extending import overload, register_jitable
 from numpy.typing import NDArray
 
+from riskbounds.losses import exponential
+
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,7 +49,10 @@ def compiled(function: Function) -> Function:
     # Numba's cache watches only the kernel's own file, and would go on running an edited helper's old code.
     folders = {Path(__file__).parent, Path(function.__code__.co_filename).parent}
     function.__qualname__ += "".join(sorted(map(_digest, folders)))
-    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    # Fusing a product with a sum only drops a rounding. The other fast-math licences would void error bounds.
+    return cast(
+        Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})(function)
+    )
 
 
 def kernel(function: Function) -> Function:
@@ -70,8 +75,8 @@ def precise(values: Array) -> Array:
     return np.frompyfunc(lambda number: gmpy2.mpfr(number, PRECISE_BITS), 1, 1)(values)
 
 
-def _elementary(name: str) -> Callable[[float], float]:
-    native, exact = getattr(math, name), getattr(gmpy2, name)
+def _elementary(name: str, native: Any = None) -> Callable[[float], float]:
+    native, exact = native or getattr(math, name), getattr(gmpy2, name)
 
     def function(x: float) -> float:
         return exact(x)
@@ -81,4 +86,5 @@ def _elementary(name: str) -> Callable[[float], float]:
     return function
 
 
-exp, log1p, sqrt, sin, cos, floor = map(_elementary, ["exp", "log1p", "sqrt", "sin", "cos", "floor"])
+log1p, sqrt, sin, cos, floor = map(_elementary, ["log1p", "sqrt", "sin", "cos", "floor"])
+exp = _elementary("exp", exponential.exp)

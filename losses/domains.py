@@ -7,20 +7,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from riskbounds.losses.arithmetic import Array, kernel
+from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.errors import InvalidInput
-from riskbounds.losses.projections import project
+from riskbounds.losses.projections import project_rows
 from riskbounds.losses.validation import finite_array, require_positive
 
 Shape = Literal["l2 ball", "l1 ball", "box"]
 SHAPES: tuple[Shape, ...] = ("l2 ball", "l1 ball", "box")
 MAX_DIMENSION = 256
-
-
-@kernel
-def _project_rows(points: Array, shape: int, extent: Array) -> None:
-    for row in range(len(points)):
-        project(shape, extent, points[row])
 
 
 @dataclass(eq=False)
@@ -79,7 +73,7 @@ class Domain:
 
     def project(self, points: Array) -> Array:
         nearest = np.array(points, dtype=np.result_type(points, np.float64), order="C")
-        _project_rows(nearest.reshape(-1, self.d), self.code, self.limits)
+        project_rows(nearest.reshape(-1, self.d), self.code, self.limits)
         return nearest
 
     def __str__(self) -> str:

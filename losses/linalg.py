@@ -36,6 +36,31 @@ def copy(source: Array, target: Array) -> None:
 
 
 @portable
+def to_columns(rows: Array, columns: Array) -> None:
+    """Transpose as many leading rows as there are columns."""
+    for lane in range(columns.shape[1]):
+        for i in range(len(columns)):
+            columns[i, lane] = rows[lane, i]
+
+
+@portable
+def to_rows(columns: Array, rows: Array) -> None:
+    for lane in range(columns.shape[1]):
+        for i in range(len(columns)):
+            rows[lane, i] = columns[i, lane]
+
+
+@inlined
+def column_squares(matrix: Array, squares: Array) -> None:
+    """The squared length of each column."""
+    for lane in range(matrix.shape[1]):
+        squares[lane] = matrix[0, lane] * matrix[0, lane]
+    for i in range(1, len(matrix)):
+        for lane in range(matrix.shape[1]):
+            squares[lane] += matrix[i, lane] * matrix[i, lane]
+
+
+@portable
 def add_outer(matrix: Array, weight: float, x: Array) -> None:
     for i in range(len(x)):
         scaled = weight * x[i]

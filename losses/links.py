@@ -40,20 +40,33 @@ def profile_table(knots: Array, levels: Array) -> Array:
         zero += 1
     for row in (*range(zero + 1, len(table)), *range(zero - 1, 0, -1)):
         inner = row - 1 if row > zero else row + 1
-        width, jerk = table[row, 0] - table[inner, 0], table[min(row, inner), 4]
-        table[row, 1], table[row, 2] = (_taylor(order, width, table, inner, jerk) for order in (0, 1))
+        expansion = _expansion(table, inner, table[min(row, inner), 4])
+        table[row, 1], table[row, 2] = (taylor(order, table[row, 0], expansion) for order in (0, 1))
     table[0, :4] = table[1, :4]
     return table
 
 
 @inlined
-def _taylor(order: int, v: float, table: Array, row: int, jerk: float) -> float:
-    slope, level = table[row, 2], table[row, 3]
+def _expansion(table: Array, row: int, jerk: float) -> tuple[float, float, float, float, float]:
+    return table[row, 0], table[row, 1], table[row, 2], table[row, 3], jerk
+
+
+@inlined
+def taylor(order: int, u: float, expansion: tuple[float, float, float, float, float]) -> float:
+    knot, value, slope, level, jerk = expansion
+    v = u - knot
     if order == 0:
-        return table[row, 1] + v * (slope + v * (level / 2 + v * jerk / 6))
+        return value + v * (slope + v * (level / 2 + v * jerk / 6))
     if order == 1:
-        return slope + v * (level + v * jerk / 2)
+        return slope + v * (level + v * (jerk / 2))
     return level + v * jerk if order == 2 else jerk
+
+
+@inlined
+def profile_piece(table: Array, row: int) -> tuple[float, float, float, float, float]:
+    """The end of a piece that is nearer to zero, and the Taylor coefficients there."""
+    inner = row + 1 if row + 1 < len(table) and table[row + 1, 0] <= 0 else row
+    return _expansion(table, inner, table[row, 4])
 
 
 @inlined
@@ -61,9 +74,7 @@ def _profile(order: int, u: float, table: Array) -> float:
     row = 0
     while row + 1 < len(table) and table[row + 1, 0] <= u:
         row += 1
-    # Expand around the end of the piece that is nearer to zero.
-    inner = row + 1 if u < 0 else row
-    return _taylor(order, u - table[inner, 0], table, inner, table[row, 4])
+    return taylor(order, u, profile_piece(table, row))
 
 
 @inlined

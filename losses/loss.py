@@ -10,6 +10,7 @@ import numpy as np
 from riskbounds.losses import links
 from riskbounds.losses.arithmetic import EPS, Array, precise
 from riskbounds.losses.base import Loss
+from riskbounds.losses.columns import Terms, arrange
 from riskbounds.losses.constants import Constants, derive
 from riskbounds.losses.domains import Domain
 from riskbounds.losses.errors import InvalidInput
@@ -106,6 +107,12 @@ class RidgeLoss(Loss):
         if points.dtype != object or "profile" not in self.links:
             return self.ridges
         return self.ridges._replace(table=links.profile_table(precise(self.knots), precise(self.levels)))
+
+    def columns(self, frequencies: Array | None, points: Array) -> tuple[Terms, Array]:
+        """For the kernels, in the arithmetic of `points`: a column for each row of frequencies, or each atom."""
+        exact = points.dtype == object
+        terms, columns = arrange(self.ridges_like(points), self.weights, frequencies is None, exact)
+        return terms, columns if frequencies is None else columns @ frequencies.T
 
     def derivative(self, order: int, frequencies: Array, points: Array) -> Array:
         return self._weighted(order, frequencies @ self.weights, points)

@@ -9,6 +9,7 @@ from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.errors import SolverFailure
 from riskbounds.losses.loss import RidgeLoss
 from riskbounds.losses.newton import minimize_rows
+from riskbounds.losses.threads import spread
 
 _CONVERGED = 1e-7
 
@@ -27,19 +28,18 @@ def refine(
     """Run Newton from `starts`, for each row of frequencies, on the domain within `reach` of `centers`."""
     zeros, domain = np.zeros((len(frequencies), loss.d)), loss.domain
     points, weights = zeros + starts, frequencies @ loss.weights
-    radii, excess, residuals = minimize_rows(
-        points,
-        loss.ridges,
-        weights,
-        loss.term_sizes,
-        loss.rounding,
-        loss.convex,
-        domain.code,
-        domain.extent,
-        domain.diameter,
-        zeros + centers,
-        zeros[:, 0] + reach,
-    ).T
+    centers, reaches, found = zeros + centers, zeros[:, 0] + reach, np.empty((len(points), 3))
+    problem = loss.term_sizes, loss.rounding, loss.convex, domain.code, domain.extent, domain.diameter
+
+    def solve(first: int, last: int) -> None:
+        own = slice(first, last)
+        found[own] = minimize_rows(
+            points[own], loss.ridges, weights[own], *problem, centers[own], reaches[own]
+        )
+
+    # A row takes some tens of gradients, in scalar arithmetic.
+    spread(solve, len(points), 1, 200 * len(points) * loss.terms * (loss.d + 4))
+    radii, excess, residuals = found.T
     # A risk that is not convex may have no certificate. Its radius and excess then cover the whole region.
     if not residuals.max() <= (_CONVERGED if loss.convex else math.inf):
         raise SolverFailure(f"Newton's method stopped at a relative residual of {residuals.max():.1e}")

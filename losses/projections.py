@@ -2,73 +2,140 @@
 
 import math
 
-from riskbounds.losses.arithmetic import Array, inlined, portable
-from riskbounds.losses.linalg import add_outer, copy, distance, length
+import numpy as np
+
+from riskbounds.losses.arithmetic import Array, allocating, inlined, kernel, portable, sqrt
+from riskbounds.losses.linalg import add_outer, column_squares, copy, distance, length, to_columns, to_rows
 
 L2_BALL, L1_BALL, BOX = range(3)
+_TILE = 64
 
 
-@portable
-def _project_l1(radius: float, w: Array) -> bool:
-    top, total = abs(w[0]), 0.0
-    for i in range(len(w)):
-        top, total = max(top, abs(w[i])), total + abs(w[i])
-    if total < radius:
-        return False
-    # Michelot's iteration on the gaps below the largest entry: |w| - threshold would cancel on [1e17, 0].
-    level, kept = radius, len(w) + 1
-    while True:
-        count, gaps = 0, 0.0
-        for i in range(len(w)):
-            if top - abs(w[i]) <= level:
-                count, gaps = count + 1, gaps + (top - abs(w[i]))
-        if count >= kept or count == 0:
-            break
-        level, kept = (radius + gaps) / count, count
-    for i in range(len(w)):
-        size = max(level - (top - abs(w[i])), 0.0)
-        w[i] = size if w[i] >= 0 else -size
-    return True
+@allocating
+def workspace(columns: int, like: Array) -> Array:
+    return np.zeros((6, columns), dtype=like.dtype)
 
 
 @inlined
-def project(shape: int, extent: Array, w: Array) -> bool:
-    """Move w to the nearest point of the domain, and say whether that is on the boundary."""
+def _onto_box(extent: Array, w: Array, touches: Array) -> None:
+    d, lanes = w.shape
+    for lane in range(lanes):
+        touches[lane] = 0.0
+    for i in range(d):
+        limit = extent[i]
+        for lane in range(lanes):
+            x = w[i, lane]
+            touches[lane] = 1.0 if abs(x) >= limit else touches[lane]
+            x = limit if x > limit else x
+            w[i, lane] = -limit if x < -limit else x
+
+
+@inlined
+def _onto_l2_ball(radius: float, w: Array, work: Array) -> None:
+    (d, lanes), touches, factors = w.shape, work[0], work[1]
+    column_squares(w, factors)
+    overflows = 0
+    for lane in range(lanes):
+        overflows += factors[lane] == math.inf
+    if overflows:
+        # Dividing by an infinite length would send w to the origin.
+        for i in range(d):
+            for lane in range(lanes):
+                w[i, lane] *= 2.0**-600 if factors[lane] == math.inf else 1.0
+        column_squares(w, factors)
+    for lane in range(lanes):
+        size = sqrt(factors[lane])
+        touches[lane], factors[lane] = (0.0, 1.0) if size < radius else (1.0, radius / size)
+    for i in range(d):
+        for lane in range(lanes):
+            w[i, lane] *= factors[lane]
+
+
+@inlined
+def _onto_l1_ball(radius: float, w: Array, work: Array) -> None:
+    """Michelot's iteration on the gaps below the largest entry: |w| - threshold would cancel on [1e17, 0]."""
+    d, lanes = w.shape
+    touches, top, level, kept, count, total = work[0], work[1], work[2], work[3], work[4], work[5]
+    for lane in range(lanes):
+        top[lane] = total[lane] = 0.0
+    for i in range(d):
+        for lane in range(lanes):
+            size = abs(w[i, lane])
+            top[lane], total[lane] = size if size > top[lane] else top[lane], total[lane] + size
+    moving = 0
+    for lane in range(lanes):
+        outside = not total[lane] < radius
+        touches[lane], kept[lane], level[lane] = 1.0 * outside, (d + 1.0) * outside, radius
+        moving += outside
+    if not moving:
+        return
+    while moving:
+        for lane in range(lanes):
+            count[lane] = total[lane] = 0.0
+        for i in range(d):
+            for lane in range(lanes):
+                gap = top[lane] - abs(w[i, lane])
+                inside = gap <= level[lane]
+                count[lane], total[lane] = count[lane] + inside, total[lane] + (gap if inside else 0.0)
+        moving = 0
+        for lane in range(lanes):
+            fewer = (count[lane] > 0) & (count[lane] < kept[lane])
+            level[lane] = (radius + total[lane]) / count[lane] if fewer else level[lane]
+            kept[lane] = count[lane] if fewer else 0.0
+            moving += fewer
+    for i in range(d):
+        for lane in range(lanes):
+            x = w[i, lane]
+            size = level[lane] - (top[lane] - abs(x))
+            size = 0.0 if size < 0 else size
+            w[i, lane] = (size if x >= 0 else -size) if touches[lane] else x
+
+
+@inlined
+def project_columns(shape: int, extent: Array, w: Array, work: Array) -> None:
+    """Move each column of w to the nearest point of the domain. `work[0]` says which are on the boundary."""
     if shape == BOX or len(w) == 1:
-        touches = False
-        for i in range(len(w)):
-            if abs(w[i]) >= extent[i]:
-                w[i], touches = (extent[i] if w[i] > 0 else -extent[i]), True
-        return touches
-    if shape == L1_BALL:
-        return _project_l1(extent[0], w)
-    size = length(w)
-    if size < extent[0]:
-        return False
-    if size == math.inf:
-        # The squares overflowed, and dividing by that would send w to the origin.
-        for i in range(len(w)):
-            w[i] *= 2.0**-600
-        size = length(w)
-    for i in range(len(w)):
-        w[i] *= extent[0] / size
-    return True
+        _onto_box(extent, w, work[0])
+    elif shape == L1_BALL:
+        _onto_l1_ball(extent[0], w, work)
+    else:
+        _onto_l2_ball(extent[0], w, work)
 
 
 @portable
-def project_near(shape: int, extent: Array, center: Array, reach: float, w: Array, scratch: Array) -> None:
+def project(shape: int, extent: Array, w: Array, work: Array) -> bool:
+    """The same for one point."""
+    project_columns(shape, extent, w[:, None], work)
+    return work[0, 0] != 0
+
+
+@kernel
+def project_rows(points: Array, shape: int, extent: Array) -> None:
+    rows, d = points.shape
+    for first in range(0, rows, _TILE):
+        lanes = min(_TILE, rows - first)
+        w = np.empty((d, lanes), dtype=points.dtype)
+        to_columns(points[first:], w)
+        project_columns(shape, extent, w, workspace(lanes, w))
+        to_rows(w, points[first:])
+
+
+@portable
+def project_near(
+    shape: int, extent: Array, center: Array, reach: float, w: Array, original: Array, work: Array
+) -> None:
     """Project onto the part of the domain within `reach` of `center`, which lies in the domain."""
-    copy(w, scratch)
-    project(shape, extent, w)
+    copy(w, original)
+    project(shape, extent, w, work)
     if distance(w, center) <= reach:
         return
     # By duality the answer is the projection of a point of the segment from the center to w.
-    inside, outside = reach / distance(scratch, center), 1.0
+    inside, outside = reach / distance(original, center), 1.0
     share = inside
     for _ in range(64):
         for i in range(len(w)):
-            w[i] = center[i] + share * (scratch[i] - center[i])
-        if not project(shape, extent, w) and share == inside:
+            w[i] = center[i] + share * (original[i] - center[i])
+        if not project(shape, extent, w, work) and share == inside:
             return
         inside, outside = (share, outside) if distance(w, center) <= reach else (inside, share)
         share = (inside + outside) / 2

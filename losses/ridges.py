@@ -6,7 +6,7 @@ import numpy as np
 
 from riskbounds.losses.arithmetic import Array, compiled, inlined, kernel, portable
 from riskbounds.losses.linalg import add_outer, dot, extreme_eigenvalues
-from riskbounds.losses.links import LINEAR, PSEUDO_HUBER, QUARTIC, SQUARE, link, link_range
+from riskbounds.losses.links import LINEAR, link, link_range
 
 
 class Ridges(NamedTuple):
@@ -39,44 +39,6 @@ def gradient_at(ridges: Ridges, weights: Array, w: Array, gradient: Array) -> No
             slope = weights[j] * link(kinds[j], 1, dot(w, directions[j]) + offsets[j], table)
             for i in range(len(w)):
                 gradient[i] += slope * directions[j, i]
-
-
-@inlined
-def _weigh_slopes(kind: int, table: Array, weights: Array, arguments: Array) -> None:
-    for lane in range(len(arguments)):
-        arguments[lane] = weights[lane] * link(kind, 1, arguments[lane], table)
-
-
-@inlined
-def gradient_columns(ridges: Ridges, weights: Array, w: Array, slopes: Array, gradient: Array) -> None:
-    """As `gradient_at`, for many points at once: `weights`, `w` and `gradient` have a column for each."""
-    d, lanes = w.shape
-    for i in range(d):
-        for lane in range(lanes):
-            gradient[i, lane] = 0.0
-    for j in range(len(ridges.kinds)):
-        kind, direction, offset = ridges.kinds[j], ridges.directions[j], ridges.offsets[j]
-        for lane in range(lanes):
-            slopes[lane] = offset
-        for i in range(0 if kind == LINEAR else d):
-            entry = direction[i]
-            for lane in range(lanes if entry else 0):
-                slopes[lane] += entry * w[i, lane]
-        # A constant kind lets the compiler drop the other links from the loop.
-        if kind == LINEAR:
-            _weigh_slopes(LINEAR, ridges.table, weights[j], slopes)
-        elif kind == SQUARE:
-            _weigh_slopes(SQUARE, ridges.table, weights[j], slopes)
-        elif kind == QUARTIC:
-            _weigh_slopes(QUARTIC, ridges.table, weights[j], slopes)
-        elif kind == PSEUDO_HUBER:
-            _weigh_slopes(PSEUDO_HUBER, ridges.table, weights[j], slopes)
-        else:
-            _weigh_slopes(kind, ridges.table, weights[j], slopes)
-        for i in range(d):
-            entry = direction[i]
-            for lane in range(lanes if entry else 0):
-                gradient[i, lane] += entry * slopes[lane]
 
 
 @portable

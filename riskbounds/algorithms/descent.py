@@ -1,5 +1,6 @@
 """The built-in first-order methods. Each step is projected onto W."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
@@ -8,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from riskbounds.algorithms import rules
-from riskbounds.algorithms.kernels import descend
+from riskbounds.algorithms.descent_kernel import descend
 from riskbounds.algorithms.optimizer import Batch, Optimizer
 from riskbounds.algorithms.oracle import Oracle, interpret, keep
 from riskbounds.algorithms.orders import Order
@@ -16,6 +17,8 @@ from riskbounds.algorithms.parameters import STEP_SIZE, setting, step_count
 from riskbounds.losses import InvalidInput, RidgeLoss
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.base import Loss
+from riskbounds.losses.columns import tile_size
+from riskbounds.losses.threads import spread
 from riskbounds.quantities.quantity import PURE, Number, Quantity, Units, constant, plain
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import Risk
@@ -24,7 +27,7 @@ Schedule = Callable[[Array], Any]
 """From an array of steps, counted from 0, to a value for each."""
 
 # Steps are taken in chunks of this many picks, so that memory does not grow with t.
-_CHUNK = 1 << 16
+_CHUNK = 1 << 18
 
 
 def _scheduled(value: Number | Schedule, name: str, k: Array) -> Any:
@@ -52,7 +55,7 @@ class GD(Optimizer):
     within: tuple[Vector, Number] | None = None
     order: Order = "full"
 
-    _rule: ClassVar[int] = rules.PLAIN
+    rule: ClassVar[int] = rules.PLAIN
     _lr_units: ClassVar[Units] = STEP_SIZE
     _state_names: ClassVar[tuple[str, ...]] = ()
 
@@ -65,8 +68,15 @@ class GD(Optimizer):
         rates = setting(self.lr, "lr", self._lr_units) / (k + 1.0) ** setting(self.decay, "decay")
         return rates * _scheduled(self.schedule, "schedule", k) if self.schedule else rates
 
-    def _coefficients(self, k: Array) -> Array:
-        return self._rates(k)[:, None]
+    def _settings(self, k: Array) -> list[Any]:
+        """The leading coefficients of the rule, for these steps."""
+        return [self._rates(k)]
+
+    def coefficients(self, k: Array) -> Array:
+        table = np.ones((len(k), rules.SECOND_BIAS + 1))
+        for column, values in enumerate(self._settings(k)):
+            table[:, column] = values
+        return table
 
     def _ball(self, loss: Loss) -> tuple[Array, float]:
         if self.within is None or (loss.domain.bounded and plain(self.within[1]) >= loss.domain.diameter):
@@ -83,7 +93,7 @@ class GD(Optimizer):
 
     def _proven_error(self, S: Risk, steps: int) -> tuple[float, Any] | None:
         loss, L1 = S.instance.loss, S.instance.derived("L1")
-        if self._rule != rules.PLAIN or not (loss.domain.bounded and isinstance(loss, RidgeLoss)):
+        if self.rule != rules.PLAIN or not (loss.domain.bounded and isinstance(loss, RidgeLoss)):
             return None
         # Without a schedule the rate is monotone, so its extremes are at the ends.
         rates = self._rates(np.arange(steps) if self.schedule else np.array([0, max(steps - 1, 0)]))
@@ -109,31 +119,37 @@ class GD(Optimizer):
 
     def _first_state(self, w: Array) -> Array:
         state = np.zeros((3, *w.shape), dtype=w.dtype)
-        state[0] = w if self._rule in (rules.HEAVY_BALL, rules.NESTEROV) else 0
+        state[0] = w if self.rule in (rules.HEAVY_BALL, rules.NESTEROV) else 0
         return state
 
     def _step(self, w: Array, loss: Oracle, state: dict[str, Any], k: int) -> Array:
         m, v, top = state.get("all") or self._first_state(w)
-        c = self._coefficients(np.array([k]))[0]
+        c = self.coefficients(np.array([k]))[0]
         w, *state["all"] = rules.update(
-            self._rule, c, w, loss.gradient(rules.look_ahead(self._rule, c, w, m)), m, v, top
+            self.rule, c, w, loss.gradient(rules.look_ahead(self.rule, c, w, m)), m, v, top
         )
         state.update(zip(self._state_names, state["all"], strict=False))
         return w
 
     def _advance_compiled(self, batch: Batch, loss: RidgeLoss) -> None:
         points, domain, (center, reach) = batch.points, loss.domain, self._ball(loss)
-        weights = loss.weights if batch.visits.atoms else batch.S.frequencies_like(points) @ loss.weights
-        state = self._first_state(points)[: 3 * (self._rule != rules.PLAIN)]
+        state = self._first_state(points) if self.rule != rules.PLAIN else points[None][:0]
         names = ("w", *self._state_names * ("state" in batch.recorded)) if "w" in batch.recorded else ()
         path = np.empty((batch.steps, len(names), *points.shape), dtype=points.dtype)
-        ridges, chunk = loss.ridges_like(points), max(_CHUNK // len(points), 1)
-        for first in range(0, batch.steps, chunk):
-            coefficients = self._coefficients(np.arange(first, min(first + chunk, batch.steps)))
-            descend(
-                points, ridges, weights, batch.picks(first, len(coefficients)), coefficients,
-                domain.code, domain.limits, center, reach, self._rule, state, path[first:],
+        chunk = max(_CHUNK // (len(points) if batch.visits.atoms else 8), 1)
+        terms, columns = batch.columns
+        work = (not batch.exact) * points.size * (len(terms.kinds) + 16)
+
+        def take_chunk(first: int) -> None:
+            coefficients = self.coefficients(np.arange(first, min(first + chunk, batch.steps)))
+            run = functools.partial(
+                descend, points, terms, columns, batch.picks(first, len(coefficients)), coefficients,
+                domain.code, domain.limits, center, reach, self.rule, state, path[first:],
             )  # fmt: skip
+            spread(run, len(points), tile_size(loss.d), work * len(coefficients))
+
+        for first in range(0, batch.steps, chunk):
+            take_chunk(first)
         batch.recorded.update({name: path[:, i] for i, name in enumerate(names)})
 
 
@@ -150,11 +166,11 @@ class HeavyBall(GD):
 
     momentum: Number | Schedule = 0.9
 
-    _rule = rules.HEAVY_BALL
+    rule = rules.HEAVY_BALL
     _state_names = ("previous",)
 
-    def _coefficients(self, k: Array) -> Array:
-        return np.column_stack(np.broadcast_arrays(self._rates(k), _scheduled(self.momentum, "momentum", k)))
+    def _settings(self, k: Array) -> list[Any]:
+        return [self._rates(k), _scheduled(self.momentum, "momentum", k)]
 
 
 def _accelerating(k: Array) -> Array:
@@ -174,7 +190,7 @@ class Nesterov(HeavyBall):
 
     momentum: Number | Schedule = _accelerating
 
-    _rule = rules.NESTEROV
+    rule = rules.NESTEROV
 
 
 @dataclass(eq=False, kw_only=True)
@@ -186,25 +202,23 @@ class Adam(GD):
     eps: Number = 1e-8
     bias_correction: bool = True
 
-    _rule = rules.ADAPTIVE
+    rule = rules.ADAPTIVE
     _lr_units = (0, 1)
     _state_names: ClassVar[tuple[str, ...]] = ("m", "v")
 
-    def _coefficients(self, k: Array) -> Array:
+    def _settings(self, k: Array) -> list[Any]:
         beta1, beta2 = _scheduled(self.beta1, "beta1", k), setting(self.beta2, "beta2", PURE)
         if not (0 <= np.min(beta1) <= np.max(beta1) < 1 and 0 <= beta2 < 1):
             raise InvalidInput(f"beta1 and beta2 must be in [0, 1), not {np.max(beta1)} and {beta2}")
         first = _scheduled(self.beta1, "beta1", np.zeros(1, dtype=int))
         biases = [1 - beta ** (k + 1.0) if self.bias_correction else 1.0 for beta in (first, beta2)]
-        return np.column_stack(
-            np.broadcast_arrays(self._rates(k), beta1, beta2, setting(self.eps, "eps"), *biases)
-        )
+        return [self._rates(k), beta1, beta2, setting(self.eps, "eps"), *biases]
 
 
 class AMSGrad(Adam):
     """Adam that divides by the largest v so far, which its state has as v_max."""
 
-    _rule = rules.ADAPTIVE_MAX
+    rule = rules.ADAPTIVE_MAX
     _state_names = ("m", "v", "v_max")
 
 

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,14 @@ import numpy as np
 from riskbounds.algorithms.orders import Order, Visits, visits
 from riskbounds.algorithms.parameters import iterate_name, starting_point, step_count
 from riskbounds.algorithms.traces import Trace
-from riskbounds.losses import InvalidInput
+from riskbounds.losses import InvalidInput, RidgeLoss
 from riskbounds.losses.arithmetic import Array
+from riskbounds.losses.columns import Terms
 from riskbounds.quantities.laws import RUNS, STEPS, Laws, along, joint
 from riskbounds.quantities.quantity import Number
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import Risk, point
-from riskbounds.trial import current
+from riskbounds.trial import DRAWN_STEPS, current
 
 _MAX_RECORDED = 2**25
 # Where no bound on the growth of rounding errors is known, a shadow run from a nudged start measures it.
@@ -40,6 +42,14 @@ class Batch:
     @property
     def exact(self) -> bool:
         return self.points.dtype == object
+
+    @cached_property
+    def columns(self) -> tuple[Terms, Array]:
+        """For a built-in loss, the risks that `picks` chooses from."""
+        loss = self.S.instance.loss
+        assert isinstance(loss, RidgeLoss)
+        frequencies = None if self.visits.atoms else self.S.frequencies_like(self.points)
+        return loss.columns(frequencies, self.points)
 
     @property
     def visited(self) -> Array | None:
@@ -93,6 +103,21 @@ class Optimizer(ABC):
         """The trajectory, with the losses and gradients seen and the optimizer's state."""
         return self._launch(S, step_count(steps), ("w", "z", "state"))
 
+    def move(self, S: Risk, steps: int, points: Array, visited: Array | None = None) -> Array:
+        """Plain numbers without error bounds, for timing: where each row of `points` ends on its training set.
+
+        `visited` gives the atom for each step and row. Without it, steps take full gradients.
+        """
+        atoms = None if visited is None else lambda first, count: visited[first : first + count]
+        self._advance(batch := Batch(S, steps, points.copy(), Visits(1, None, atoms), 1, {}))
+        return batch.points
+
+    def path(self, S: Risk, steps: int, points: Array) -> Array:
+        """As `move` with full gradients, but every iterate from the first."""
+        later = np.empty((steps, *points.shape))
+        self._advance(batch := Batch(S, steps, points.copy(), Visits(1, None, None), 1, {"w": later}))
+        return np.concatenate([points[None], batch.recorded["w"]])
+
     @abstractmethod
     def _work(self, S: Risk, rows: int) -> tuple[float, bool]:
         """The work of one step on all rows, and whether it can be done in high precision."""
@@ -123,6 +148,8 @@ class Optimizer(ABC):
         return Batch(S, steps, points, order, 1 + shadowed, recorded)
 
     def _launch(self, S: Risk, steps: int, record: tuple[str, ...]) -> Trace:
+        if current().drawn is not None and not record:
+            self._launch(S, min(steps, DRAWN_STEPS), ("w",))
         domain, start, proven = S.instance.domain, starting_point(S, self.start), self._proven_error(S, steps)
         batch = self._batch(S, steps, record, start, shadowed=not proven)
         first = batch.points[None].copy()
@@ -145,6 +172,8 @@ class Optimizer(ABC):
             current().estimated |= not batch.exact
         error = np.fmin(error, domain.diameter) if domain.bounded else error * max(growth, 1)
         current().note_points(iterates)
+        if record:
+            current().note_path(S, iterates)
         laws = joint(joint(S.laws, start.laws), along(RUNS, batch.visits.law))
         return Trace(
             S,

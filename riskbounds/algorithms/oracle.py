@@ -7,23 +7,27 @@ from typing import Any
 import numpy as np
 
 from riskbounds.algorithms.optimizer import Batch
+from riskbounds.losses import RidgeLoss
 from riskbounds.losses.arithmetic import Array
-from riskbounds.risks import Risk
+from riskbounds.losses.columns import gradient_rows
 
 
 @dataclass
 class Oracle:
     """The loss of the current step: the empirical risk, or one data point's. It may be queried anywhere."""
 
-    _S: Risk
+    _batch: Batch
     _picks: Any
-    _single_atoms: bool
 
     def _derivative(self, order: int, w: Array) -> Array:
-        loss, points = self._S.instance.loss, np.asarray(w)
-        if self._single_atoms:
-            return loss.at_atoms(order, np.asarray(self._picks), points)
-        return loss.derivative(order, self._S.frequencies_like(points)[self._picks], points)
+        S, points, picks = self._batch.S, np.asarray(w), np.asarray(self._picks)
+        loss = S.instance.loss
+        if order == 1 and isinstance(loss, RidgeLoss) and points.shape == (*picks.shape, loss.d):
+            rows = np.ascontiguousarray(points, dtype=float).reshape(-1, loss.d)
+            return gradient_rows(rows, *self._batch.columns, picks.reshape(-1)).reshape(points.shape)
+        if self._batch.visits.atoms:
+            return loss.at_atoms(order, picks, points)
+        return loss.derivative(order, S.frequencies_like(points)[picks], points)
 
     def value(self, w: Array) -> Array:
         return self._derivative(0, w)
@@ -35,7 +39,7 @@ class Oracle:
         return self._derivative(2, w)
 
     def project(self, w: Array) -> Array:
-        return self._S.instance.domain.project(w)
+        return self._batch.S.instance.domain.project(w)
 
 
 Step = Callable[[Array, Oracle, dict[str, Any], int], Array]
@@ -48,7 +52,7 @@ def interpret(
     w, state = batch.points[rows].copy(), dict[str, Any]()
     history: dict[str, list[Array]] = {}
     for k in range(batch.steps):
-        oracle = Oracle(batch.S, picks[min(k, len(picks) - 1), rows], batch.visits.atoms is not None)
+        oracle = Oracle(batch, picks[min(k, len(picks) - 1), rows])
         w = oracle.project(step(w, oracle, state, k))
         if "w" in batch.recorded:
             history.setdefault("w", []).append(w.copy())

@@ -7,9 +7,8 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from riskbounds.algorithms.kernels import pick_atoms
 from riskbounds.losses import InvalidInput
-from riskbounds.losses.arithmetic import EPS, Array
+from riskbounds.losses.arithmetic import EPS, Array, compiled
 from riskbounds.quantities.laws import SETS, Law
 from riskbounds.risks import Risk
 from riskbounds.samples import MIN_ROWS, Sample
@@ -37,12 +36,28 @@ def _slots(S: Risk) -> tuple[Array, Array]:
     return sizes / sizes.sum(axis=1, keepdims=True), np.ascontiguousarray(atoms)
 
 
+@compiled
+def _pick_atoms(positions: Array, thresholds: Array, atoms: Array, runs: int) -> Array:
+    """For each step and run, the atom of its set's first slot whose cumulative share exceeds the position."""
+    picks = np.empty(positions.shape, dtype=np.int64)
+    for row in range(positions.shape[1]):
+        own = row // runs
+        for k in range(len(positions)):
+            slot, count = 0, thresholds.shape[1]
+            while count > 1:
+                half = count // 2
+                slot += half * (positions[k, row] >= thresholds[own, slot + half - 1])
+                count -= half
+            picks[k, row] = atoms[own, slot]
+    return picks
+
+
 def _by_position(
     shares: Array, atoms: Array, runs: int, positions: Callable[[int, int], Array]
 ) -> Callable[[int, int], Array]:
     """`positions` gives, for each step and run, how far into the training set the visited point is."""
     thresholds = np.cumsum(shares, axis=1)
-    return lambda first, count: pick_atoms(positions(first, count), thresholds, atoms, runs)
+    return lambda first, count: _pick_atoms(positions(first, count), thresholds, atoms, runs)
 
 
 def _runs(S: Risk) -> int:

@@ -4,21 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses.arithmetic import Array, inlined
+from riskbounds.losses.arithmetic import inlined
 
 PLAIN, HEAVY_BALL, NESTEROV, ADAPTIVE, ADAPTIVE_MAX = range(5)
 # The columns of one step's coefficients.
 RATE, MOMENTUM, SMOOTHING, EPSILON, FIRST_BIAS, SECOND_BIAS = range(6)
+Coefficients = tuple[float, float, float, float, float, float]
 
 
 @inlined
-def look_ahead(rule: int, c: Array, w: Any, m: Any) -> Any:
+def look_ahead(rule: int, c: Coefficients, w: Any, m: Any) -> Any:
     """Where the gradient is taken. For the momentum rules, m is the previous iterate."""
     return w + c[MOMENTUM] * (w - m) if rule == NESTEROV else w
 
 
 @inlined
-def update(rule: int, c: Array, w: Any, g: Any, m: Any, v: Any, top: Any) -> tuple[Any, Any, Any, Any]:
+def update(rule: int, c: Coefficients, w: Any, g: Any, m: Any, v: Any, top: Any) -> tuple[Any, Any, Any, Any]:
     """The next point, before projection, and the next state."""
     if rule == PLAIN:
         return w - c[RATE] * g, m, v, top
@@ -27,10 +28,6 @@ def update(rule: int, c: Array, w: Any, g: Any, m: Any, v: Any, top: Any) -> tup
     m = c[MOMENTUM] * m + (1 - c[MOMENTUM]) * g
     v = c[SMOOTHING] * v + (1 - c[SMOOTHING]) * g * g
     top = np.maximum(top, v) if rule == ADAPTIVE_MAX else v
+    rate, correction = c[RATE] / c[FIRST_BIAS], 1 / c[SECOND_BIAS] ** 0.5
     # The tiny term makes 0 / 0 a step of zero when epsilon is zero.
-    return (
-        w - c[RATE] * (m / c[FIRST_BIAS]) / ((top / c[SECOND_BIAS]) ** 0.5 + c[EPSILON] + 1e-300),
-        m,
-        v,
-        top,
-    )
+    return w - rate * m / (top**0.5 * correction + (c[EPSILON] + 1e-300)), m, v, top

@@ -1,20 +1,23 @@
 """Algorithms that run until they reach a second-order stationary point."""
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from riskbounds.algorithms import kernels
+from riskbounds.algorithms import stationary_kernel as kernels
 from riskbounds.algorithms.parameters import STEP_SIZE, iterate_name, setting, starting_point
 from riskbounds.losses.arithmetic import Array
+from riskbounds.losses.columns import tile_size
+from riskbounds.losses.threads import spread
 from riskbounds.quantities.laws import SETS, on_axis
 from riskbounds.quantities.quantity import LENGTH, PURE, Event, Number, Quantity, Symbol, observed
 from riskbounds.quantities.tensors import Vector
-from riskbounds.risks import point
+from riskbounds.risks import Risk, point
 from riskbounds.samples import Sample
-from riskbounds.trial import Undecided, current
+from riskbounds.trial import DRAWN_STEPS, Undecided, current
 
 _BRANCHES = {
     "gradient": kernels.GRADIENT_STEP,
@@ -77,9 +80,28 @@ class Run:
         return self.last
 
 
-def _seek(S: Sample, start: Any, settings: kernels.Settings, kicks: Array, record: int) -> Run:
+def seek(S: Risk, points: Array, settings: kernels.Settings, max_steps: int, record: int = 0) -> kernels.Log:
+    """Move `points`, a row for each training set, in place and without error bounds."""
+    loss, rows = S.instance.ridge_loss, len(points)
+    log = kernels.Log(
+        np.zeros(rows, dtype=np.int64),
+        np.full(rows, kernels.TIMED_OUT),
+        np.zeros(rows, dtype=bool),
+        np.empty((record, *points.shape), dtype=points.dtype),
+        np.zeros((record, rows), dtype=np.int64),
+    )
+    frequencies = S.frequencies_like(points)
+    run = functools.partial(
+        kernels.seek_stationary, points, *loss.columns(frequencies, points), loss.ridges_like(points),
+        frequencies @ loss.weights, loss.domain.code, loss.domain.extent, settings, max_steps, log,
+    )  # fmt: skip
+    spread(run, rows, tile_size(loss.d), (points.dtype != object) * points.size * (loss.terms + 64) * 32)
+    return log
+
+
+def _seek(S: Sample, start: Any, settings: kernels.Settings, record: int) -> Run:
     loss, domain, trial = S.instance.ridge_loss, S.instance.domain, current()
-    rate, flat = settings[:2]
+    rate, flat = settings.rate, settings.flat
     if flat < 1e3 * (loss.noise[1] + loss.rounding * domain.radius / rate):
         raise Undecided("the gradient tolerance is lost in rounding")
     rows, step_work = len(S.masses), (loss.terms + 4) * (loss.d + 4)
@@ -87,18 +109,16 @@ def _seek(S: Sample, start: Any, settings: kernels.Settings, kicks: Array, recor
     points = trial.numbers(first, rows * step_work * 64)
     affordable = 1e6 if points.dtype == object else trial.max_work - trial.work
     max_steps = int(min(affordable / (rows * step_work) + 64, _MAX_STEPS))
-    path = np.empty((min(record, max_steps) + 1, rows, loss.d), dtype=points.dtype)
-    path[0], branches = points, np.zeros((len(path) - 1, rows), dtype=np.int64)
-    weights = S.frequencies_like(points) @ loss.weights
-    counts, outcomes = kernels.seek_stationary(
-        points, loss.ridges_like(points), weights, domain.code, domain.extent,
-        settings, kicks, max_steps, path[1:], branches,
-    )  # fmt: skip
+    record = max(record, DRAWN_STEPS * (trial.drawn is not None))
+    path = points[None].copy()
+    counts, outcomes, _, later, branches = seek(S, points, settings, max_steps, min(record, max_steps))
+    path = np.concatenate([path, later])
     trial.work += step_work * float(counts.sum())
 
     length = min(max(counts.max(), 1), len(branches))
     held = np.minimum(np.arange(length + 1), counts[:, None])
     recorded = path[held, np.arange(rows)[:, None]].astype(float)[:, None, :, None, :]
+    trial.note_path(S, recorded)
     # The run is taken as it was computed, so each point is off by one step's rounding only.
     error = rate * loss.noise[1] + loss.rounding * (domain.radius + rate * S.instance.derived("L0"))
     last = point(S.instance, on_axis(SETS, points.astype(float)), error, iterate_name(S, "t"), S.laws)
@@ -120,14 +140,15 @@ class CurvatureDescent:
     start: Any = None
 
     def run(self, S: Sample, record: int = 0) -> Run:
-        settings = (
+        settings = kernels.Settings(
             setting(self.lr, "lr", STEP_SIZE),
             setting(self.flat, "flat"),
             setting(self.bent, "bent"),
             setting(self.shrink, "shrink", PURE),
             setting(self.stride, "stride"),
+            np.zeros((0, S.instance.d)),
         )
-        return _seek(S, self.start, settings, np.zeros((0, S.instance.d)), record)
+        return _seek(S, self.start, settings, record)
 
 
 @dataclass(eq=False)
@@ -145,11 +166,12 @@ class PerturbedGD:
 
     def run(self, S: Sample, record: int = 0) -> Run:
         kicks = np.random.default_rng(self.seed).normal(size=(61, S.instance.d))
-        settings = (
+        settings = kernels.Settings(
             setting(self.lr, "lr", STEP_SIZE),
             setting(self.flat, "flat"),
             setting(self.bent, "bent"),
             math.nan,
             setting(self.stride, "stride", LENGTH),
+            kicks / np.linalg.norm(kicks, axis=1, keepdims=True),
         )
-        return _seek(S, self.start, settings, kicks / np.linalg.norm(kicks, axis=1, keepdims=True), record)
+        return _seek(S, self.start, settings, record)

@@ -22,7 +22,7 @@ from riskbounds.losses import (
     torch_loss,
 )
 from riskbounds.losses.solving import global_minima
-from riskbounds.results import write_results
+from riskbounds.results import Results, write_results
 from riskbounds.strategies import points, ridge_problems, steps
 
 RNG = np.random.default_rng(0)
@@ -167,7 +167,7 @@ def test_a_claim_on_a_ridge_function_is_refuted_says_what_it_rests_on_and_replay
     result = check(declared, QUICK)
     assert result.verdict == "refuted"
     assert (result.constants["L1"], result.constants["D"]) == ("derived from declared ones", "derived")
-    write_results(tmp_path, [result], QUICK, [], None)
+    write_results(tmp_path, Results([result], QUICK))
     assert witnesses.replay(witnesses.read(tmp_path / "witnesses/too-fast.json", declared)).ratio > 1
 
 
