@@ -1,8 +1,21 @@
-"""Yi, Wang and Ma, "Non-Asymptotic Analysis of Excess Risk via Empirical Risk Landscape", as claims.
+"""Mingyang Yi, Ruoyu Wang and Zhi-Ming Ma, "Non-Asymptotic Analysis of Excess Risk via Empirical Risk Landscape"
 
-The text is an early version of arXiv:2012.02456. docs/statements.md gives the reading of each statement.
+The text checked is an early version of arXiv:2012.02456, which the authors have since revised and retitled. The
+errata concern that early text only. It was read from an extraction, in which a misprint may not be the authors'.
 """
 
-from riskbounds.verify.own_problem import check_paper
+from typing import TYPE_CHECKING, Any
 
 __all__ = ["check_paper"]
+
+if TYPE_CHECKING:
+    from riskbounds.verify.own_problem import check_paper
+else:
+
+    def __getattr__(name: str) -> Any:
+        # The CIFAR tests live here too, and run on machines that have torch but not the engine's libraries.
+        if name != "check_paper":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from riskbounds.verify.own_problem import check_paper
+
+        return check_paper

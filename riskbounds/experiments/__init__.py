@@ -1,0 +1,1 @@
+"""Training runs on real data: logistic regression on digits, and ResNets on CIFAR."""

@@ -1,0 +1,134 @@
+"""A run's curves, the file that they are kept in, and what they show."""
+
+import itertools
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from riskbounds.errors import Refusal
+from riskbounds.experiments.cifar.recipe import CLASSES, Run
+from riskbounds.experiments.observations import LEVEL, Observation, levels_off
+from riskbounds.files import as_json, write_atomically
+
+FORMAT = 1
+# A little above the published errors with SGD. The adaptive methods are known to end some points higher.
+_SANE_ERROR = {"cifar10": (0.09, 0.15), "cifar100": (0.35, 0.45)}
+
+
+@dataclass
+class Record:
+    run: Run
+    epochs: list[dict[str, float]] = field(default_factory=list)
+    devices: list[str] = field(default_factory=list)
+    """More than one if the run was resumed elsewhere."""
+    failure: str | None = None
+
+    @property
+    def finished(self) -> bool:
+        return len(self.epochs) == self.run.epochs or self.failure is not None
+
+    @property
+    def reproduces(self) -> bool:
+        """Whether this is a whole run of the recipe, with a sane test error."""
+        whole = len(self.epochs) == self.run.epochs and not self.run.shortened
+        return whole and self._sane_error().seen
+
+    @property
+    def label(self) -> str:
+        if self.failure:
+            return f"failed: {self.failure}"
+        cut = f"shortened to {self.run.epochs} epochs on {self.run.images:,} images" * self.run.shortened
+        stopped = f"stopped after epoch {len(self.epochs)}" * (not self.finished)
+        return ", ".join(filter(None, [cut, stopped])) or "full run"
+
+    def curve(self, name: str) -> list[float]:
+        if name == "generalization_error":
+            return [epoch["test_loss"] - epoch["train_loss"] for epoch in self.epochs]
+        return [epoch[name] for epoch in self.epochs]
+
+    def _sane_error(self) -> Observation:
+        limit = _SANE_ERROR[self.run.dataset][self.run.optimizer != "sgd"]
+        if self.run.shortened:
+            limit = round(0.9 * (1 - 1 / CLASSES[self.run.dataset]), 2)
+        return Observation("test-error-is-sane", "the final test error", self.epochs[-1]["test_error"], limit)
+
+    def observations(self) -> list[Observation]:
+        """None before the run is over. A trend needs two epochs at the last rate, which takes eight in all."""
+        if len(self.epochs) < self.run.epochs:
+            return []
+        last = self.run.stages[-1]
+        if len(last) < 2:
+            return [self._sane_error()]
+        train, test = self.curve("train_loss"), self.curve("test_loss")
+        means = [fmean(train[stage.start : stage.stop]) for stage in self.run.stages]
+        rise = max(later / max(earlier, 1e-30) for earlier, later in itertools.pairwise(means))
+        fall = means[-1] / max(means[0], 1e-30)
+        middle, span = last.start + len(last) // 2, "between the halves of the last stage"
+        curves = {"generalization-error": self.curve("generalization_error"), "test-loss": test}
+        return [
+            Observation(
+                "training-loss-falls", "its mean at the last rate over that at the first", fall, 1 - LEVEL
+            ),
+            Observation(
+                "training-loss-stays-down",
+                "the largest ratio of its means at successive rates",
+                rise,
+                1 + LEVEL,
+            ),
+            *(
+                levels_off(f"{name}-levels-off", curve[last.start : middle], curve[middle:], test[-1], span)
+                for name, curve in curves.items()
+            ),
+            self._sane_error(),
+        ]
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "run": asdict(self.run),
+            "shortened": self.run.shortened,
+            "device": "; ".join(self.devices),
+            "failure": self.failure,
+            "epochs": self.epochs,
+        }
+
+    def save(self, folder: Path) -> None:
+        write_atomically(path_of(self.run, folder), as_json(self.document()))
+
+
+def from_document(document: dict[str, Any]) -> Record:
+    if document["format"] != FORMAT:
+        raise ValueError(f"its format is {document['format']!r}, and this version reads format {FORMAT}")
+    return Record(
+        Run(**document["run"]), document["epochs"], document["device"].split("; "), document["failure"]
+    )
+
+
+def path_of(run: Run, folder: Path) -> Path:
+    return folder / "cifar" / ("shortened" if run.shortened else "") / f"{run.stem}.json"
+
+
+def _read(path: Path) -> Record:
+    try:
+        return from_document(json.loads(path.read_bytes()))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, Refusal) as error:
+        raise Refusal(f"{path} is not a run's record ({error}); move it away") from error
+
+
+def saved_record(run: Run, folder: Path) -> Record:
+    """An empty one if the run has not begun."""
+    path = path_of(run, folder)
+    record = _read(path) if path.exists() else Record(run)
+    if record.run != run:
+        raise Refusal(f"{path} holds another configuration, {record.run}; move it away")
+    return record
+
+
+def saved_records(folder: Path) -> list[Record]:
+    return [
+        _read(path)
+        for pattern in ("*.json", "shortened/*.json")
+        for path in sorted(folder.glob(f"cifar/{pattern}"))
+    ]

@@ -1,0 +1,6 @@
+"""The three optimizers of the experiments. What the paper does not give is He et al.'s momentum, or torch's default."""
+
+RATES = {"sgd": 0.1, "rmsprop": 0.002, "adam": 0.001}
+TITLES = {"sgd": "SGD", "rmsprop": "RMSprop", "adam": "Adam"}
+MOMENTUM = 0.9
+BATCH = 128

@@ -1,0 +1,38 @@
+"""The hardware and software that a figure was measured with."""
+
+import os
+import platform
+import subprocess
+from importlib import metadata
+from pathlib import Path
+
+_LIBRARIES = ("riskbounds", "hypothesis", "cvxpy", "numba", "numpy", "scipy")
+
+
+def cores() -> int:
+    """Those that this process may use, which under a job scheduler are fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def processor() -> str:
+    details = Path("/proc/cpuinfo")
+    lines = details.read_text().splitlines() if details.exists() else []
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return next(names, platform.machine())
+
+
+def hardware() -> str:
+    return f"{processor()}, {cores()} cores"
+
+
+def commit(folder: Path) -> str | None:
+    """That of the repository around `folder`, if there is one."""
+    line = ["git", "-C", str(folder), "describe", "--always", "--dirty", "--exclude=*"]
+    try:
+        return subprocess.run(line, capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None
+
+
+def versions() -> dict[str, str]:
+    return {"Python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}

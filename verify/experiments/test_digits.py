@@ -1,0 +1,43 @@
+"""Appendix E.1, Figure 1: the training loss converges, and the generalization error and test loss level off."""
+
+import itertools
+from typing import Any
+
+import pytest
+
+from riskbounds.experiments.digits_record import DOMAINS, Digits
+from riskbounds.experiments.optimizers import RATES
+from riskbounds.results import prepare_folder
+from riskbounds.session import report_folder
+
+pytestmark = pytest.mark.digits
+
+_OBSERVATIONS = ("training-loss-converges", "generalization-error-levels-off", "test-loss-levels-off")
+
+
+def _case(domain: str, optimizer: str, id: str) -> Any:
+    why_not = None
+    if domain == "free" and id.endswith("levels-off"):
+        why_not = "the training split is separable, so the weights and the test loss keep growing"
+    if domain == "ball" and optimizer != "sgd" and id == "training-loss-converges":
+        why_not = "a rescaled step with a Euclidean projection does not stop at the minimum"
+    marks = [pytest.mark.xfail(reason=why_not, raises=AssertionError, strict=True)] if why_not else []
+    return pytest.param(domain, optimizer, id, marks=marks)
+
+
+@pytest.fixture(scope="module")
+def record(pytestconfig: pytest.Config) -> Digits:
+    from riskbounds.experiments.digits import run_digits
+
+    prepare_folder(folder := report_folder(pytestconfig))
+    (found := run_digits()).save(folder)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("domain", "optimizer", "id"),
+    list(itertools.starmap(_case, itertools.product(DOMAINS, RATES, _OBSERVATIONS))),
+)
+def test_observation(record: Digits, domain: str, optimizer: str, id: str) -> None:
+    (observation,) = (one for one in record.observations(domain, optimizer) if one.id == id)
+    assert observation.seen, str(observation)
