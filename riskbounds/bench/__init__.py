@@ -1,0 +1,1 @@
+"""Our kernels beside their peers, and a user's optimizer beside ours."""

@@ -1,0 +1,28 @@
+"""All workloads, and timing them side by side."""
+
+from collections.abc import Iterable
+from importlib import metadata
+from importlib.util import find_spec
+
+from riskbounds import machine
+from riskbounds.bench import cifar, engine, minima, optimizers
+from riskbounds.bench.timings import OURS, Timings
+from riskbounds.bench.workload import Workload, best_seconds
+
+
+def all_workloads(device: str = "cpu") -> list[Workload]:
+    """Only the CIFAR step uses `device`."""
+    return [*optimizers.workloads(), *minima.workloads(), *cifar.workloads(device), *engine.workloads()]
+
+
+def measure(workloads: Iterable[Workload]) -> Timings:
+    peers = {name: metadata.version(name) for name in ("jax", "torch") if find_spec(name)}
+    timings = Timings(machine.hardware(), machine.versions() | peers, {}, {})
+    for workload in workloads:
+        seconds, first, results = timings.seconds.setdefault(workload.name, {}), {}, {}
+        for name in workload.installed():
+            call, results[name], first[name] = workload.first_call(name)
+            workload.check(name, results[name], results[OURS])
+            seconds[name] = float(f"{best_seconds(call):.4g}")
+        timings.first_call[workload.name] = {name: round(value, 3) for name, value in first.items()}
+    return timings
