@@ -3,13 +3,22 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: verify test lint quality
+.PHONY: verify test digits bench reports lint quality
 
 verify: $(VENV)/installed
-	$(BIN)/pytest verify
+	$(BIN)/pytest verify $(ARGS)
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest tests -n auto --dist worksteal
+	$(BIN)/pytest tests -n auto --dist worksteal $(ARGS)
+
+digits: $(VENV)/installed
+	$(BIN)/pytest verify -m digits $(ARGS)
+
+bench: $(VENV)/installed-dev
+	$(BIN)/riskbounds bench $(ARGS)
+
+reports: $(VENV)/installed
+	$(BIN)/riskbounds verify --diagnose --report reports
 
 quality: $(VENV)/installed-dev
 	$(BIN)/pytest tests/quality -m exhaustive -n auto --dist worksteal

@@ -7,6 +7,7 @@ from typing import Any
 import pytest
 
 from riskbounds.claims import Claim
+from riskbounds.locations import source_name
 from riskbounds.losses import InvalidInput
 from riskbounds.results import Result
 from riskbounds.session import options_of
@@ -19,16 +20,26 @@ class ClaimItem(pytest.Item):
         self.riskbounds_claim = claim
         self.riskbounds_result: Result | None = None
 
-    def runtest(self) -> None:
+    def check(self, claim: Claim) -> Result:
+        """On Dask, the session puts a wait for the worker's result in its place."""
         from riskbounds.verdicts import check
 
+        return check(claim, options_of(self.config))
+
+    def runtest(self) -> None:
         claim = self.riskbounds_claim
         try:
-            result = self.riskbounds_result = check(claim, options_of(self.config))
+            result = self.riskbounds_result = self.check(claim)
         except Exception as error:
             reason = str(error) if isinstance(error, InvalidInput) else f"{type(error).__name__}: {error}"
             self.riskbounds_result = Result(
-                claim.id, "inconclusive", claim.expected, reason, claim.description, fault=True
+                claim.id,
+                "inconclusive",
+                claim.expected,
+                reason,
+                claim.description,
+                fault=True,
+                source=source_name(claim.source),
             )
             if isinstance(error, InvalidInput):
                 raise pytest.fail.Exception(

@@ -8,8 +8,8 @@ from riskbounds.claims import Claim
 from riskbounds.losses import InvalidInput
 
 
-def load_claims(path: Path) -> dict[str, Claim]:
-    """The claims of a Python file, or of the test files below a folder."""
+def load_claims(path: Path, module: str | None = None) -> dict[str, Claim]:
+    """The claims of a Python file, or of the test files below a folder. `module` is the file's full name."""
     if not path.exists():
         raise InvalidInput(f"cannot find {path}; name the file that declares the claim")
     claims: dict[str, Claim] = {}
@@ -17,7 +17,7 @@ def load_claims(path: Path) -> dict[str, Claim]:
         # As under pytest, a claim's file can import its neighbours.
         sys.path.append(str(file.resolve().parent))
         try:
-            names = runpy.run_path(str(file), run_name=file.stem)
+            names = runpy.run_path(str(file), run_name=module or file.stem)
         except Exception as error:
             raise InvalidInput(f"running {file} raised {type(error).__name__}: {error}") from error
         finally:

@@ -1,7 +1,7 @@
 """One evaluated instance as formulas and numbers."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from riskbounds.losses import Distribution, Instance, Replacement, TrainingSet
 from riskbounds.losses.formulas import describe, number, vector
 from riskbounds.quantities.formulas import nodes
 from riskbounds.quantities.intervals import Triple
+from riskbounds.quantities.latex import latex
 from riskbounds.quantities.laws import ATOMS, STEPS
 from riskbounds.quantities.printing import figure
 from riskbounds.quantities.quantity import Event, Quantity
@@ -44,8 +45,8 @@ def arguments_text(arguments: Mapping[str, Any]) -> list[str]:
     return lines
 
 
-def _definition(node: Quantity) -> str:
-    return f"{node} = {type(node)(node.triple, None, node.laws, node.args, node.op)}"
+def _definition(node: Quantity, show: Callable[[Quantity], str]) -> str:
+    return f"{show(node)} = {show(type(node)(node.triple, None, node.laws, node.args, node.op))}"
 
 
 def _named(*formulas: Quantity) -> list[Quantity]:
@@ -53,11 +54,18 @@ def _named(*formulas: Quantity) -> list[Quantity]:
     return list({str(node): node for node in found if node.symbol and node.op is not None}.values())
 
 
-def statement(part: Part) -> list[str]:
+def statement(part: Part, show: Callable[[Quantity], str] = str, where: str = ", where ") -> list[str]:
     """The inequality, then a line for each name that it uses."""
-    condition = [] if part.condition is None else [part.condition]
-    first = f"{part.inequality}" + "".join(f", where {event}" for event in condition)
-    return [first, *map(_definition, _named(part.inequality, *condition))]
+    formulas = [part.inequality] + ([] if part.condition is None else [part.condition])
+    return [where.join(map(show, formulas)), *(_definition(node, show) for node in _named(*formulas))]
+
+
+def typeset(outcome: Outcome) -> dict[str, str]:
+    """The LaTeX of each line of the statement, and of each hypothesis that is a formula."""
+    lines = {str(event): latex(event) for event in outcome.trial.hypotheses}
+    for part in outcome.parts:
+        lines.update(zip(statement(part), statement(part, latex, r", \quad \text{where} \; "), strict=True))
+    return lines
 
 
 def _method(outcome: Outcome) -> str:

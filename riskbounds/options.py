@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 DEFAULT_REPORT = Path(".riskbounds")
+CIFAR_MIRROR = "https://www.cs.toronto.edu/~kriz"
 
 
 class Effort(NamedTuple):
@@ -51,6 +52,12 @@ def _factor(text: str) -> float:
     raise argparse.ArgumentTypeError(f"must be a finite number that is not negative, not {text!r}")
 
 
+def count(text: str) -> int:
+    if not (text.isdecimal() and int(text) >= 1):
+        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, not {text!r}")
+    return int(text)
+
+
 FLAGS: dict[str, dict[str, Any]] = {
     "claim": {
         "action": "append",
@@ -90,13 +97,33 @@ FLAGS: dict[str, dict[str, Any]] = {
     "standardize": {"action": "store_true", "help": "with --data: give each column mean 0 and variance 1"},
     "report": {
         "type": Path,
-        "default": DEFAULT_REPORT,
         "metavar": "DIR",
-        "help": f"where results and witnesses go (default {DEFAULT_REPORT})",
+        "help": f"write the results, a page and badges there (default: only the results, in {DEFAULT_REPORT})",
     },
+    "workers": {"type": count, "metavar": "N", "help": "how many processes to use on this machine"},
+    "scheduler": {"metavar": "ADDRESS", "help": "run on this Dask scheduler's workers"},
+}
+CIFAR_FLAGS: dict[str, dict[str, Any]] = {
+    "data": {
+        "type": Path,
+        "metavar": "DIR",
+        "help": "a folder with the CIFAR files (default: download them)",
+    },
+    "mirror": {
+        "default": CIFAR_MIRROR,
+        "metavar": "URL",
+        "help": "where to download the CIFAR archives from",
+    },
+    "plain": {"action": "store_true", "help": "train with the plain fp32 step"},
 }
 
 
-def add_flags(add: Callable[..., Any], prefix: str = "") -> None:
-    for name, settings in FLAGS.items():
+def add_flags(add: Callable[..., Any], flags: dict[str, dict[str, Any]], prefix: str = "") -> None:
+    for name, settings in flags.items():
         add(f"--{prefix}{name}", **settings)
+
+
+def uses_dask(option: argparse.Namespace) -> bool:
+    """From pytest's options. With -n, the user has chosen xdist."""
+    long = option.riskbounds_effort == "thorough" and len(option.riskbounds_claim) != 1
+    return bool(option.riskbounds_scheduler or long) and getattr(option, "numprocesses", None) is None

@@ -1,21 +1,35 @@
 """The pytest entry point. It imports nothing heavy, and does nothing in a run without claims."""
 
 import sys
+from collections.abc import Generator
 from typing import Any
 
 import pytest
 
-from riskbounds.options import add_flags
+from riskbounds.options import CIFAR_FLAGS, FLAGS, add_flags, uses_dask
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    add_flags(parser.getgroup("riskbounds").addoption, prefix="riskbounds-")
+    group = parser.getgroup("riskbounds")
+    add_flags(group.addoption, FLAGS, prefix="riskbounds-")
+    add_flags(group.addoption, CIFAR_FLAGS, prefix="riskbounds-cifar-")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, Any]:
+    option = config.option
+    if (option.riskbounds_workers or 1) > 1 and not (uses_dask(option) or hasattr(config, "workerinput")):
+        option.numprocesses, option.dist = option.riskbounds_workers, "worksteal"
+    return (yield)
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    from riskbounds.selection import Selection
     from riskbounds.session import Session
 
-    config.pluginmanager.register(Session(config), "riskbounds-session")
+    selection = Selection(config)
+    config.pluginmanager.register(selection, "riskbounds-selection")
+    config.pluginmanager.register(Session(config, selection), "riskbounds-session")
 
 
 @pytest.hookimpl(tryfirst=True)

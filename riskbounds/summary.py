@@ -38,7 +38,7 @@ def verdict_table(results: list[Result]) -> str:
     notes = "".join(
         f"\n{result.id} rests on declared constants, which a search could not break: {', '.join(names)}"
         for result in results
-        if (names := [name for name, source in result.constants.items() if "declared" in source])
+        if (names := result.declared_constants)
     )
     return f"{table}\n{notes}\n{counts}; {f'{surprises} not' if surprises else 'all'} as declared"
 
@@ -57,7 +57,7 @@ def _slope(slope: dict[str, float]) -> str:
     return f"{slope['slope']:+.2f} +- {slope['margin']:.2f}"
 
 
-def _diagnostics(found: dict[str, Any]) -> Iterator[str]:
+def diagnostics_text(found: dict[str, Any]) -> Iterator[str]:
     if found.get("units") is not None:
         yield "\nUnits, under f -> a f and w -> b w"
         mismatches = [
@@ -104,4 +104,4 @@ def explanation(result: Result) -> str:
             f"\nSharpness {sharpness_text(result.sharpness)}, reached on",
             indented(result.sharpest["text"]),
         ]
-    return "\n".join([*blocks, *_diagnostics(result.diagnostics)])
+    return "\n".join([*blocks, *diagnostics_text(result.diagnostics)])

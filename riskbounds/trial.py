@@ -14,6 +14,7 @@ from riskbounds.losses.arithmetic import Array, high_precision, precise
 
 # In multiply-adds. An interpreted high-precision kernel does about a million a second.
 _MAX_PRECISE_WORK = 1e6
+DRAWN_STEPS = 100
 
 
 class Excluded(Exception):
@@ -50,6 +51,8 @@ class Trial:
     """Before a violation counts, attack what the user declared at the points that it rests on."""
     dropped: Any = None
     """An assumption, or the name of a hypothesis, to ignore."""
+    drawn: list[tuple[Any, Array]] | None = None
+    """If it is given, it receives each risk that an algorithm runs on, with the first iterates."""
 
     work: float = field(default=0.0, init=False)
     intervals: int = field(default=0, init=False)
@@ -98,6 +101,10 @@ class Trial:
     def note_points(self, points: Array) -> None:
         if self.audit:
             self.points.append(points.reshape(-1, points.shape[-1])[:4096])
+
+    def note_path(self, risk: Any, iterates: Array) -> None:
+        if self.drawn is not None:
+            self.drawn.append((risk, iterates[:, 0, : DRAWN_STEPS + 1, 0]))
 
     def wants_check(self, what: str) -> bool:
         """True the first time that it is asked about `what`, if cvxpy is to check this trial's minima."""

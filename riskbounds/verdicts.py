@@ -8,8 +8,10 @@ from threadpoolctl import threadpool_limits
 from riskbounds import witnesses
 from riskbounds.claims import Claim, Expectation
 from riskbounds.diagnostics import diagnose
+from riskbounds.illustration import measured_points, scene
 from riskbounds.judging import Status
-from riskbounds.narration import statement
+from riskbounds.locations import source_name
+from riskbounds.narration import statement, typeset
 from riskbounds.options import EFFORTS, Options
 from riskbounds.results import Result, Verdict, witness_path
 from riskbounds.search.cases import Case, problem_of
@@ -90,6 +92,8 @@ def check(claim: Claim, options: Options | None = None) -> Result:
         if witness and not (extreme and extreme.outcome.ratio > witness.outcome.ratio):
             extreme = witness
         diagnostics = diagnose(claim, options, census, extreme, witness is not None)
+        drawn = witness or extreme
+        picture, points = drawn and scene(claim, drawn), measured_points(extreme, census.found)
 
     verdict: Verdict
     verdict, reason = ("refuted", "a confirmed counterexample") if witness else _unrefuted(prober, census)
@@ -116,4 +120,8 @@ def check(claim: Claim, options: Options | None = None) -> Result:
         constants={name: problem.provenance(name) for name in _CONSTANTS} if problem else {},
         informative_shapes=census.shapes(),
         diagnostics=diagnostics,
+        source=source_name(claim.source),
+        latex=typeset(shown.outcome),
+        points=points,
+        scene=picture,
     )

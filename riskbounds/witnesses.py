@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from riskbounds import own_problem
 from riskbounds.claims import Claim
 from riskbounds.judging import Outcome, judge
 from riskbounds.loading import load_claims
-from riskbounds.locations import bundled_claims
+from riskbounds.locations import bundled_claims, source_name
 from riskbounds.losses import Instance, InvalidInput
 from riskbounds.narration import narrate
 from riskbounds.options import Table
@@ -40,11 +39,10 @@ def _stored(claim: Claim, name: str, value: Any) -> Any:
 
 
 def document(claim: Claim, found: Found, scale_bound: float) -> dict[str, Any]:
-    bundled = claim.source.resolve().is_relative_to(bundled_claims())
     return {
         "format": FORMAT,
         "claim": claim.id,
-        "source": None if bundled else Path(os.path.relpath(claim.source)).as_posix(),
+        "source": source_name(claim.source),
         "ratio": found.outcome.ratio,
         "text": narrate(found.case.arguments, found.outcome),
         "scale_bound": scale_bound,

@@ -23,6 +23,7 @@ def test_the_wheel_has_every_module_under_one_import_name(command, tmp_path):
     sources = {
         f"{package}/{path.relative_to(ROOT / folder).as_posix()}"
         for folder, package in FOLDERS.items()
-        for path in (ROOT / folder).rglob("*.py")
+        for path in (ROOT / folder).rglob("*.*")
+        if "__pycache__" not in path.parts
     }
-    assert installed == sources | {"riskbounds/py.typed"}
+    assert installed == sources

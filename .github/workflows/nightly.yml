@@ -1,0 +1,33 @@
+name: Thorough search
+
+on:
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  search:
+    runs-on: ubuntu-latest
+    timeout-minutes: 180
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: constraints.txt
+      - name: Search, with the run's id as a fresh seed
+        run: >-
+          make verify ARGS="--riskbounds-effort=thorough --riskbounds-seed=$GITHUB_RUN_ID
+          --riskbounds-report=site --junitxml=site/junit.xml"
+      - name: Write the job summary
+        if: ${{ !cancelled() }}
+        run: cat site/README.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: thorough-report
+          path: site

@@ -1,0 +1,1 @@
+"""Saved results as a page, a summary, badges and figures."""

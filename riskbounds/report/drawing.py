@@ -1,0 +1,45 @@
+"""The style of all plots, and a figure as small SVG."""
+
+import contextlib
+import io
+import re
+from typing import Any
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+BLUE, ORANGE, GREEN, RED, GREY = "#1f6fb2", "#d9730d", "#2e7d32", "#c62828", "#6b7280"
+_STYLE = {
+    "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "axes.prop_cycle": f"cycler(color={[BLUE, ORANGE, GREEN, RED, GREY]})",
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-3, 4),
+    "legend.fontsize": 8,
+    "legend.framealpha": 0.85,
+    "legend.edgecolor": "none",
+    "lines.linewidth": 1.3,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "riskbounds",
+    # A user's text stays text, whatever dollar signs it has.
+    "text.parse_math": False,
+}
+
+
+def styled() -> contextlib.AbstractContextManager[Any]:
+    return matplotlib.style.context(_STYLE, after_reset=True)
+
+
+def power_of_ten(exponent: float, _position: Any = None) -> str:
+    return f"{10**exponent:.3g}" if -4 < exponent < 5 else f"1e{exponent:.0f}"
+
+
+def as_svg(figure: Figure) -> str:
+    text = io.StringIO()
+    figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    svg = text.getvalue()[text.getvalue().index("<svg") :]
+    svg = re.sub(r' (?:d|x|y|transform)="[^"]*"', lambda found: re.sub(r"(\.\d\d)\d+", r"\1", found[0]), svg)
+    return re.sub(r'<g id="[^"]*"', "<g", re.sub(r"\s+", " ", svg).replace("> <", "><")) + "\n"

@@ -1,0 +1,111 @@
+"""The figures of the experiments and of the benchmarks."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
+from riskbounds.bench.timings import Timings
+from riskbounds.experiments.cifar.records import Record
+from riskbounds.experiments.digits_record import DOMAINS, Digits
+from riskbounds.experiments.optimizers import TITLES
+from riskbounds.report.drawing import BLUE, GREEN, GREY, ORANGE, RED, as_svg
+
+_CURVES = {
+    "train_loss": "training loss",
+    "generalization_error": "test minus training loss",
+    "test_loss": "test loss",
+}
+_COLORS = dict(zip(TITLES, (BLUE, ORANGE, GREEN), strict=True))
+
+
+def _log_scale(axes: Any, which: str) -> None:
+    axes.set(**{f"{which}scale": "log"})
+    axis = getattr(axes, f"{which}axis")
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_locator(NullLocator())
+
+
+def _panels(rows: Sequence[str], title: str) -> tuple[Figure, Any]:
+    figure = Figure((10, 0.4 + 2.7 * len(rows)), layout="constrained")
+    figure.suptitle(title)
+    grid = figure.subplots(len(rows), len(_CURVES), squeeze=False)
+    for row, heading in zip(grid, rows, strict=True):
+        row[0].set_ylabel(heading)
+        for axes, name in zip(row, _CURVES.values(), strict=True):
+            axes.set(title=name, xlabel="epoch")
+            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    return figure, grid
+
+
+def digits_figure(digits: Digits) -> str:
+    figure, grid = _panels(
+        list(DOMAINS.values()), f"Logistic regression on digits: {digits.label} (mean and range)"
+    )
+    for row, domain in zip(grid, DOMAINS, strict=True):
+        for axes, name in zip(row, _CURVES, strict=True):
+            for optimizer, color in _COLORS.items():
+                values = np.array(digits.by_seed(domain, optimizer, name))
+                axes.fill_between(
+                    digits.epochs, values.min(axis=0), values.max(axis=0), color=color, alpha=0.12, lw=0
+                )
+                axes.plot(digits.epochs, values.mean(axis=0), color=color, label=TITLES[optimizer])
+            if name != "generalization_error":
+                _log_scale(axes, "y")
+    grid[1, 0].axhline(np.mean(digits.least_on_ball), color=GREY, ls="--", lw=0.8, label="least on the ball")
+    grid[1, 0].legend()
+    return as_svg(figure)
+
+
+def cifar_figure(records: Sequence[Record]) -> str:
+    """Runs on one data set, with a row for each depth. Each curve's label says if its run is not a full one."""
+    depths, name = sorted({record.run.depth for record in records}), records[0].run.dataset
+    whole = all(record.label == "full run" for record in records)
+    title = name.replace("cifar", "CIFAR-") + ("" if whole else ": NOT the full recipe throughout")
+    figure, grid = _panels([f"ResNet-{depth}" for depth in depths], title)
+    for record in records:
+        label = TITLES[record.run.optimizer] + ("" if record.label == "full run" else f", {record.label}")
+        for axes, curve in zip(grid[depths.index(record.run.depth)], _CURVES, strict=True):
+            epochs, marker = range(1, len(record.epochs) + 1), "." * (len(record.epochs) < 30)
+            axes.plot(
+                epochs, record.curve(curve), marker=marker, color=_COLORS[record.run.optimizer], label=label
+            )
+    for row in grid:
+        row[0].legend(fontsize=7)
+    return as_svg(figure)
+
+
+def ratio_figure(timings: Timings) -> str | None:
+    rows = timings.compared("optimizer/")
+    if not rows:
+        return None
+    figure = Figure((8, 0.8 + 0.2 * len(rows)), layout="constrained")
+    axes, ratios = figure.subplots(), np.array([row.ratio for row in rows])
+    names = [row.name.removeprefix("optimizer/") for row in rows]
+    axes.barh(names, ratios - 1, left=1, color=[BLUE if ratio >= 1 else RED for ratio in ratios])
+    axes.axvline(1, color="black", lw=0.8)
+    axes.set(xlabel="times as fast as the fastest peer", ylim=(len(rows) - 0.4, -0.6))
+    _log_scale(axes, "x")
+    return as_svg(figure)
+
+
+def convergence_figure(gaps: Mapping[str, tuple[Any, float]], target: float) -> str:
+    """For each optimizer: the certified gap after each step, and the seconds that a step takes."""
+    figure = Figure((9, 3.4), layout="constrained")
+    by_steps, by_time = figure.subplots(1, 2, sharey=True)
+    for values, seconds in gaps.values():
+        steps = np.arange(1, len(values) + 1)
+        by_steps.plot(steps, values)
+        by_time.plot(steps * seconds, values)
+    for axes, label in ((by_steps, "steps"), (by_time, "seconds")):
+        axes.axhline(target, color=GREY, ls="--", lw=0.8)
+        axes.set_xlabel(label)
+        _log_scale(axes, "x")
+    _log_scale(by_steps, "y")
+    by_steps.set_ylabel("certified gap")
+    by_steps.legend(by_steps.lines[: len(gaps)], list(gaps))
+    return as_svg(figure)
