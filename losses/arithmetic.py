@@ -14,6 +14,8 @@ from numba.extending import overload, register_jitable
 from numpy.typing import NDArray
 
 from riskbounds.losses import exponential
+from riskbounds.losses.lanes import lane_of, with_lane
+from riskbounds.losses.packs import PACK, WIDTH, define, llvm_function
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -75,16 +77,36 @@ def precise(values: Array) -> Array:
     return np.frompyfunc(lambda number: gmpy2.mpfr(number, PRECISE_BITS), 1, 1)(values)
 
 
+def _lane_by_lane(native: Any) -> Any:
+    def apply(x: Any) -> Any:
+        result, value = x, 0.0
+        for lane in range(WIDTH):
+            # Spare lanes repeat the last run, and a call costs more than this test.
+            if lane == 0 or lane_of(x, lane) != lane_of(x, lane - 1):
+                value = native(lane_of(x, lane))
+            result = with_lane(result, lane, value)
+        return result
+
+    return apply
+
+
 def _elementary(name: str, native: Any = None) -> Callable[[float], float]:
-    native, exact = native or getattr(math, name), getattr(gmpy2, name)
+    """`native`, if given, takes packs too."""
+    single, exact = native or getattr(math, name), getattr(gmpy2, name)
 
     def function(x: float) -> float:
         return exact(x)
 
+    def implementation(x: Any) -> Any:
+        return _lane_by_lane(single) if x == PACK and not native else lambda x: single(x)
+
     function.__qualname__ = name
-    overload(function, strict=False, inline="always")(lambda x: lambda x: native(x))
+    overload(function, strict=False, jit_options={"forceinline": True, "_nrt": False})(implementation)
     return function
 
 
-log1p, sqrt, sin, cos, floor = map(_elementary, ["log1p", "sqrt", "sin", "cos", "floor"])
+define(math.sqrt, 1, PACK, PACK, llvm_function("sqrt"))
+define(math.floor, 1, PACK, PACK, llvm_function("floor"))
+log1p, sin, cos = map(_elementary, ["log1p", "sin", "cos"])
+sqrt, floor = _elementary("sqrt", math.sqrt), _elementary("floor", math.floor)
 exp = _elementary("exp", exponential.exp)

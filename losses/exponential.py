@@ -1,11 +1,13 @@
-"""exp in plain arithmetic. A call to the C library's keeps the loop around it from being vectorized."""
+"""exp in plain arithmetic. A call to the C library's would take a pack's lanes one at a time."""
 
 import math
 from typing import Any
 
 from llvmlite import ir
-from numba import types
 from numba.extending import intrinsic, register_jitable
+
+from riskbounds.losses.lanes import where
+from riskbounds.losses.packs import INDICES, PACK
 
 # Adding this rounds to a whole number, which is then in the low bits of the sum.
 _ROUNDER = 1.5 * 2**52
@@ -16,21 +18,21 @@ _C2, _C3, _C4, _C5, _C6, _C7, _C8, _C9, _C10, _C11, _C12, _C13 = (1 / math.facto
 
 
 @intrinsic
-def _power_of_two(_typing: Any, _rounded: Any) -> Any:
+def _power_of_two(_typing: Any, rounded: Any) -> Any:
     """2^n, from n + _ROUNDER."""
 
     def build(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        bits = ir.IntType(64)
+        bits = INDICES.vector if rounded == PACK else ir.IntType(64)
         exponent = builder.add(builder.bitcast(arguments[0], bits), bits(1023))
-        return builder.bitcast(builder.shl(exponent, bits(52)), ir.DoubleType())
+        return builder.bitcast(builder.shl(exponent, bits(52)), arguments[0].type)
 
-    return types.float64(types.float64), build
+    return rounded(rounded), build
 
 
 @register_jitable(error_model="numpy", _nrt=False, forceinline=True)
 def exp(x: float) -> float:
     """For compiled code and x <= 0, within two units in the last place."""
-    x = -746.0 if x < -746.0 else x
+    x = where(x < -746.0, -746.0, x)
     rounded = x * _LOG2_E + _ROUNDER
     n = rounded - _ROUNDER
     r = (x - n * _LOG_2) - n * _LOG_2_REST

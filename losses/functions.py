@@ -34,8 +34,7 @@ def registered(name: str) -> Callable[..., Any]:
     return _REGISTERED[name]
 
 
-@functools.lru_cache(maxsize=64)
-def _batched(function: Callable[..., Any], order: int) -> Any:
+def _scalar(function: Callable[..., Any]) -> Callable[..., Any]:
     import torch
 
     def scalar(*arguments: Any) -> Any:
@@ -49,14 +48,39 @@ def _batched(function: Callable[..., Any], order: int) -> Any:
             raise InvalidInput(f"{function.__name__} must return a torch tensor with one number, not {found}")
         return result.reshape(())
 
-    derivative: Any = scalar
+    return scalar
+
+
+@functools.lru_cache(maxsize=64)
+def _batched(function: Callable[..., Any], order: int) -> Any:
+    import torch
+
+    derivative = _scalar(function)
     for transform in (torch.func.grad, torch.func.jacrev)[:order]:
         derivative = transform(derivative)
     return torch.func.vmap(derivative)
 
 
-def evaluate(name: str, order: int, device: str, *arguments: Array) -> Array:
-    """The derivative in the first argument, for each row of all arguments, in float64."""
+@functools.lru_cache(maxsize=64)
+def _mixed(function: Callable[..., Any], order: int) -> Any:
+    """Every point against every atom, so that a product of the two becomes one of matrices."""
+    import torch
+
+    table = torch.func.vmap(torch.func.vmap(_scalar(function), (None, 0)), (0, None))
+
+    @torch.enable_grad()
+    def mixed(points: Any, data: Any, frequencies: Any) -> Any:
+        values = table(points.requires_grad_(order == 1), data)
+        if order == 0:
+            return (values * frequencies).sum(dim=1)
+        if not values.requires_grad:
+            return torch.zeros_like(points)
+        return torch.autograd.grad(values, points, frequencies, materialize_grads=True)[0]
+
+    return mixed
+
+
+def _call(name: str, transform: Any, order: int, device: str, *arguments: Array) -> Array:
     try:
         import torch
     except ModuleNotFoundError as error:
@@ -66,13 +90,18 @@ def evaluate(name: str, order: int, device: str, *arguments: Array) -> Array:
 
     function = registered(name)
     try:
-        result = _batched(function, order)(*(torch.tensor(rows, device=device) for rows in arguments))
+        result = transform(function, order)(*(torch.tensor(rows, device=device) for rows in arguments))
     except InvalidInput:
         raise
     except Exception as error:
         cause = f"{type(error).__name__}: {str(error).splitlines()[0] if str(error) else ''}"
         raise InvalidInput(f"{name} raised {cause}") from error
-    values = result.detach().cpu().numpy()
+    return result.detach().cpu().numpy()
+
+
+def evaluate(name: str, order: int, device: str, *arguments: Array) -> Array:
+    """The derivative in the first argument, for each row of all arguments, in float64."""
+    values = _call(name, _batched, order, device, *arguments)
     if values.dtype != np.float64:
         raise InvalidInput(f"{name} must compute in float64, but returned {values.dtype}")
     if not np.isfinite(values).all():
@@ -82,3 +111,8 @@ def evaluate(name: str, order: int, device: str, *arguments: Array) -> Array:
             f"the {what} of {name} is NaN or infinite at {[rows[row].tolist() for rows in arguments]}"
         )
     return values
+
+
+def mixtures(name: str, order: int, device: str, points: Array, data: Array, frequencies: Array) -> Array:
+    """The value or gradient at each point, of the mixture of atoms in its row of frequencies. It may be NaN."""
+    return _call(name, _mixed, order, device, points, data, frequencies)

@@ -1,10 +1,12 @@
 """Dense linear algebra for kernels. At d = 1 or 2 a LAPACK call costs more than the whole computation."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from riskbounds.losses.arithmetic import Array, allocating, inlined, portable, sqrt
+from riskbounds.losses.lanes import lane_of, take, width, with_lane
 
 
 @inlined
@@ -35,29 +37,49 @@ def copy(source: Array, target: Array) -> None:
         target[i] = source[i]
 
 
-@portable
-def to_columns(rows: Array, columns: Array) -> None:
-    """Transpose as many leading rows as there are columns."""
-    for lane in range(columns.shape[1]):
-        for i in range(len(columns)):
-            columns[i, lane] = rows[lane, i]
-
-
-@portable
-def to_rows(columns: Array, rows: Array) -> None:
-    for lane in range(columns.shape[1]):
-        for i in range(len(columns)):
-            rows[lane, i] = columns[i, lane]
+@inlined
+def load_rows(matrix: Array, rows: Any, packs: Array) -> None:
+    """Give each lane as much of its row as `packs` has room for."""
+    for i in range(len(packs)):
+        packs[i] = take(matrix[:, i], rows)
 
 
 @inlined
-def column_squares(matrix: Array, squares: Array) -> None:
-    """The squared length of each column."""
-    for lane in range(matrix.shape[1]):
-        squares[lane] = matrix[0, lane] * matrix[0, lane]
-    for i in range(1, len(matrix)):
-        for lane in range(matrix.shape[1]):
-            squares[lane] += matrix[i, lane] * matrix[i, lane]
+def read_lane(packs: Array, lane: int, vector: Array) -> None:
+    for i in range(len(vector)):
+        vector[i] = lane_of(packs[i], lane)
+
+
+@portable
+def write_lane(vector: Array, lane: int, packs: Array) -> None:
+    for i in range(len(vector)):
+        packs[i] = with_lane(packs[i], lane, vector[i])
+
+
+@portable
+def store_rows(packs: Array, matrix: Array) -> None:
+    """Each lane into its row, as far as there are rows."""
+    for lane in range(min(width(matrix), len(matrix))):
+        read_lane(packs, lane, matrix[lane])
+
+
+@inlined
+def add_product(matrix: Array, x: Array, y: Array) -> None:
+    """y += matrix @ x. Four rows at a time share each load of x, and their sums overlap."""
+    blocked = len(y) - len(y) % 4
+    for i in range(0, blocked, 4):
+        rows, sums = matrix[i:], y[i:]
+        a, b, c, d = sums[0], sums[1], sums[2], sums[3]
+        for j in range(len(x)):
+            a, b, c, d = (
+                a + rows[0, j] * x[j],
+                b + rows[1, j] * x[j],
+                c + rows[2, j] * x[j],
+                d + rows[3, j] * x[j],
+            )
+        sums[0], sums[1], sums[2], sums[3] = a, b, c, d
+    for i in range(blocked, len(y)):
+        y[i] += dot(x, matrix[i])
 
 
 @portable

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from riskbounds.losses.arithmetic import Array, cos, exp, floor, inlined, log1p, portable, sin, sqrt
+from riskbounds.losses.lanes import anywhere, where
 
 LINEAR, SQUARE, QUARTIC, LOGISTIC, PSEUDO_HUBER, PROFILE, COSINE, SPLINE = range(8)
 NAMES = ("linear", "square", "quartic", "logistic", "pseudo_huber", "profile", "cosine", "spline")
@@ -24,8 +25,9 @@ CONVEX = (LINEAR, SQUARE, QUARTIC, LOGISTIC, PSEUDO_HUBER, PROFILE)
 def profile_table(knots: Array, levels: Array) -> Array:
     """Taylor coefficients of the function with phi(0) = phi'(0) = 0 whose phi'' interpolates `levels`.
 
-    A row is a knot, then phi and its three derivatives just right of it. The first row is the piece left of
-    all knots. Zero is made a knot, and phi is integrated outwards from there, so that nothing cancels.
+    A row is a knot, then phi and its three derivatives just right of it, then the first four again for the end
+    of the piece that is nearer to zero. The first row is the piece left of all knots. Zero is made a knot, and
+    phi is integrated and expanded outwards from there, so that nothing cancels.
     """
     table = np.zeros((len(knots) + 1, 5), dtype=knots.dtype)
     table[1:, 0], table[1:, 3] = knots, levels
@@ -40,19 +42,15 @@ def profile_table(knots: Array, levels: Array) -> Array:
         zero += 1
     for row in (*range(zero + 1, len(table)), *range(zero - 1, 0, -1)):
         inner = row - 1 if row > zero else row + 1
-        expansion = _expansion(table, inner, table[min(row, inner), 4])
-        table[row, 1], table[row, 2] = (taylor(order, table[row, 0], expansion) for order in (0, 1))
+        expansion = (*table[inner, :4], table[min(row, inner), 4])
+        table[row, 1], table[row, 2] = (_taylor(order, table[row, 0], expansion) for order in (0, 1))
     table[0, :4] = table[1, :4]
-    return table
+    rows = np.arange(len(table))
+    return np.hstack([table, table[rows + (rows < zero), :4]])
 
 
 @inlined
-def _expansion(table: Array, row: int, jerk: float) -> tuple[float, float, float, float, float]:
-    return table[row, 0], table[row, 1], table[row, 2], table[row, 3], jerk
-
-
-@inlined
-def taylor(order: int, u: float, expansion: tuple[float, float, float, float, float]) -> float:
+def _taylor(order: int, u: float, expansion: tuple[float, float, float, float, float]) -> float:
     knot, value, slope, level, jerk = expansion
     v = u - knot
     if order == 0:
@@ -63,26 +61,32 @@ def taylor(order: int, u: float, expansion: tuple[float, float, float, float, fl
 
 
 @inlined
-def profile_piece(table: Array, row: int) -> tuple[float, float, float, float, float]:
-    """The end of a piece that is nearer to zero, and the Taylor coefficients there."""
-    inner = row + 1 if row + 1 < len(table) and table[row + 1, 0] <= 0 else row
-    return _expansion(table, inner, table[row, 4])
+def _piece(table: Array, row: int) -> tuple[float, float, float, float, float]:
+    return table[row, 5], table[row, 6], table[row, 7], table[row, 8], table[row, 4]
 
 
 @inlined
 def _profile(order: int, u: float, table: Array) -> float:
-    row = 0
-    while row + 1 < len(table) and table[row + 1, 0] <= u:
-        row += 1
-    return taylor(order, u, profile_piece(table, row))
+    first = 0
+    for row in range(1, len(table)):
+        if anywhere(u < table[row, 0]):
+            break
+        first = row
+    result = _taylor(order, u, _piece(table, first))
+    # The lanes of a pack may lie on several pieces.
+    for row in range(first + 1, len(table)):
+        if not anywhere(u >= table[row, 0]):
+            break
+        result = where(u >= table[row, 0], _taylor(order, u, _piece(table, row)), result)
+    return result
 
 
 @inlined
 def _logistic(order: int, u: float) -> float:
     tail = exp(-abs(u))
     if order == 0:
-        return max(u, 0.0) + log1p(tail)
-    sigmoid = (1.0 if u >= 0 else tail) / (1 + tail)
+        return where(u > 0, u, 0.0) + log1p(tail)
+    sigmoid = where(u >= 0, 1.0, tail) / (1 + tail)
     if order == 1:
         return sigmoid
     curvature = tail / ((1 + tail) * (1 + tail))
@@ -106,7 +110,7 @@ def _spline(order: int, u: float) -> float:
         return v * v * (3 - abs(v)) / 6
     if order == 1:
         return v * (1 - abs(v) / 2)
-    return 1 - abs(v) if order == 2 else (-1.0 if v >= 0 else 1.0)
+    return 1 - abs(v) if order == 2 else where(v >= 0, -1.0, 1.0)
 
 
 @inlined

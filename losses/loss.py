@@ -10,14 +10,15 @@ import numpy as np
 from riskbounds.losses import links
 from riskbounds.losses.arithmetic import EPS, Array, precise
 from riskbounds.losses.base import Loss
-from riskbounds.losses.columns import Terms, arrange
 from riskbounds.losses.constants import Constants, derive
 from riskbounds.losses.domains import Domain
 from riskbounds.losses.errors import InvalidInput
+from riskbounds.losses.gradients import Terms, arrange
 from riskbounds.losses.ridges import Ridges, activations, least_curvatures
+from riskbounds.losses.threads import product
 from riskbounds.losses.validation import finite_array
 
-_NO_PROFILE = np.zeros((1, 5))
+_NO_PROFILE = np.zeros((1, 9))
 
 
 @dataclass(eq=False)
@@ -59,6 +60,7 @@ class RidgeLoss(Loss):
         spans = self.domain.support(self.directions)
         self.ridges = Ridges(kinds, self.directions, self.offsets, table, lengths, spans)
         self.rounding = (terms + self.d + 16) * EPS
+        self._arrangements: dict[tuple[bool, bool], tuple[Terms, Array]] = {}
 
     @cached_property
     def _derived(self) -> tuple[Array, Array]:
@@ -108,11 +110,13 @@ class RidgeLoss(Loss):
             return self.ridges
         return self.ridges._replace(table=links.profile_table(precise(self.knots), precise(self.levels)))
 
-    def columns(self, frequencies: Array | None, points: Array) -> tuple[Terms, Array]:
-        """For the kernels, in the arithmetic of `points`: a column for each row of frequencies, or each atom."""
-        exact = points.dtype == object
-        terms, columns = arrange(self.ridges_like(points), self.weights, frequencies is None, exact)
-        return terms, columns if frequencies is None else columns @ frequencies.T
+    def arranged(self, frequencies: Array | None, points: Array) -> tuple[Terms, Array]:
+        """For the kernels, in the arithmetic of `points`: a risk for each row of frequencies, or each atom."""
+        kind = (frequencies is None, points.dtype == object)
+        if kind not in self._arrangements:
+            self._arrangements[kind] = arrange(self.ridges_like(points), self.weights, *kind)
+        terms, risks = self._arrangements[kind]
+        return terms, risks if frequencies is None else product(frequencies, risks)
 
     def derivative(self, order: int, frequencies: Array, points: Array) -> Array:
         return self._weighted(order, frequencies @ self.weights, points)

@@ -9,7 +9,7 @@ from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.errors import SolverFailure
 from riskbounds.losses.loss import RidgeLoss
 from riskbounds.losses.newton import minimize_rows
-from riskbounds.losses.threads import spread
+from riskbounds.losses.threads import product, spread
 
 _CONVERGED = 1e-7
 
@@ -27,7 +27,7 @@ def refine(
 ) -> Minima:
     """Run Newton from `starts`, for each row of frequencies, on the domain within `reach` of `centers`."""
     zeros, domain = np.zeros((len(frequencies), loss.d)), loss.domain
-    points, weights = zeros + starts, frequencies @ loss.weights
+    points, weights = zeros + starts, product(frequencies, loss.weights)
     centers, reaches, found = zeros + centers, zeros[:, 0] + reach, np.empty((len(points), 3))
     problem = loss.term_sizes, loss.rounding, loss.convex, domain.code, domain.extent, domain.diameter
 
@@ -38,7 +38,7 @@ def refine(
         )
 
     # A row takes some tens of gradients, in scalar arithmetic.
-    spread(solve, len(points), 1, 200 * len(points) * loss.terms * (loss.d + 4))
+    spread(solve, len(points), 1, 1000 * len(points) * loss.terms * (loss.d + 4))
     radii, excess, residuals = found.T
     # A risk that is not convex may have no certificate. Its radius and excess then cover the whole region.
     if not residuals.max() <= (_CONVERGED if loss.convex else math.inf):

@@ -12,7 +12,7 @@ import numpy as np
 
 from riskbounds.losses.arithmetic import EPS, Array, compiled, portable
 from riskbounds.losses.linalg import copy, distance, dot, extreme_eigenvalues, length, solve_shifted
-from riskbounds.losses.projections import L2_BALL, add_distance_hessian, add_stiffness, project, workspace
+from riskbounds.losses.projections import L2_BALL, add_distance_hessian, add_stiffness, project
 from riskbounds.losses.ridges import Ridges, gradient_at, hessian_at, hessian_bounds
 
 _MAX_ITERATIONS = 400
@@ -29,7 +29,6 @@ class _Constraints(NamedTuple):
     shifted: Array
     nearest: Array
     normals: Array
-    work: Array
 
 
 @portable
@@ -43,7 +42,7 @@ def _residual(
         for i in range(len(x)):
             sets.shifted[c, i] = x[i] - sets.centers[c, i] + sets.multipliers[c, i] / penalty
             sets.nearest[c, i] = sets.shifted[c, i]
-        project(sets.shapes[c], sets.extents[c], sets.nearest[c], sets.work)
+        project(sets.shapes[c], sets.extents[c], sets.nearest[c])
         for i in range(len(x)):
             sets.normals[c, i] = penalty * (sets.shifted[c, i] - sets.nearest[c, i])
             residual[i] += sets.normals[c, i]
@@ -138,9 +137,7 @@ def minimize_rows(
     result, vectors, matrices = np.empty((rows, 3)), np.empty((3, d)), np.empty((2, d, d))
     state = np.zeros((6, 2, d))
     shapes = np.array([shape, L2_BALL])
-    sets = _Constraints(
-        shapes, state[0], state[1], state[2], state[3], state[4], state[5], workspace(1, points)
-    )
+    sets = _Constraints(shapes, state[0], state[1], state[2], state[3], state[4], state[5])
     copy(extent, sets.extents[0])
     for row in range(rows):
         x, reach = points[row], reaches[row]
@@ -153,7 +150,7 @@ def minimize_rows(
         steepness = max(steepness, 1e-100)
         scales = (rounding * steepness, smoothness, 2 * smoothness + steepness / width, width)
         residual = _descend(ridges, weights[row], sets, scales, x, vectors, matrices)
-        project(shape, extent, x, sets.work)
+        project(shape, extent, x)
 
         # A convex risk needs curvature only near x. Any other needs it wherever a better point could be.
         near = 1e-5 * width if convex else width

@@ -22,6 +22,10 @@ MAX_ATOMS = 500_000
 MAX_CELLS = 25_000_000
 # How many numbers one batch of evaluations may produce.
 _BATCH = 1 << 21
+# Likewise for all pairs of points and atoms, where many functions never make an array of that size.
+_PAIRS = 1 << 23
+# With fewer than one atom in this many in use, it pays to evaluate only those.
+_SPARSE = 8
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -75,8 +79,11 @@ class OpaqueLoss(Loss):
             np.broadcast_to(points, (*shape, self.d)).reshape(-1, self.d),
         )
         step = max(_BATCH // self.atoms, 1)
+        repeated = len(table) != len(rows)
         parts = [
-            self._mixtures(order, table[which[i : i + step]], rows[i : i + step])
+            self._mixtures(
+                order, table[which[i : i + step] if repeated else slice(i, i + step)], rows[i : i + step]
+            )
             for i in range(0, len(rows), step)
         ]
         return np.concatenate(parts).reshape(shape + (self.d,) * order)
@@ -144,6 +151,24 @@ class TorchLoss(OpaqueLoss):
         return np.concatenate(parts).reshape(shape + (self.d,) * order)
 
     def _mixtures(self, order: int, frequencies: Array, points: Array) -> Array:
+        if order < 2 and np.count_nonzero(frequencies) * _SPARSE >= frequencies.size:
+            step = max(_PAIRS // (self.atoms * self.d), 1)
+            found = np.concatenate(
+                [
+                    functions.mixtures(
+                        self.function,
+                        order,
+                        self.device,
+                        points[i : i + step],
+                        self.data,
+                        frequencies[i : i + step],
+                    )
+                    for i in range(0, len(points), step)
+                ]
+            )
+            # Atom by atom, a NaN is traced to its cause, or turns out to be at an atom that is not in the set.
+            if np.isfinite(found).all():
+                return found
         total = np.zeros((len(points), self.d**order))
         rows, atoms = np.nonzero(frequencies)
         step = max(_BATCH // self.d**order, 1)

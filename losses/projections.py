@@ -1,132 +1,89 @@
 """Exact projections onto the domains, in place, and their first- and second-order geometry."""
 
 import math
+from typing import Any
 
-import numpy as np
-
-from riskbounds.losses.arithmetic import Array, allocating, inlined, kernel, portable, sqrt
-from riskbounds.losses.linalg import add_outer, column_squares, copy, distance, length, to_columns, to_rows
+from riskbounds.losses.arithmetic import EPS, Array, inlined, kernel, portable, sqrt
+from riskbounds.losses.lanes import anywhere, where
+from riskbounds.losses.linalg import add_outer, copy, distance, dot, length
 
 L2_BALL, L1_BALL, BOX = range(3)
-_TILE = 64
-
-
-@allocating
-def workspace(columns: int, like: Array) -> Array:
-    return np.zeros((6, columns), dtype=like.dtype)
 
 
 @inlined
-def _onto_box(extent: Array, w: Array, touches: Array) -> None:
-    d, lanes = w.shape
-    for lane in range(lanes):
-        touches[lane] = 0.0
-    for i in range(d):
-        limit = extent[i]
-        for lane in range(lanes):
-            x = w[i, lane]
-            touches[lane] = 1.0 if abs(x) >= limit else touches[lane]
-            x = limit if x > limit else x
-            w[i, lane] = -limit if x < -limit else x
+def _onto_box(extent: Array, w: Array) -> Any:
+    touches = False
+    for i in range(len(w)):
+        x, limit = w[i], extent[i]
+        touches = touches | (abs(x) >= limit)
+        x = where(x > limit, limit, x)
+        w[i] = where(x < -limit, -limit, x)
+    return touches
 
 
 @inlined
-def _onto_l2_ball(radius: float, w: Array, work: Array) -> None:
-    (d, lanes), touches, factors = w.shape, work[0], work[1]
-    column_squares(w, factors)
-    overflows = 0
-    for lane in range(lanes):
-        overflows += factors[lane] == math.inf
-    if overflows:
+def _onto_l2_ball(radius: float, w: Array) -> Any:
+    squares = dot(w, w)
+    if anywhere(squares == math.inf):
         # Dividing by an infinite length would send w to the origin.
-        for i in range(d):
-            for lane in range(lanes):
-                w[i, lane] *= 2.0**-600 if factors[lane] == math.inf else 1.0
-        column_squares(w, factors)
-    for lane in range(lanes):
-        size = sqrt(factors[lane])
-        touches[lane], factors[lane] = (0.0, 1.0) if size < radius else (1.0, radius / size)
-    for i in range(d):
-        for lane in range(lanes):
-            w[i, lane] *= factors[lane]
+        for i in range(len(w)):
+            w[i] *= where(squares == math.inf, 2.0**-600, 1.0)
+        squares = dot(w, w)
+    size = sqrt(squares)
+    touches = (size < radius) ^ True
+    if anywhere(touches):
+        factor = where(touches, radius / size, 1.0)
+        for i in range(len(w)):
+            w[i] *= factor
+    return touches
 
 
 @inlined
-def _onto_l1_ball(radius: float, w: Array, work: Array) -> None:
+def _onto_l1_ball(radius: float, w: Array) -> Any:
     """Michelot's iteration on the gaps below the largest entry: |w| - threshold would cancel on [1e17, 0]."""
-    d, lanes = w.shape
-    touches, top, level, kept, count, total = work[0], work[1], work[2], work[3], work[4], work[5]
-    for lane in range(lanes):
-        top[lane] = total[lane] = 0.0
-    for i in range(d):
-        for lane in range(lanes):
-            size = abs(w[i, lane])
-            top[lane], total[lane] = size if size > top[lane] else top[lane], total[lane] + size
-    moving = 0
-    for lane in range(lanes):
-        outside = not total[lane] < radius
-        touches[lane], kept[lane], level[lane] = 1.0 * outside, (d + 1.0) * outside, radius
-        moving += outside
-    if not moving:
-        return
-    while moving:
-        for lane in range(lanes):
-            count[lane] = total[lane] = 0.0
-        for i in range(d):
-            for lane in range(lanes):
-                gap = top[lane] - abs(w[i, lane])
-                inside = gap <= level[lane]
-                count[lane], total[lane] = count[lane] + inside, total[lane] + (gap if inside else 0.0)
-        moving = 0
-        for lane in range(lanes):
-            fewer = (count[lane] > 0) & (count[lane] < kept[lane])
-            level[lane] = (radius + total[lane]) / count[lane] if fewer else level[lane]
-            kept[lane] = count[lane] if fewer else 0.0
-            moving += fewer
-    for i in range(d):
-        for lane in range(lanes):
-            x = w[i, lane]
-            size = level[lane] - (top[lane] - abs(x))
-            size = 0.0 if size < 0 else size
-            w[i, lane] = (size if x >= 0 else -size) if touches[lane] else x
+    top = total = 0.0
+    for i in range(len(w)):
+        top, total = where(abs(w[i]) > top, abs(w[i]), top), total + abs(w[i])
+    touches = (total < radius) ^ True
+    if not anywhere(touches):
+        return touches
+    # The level that would be right if no entry went to zero is an upper limit, if its rounding is allowed for.
+    level = where(2 * top < radius, top + (radius - total) / len(w) + 4 * len(w) * EPS * total, radius)
+    moving, kept = touches, len(w) + 1.0
+    while anywhere(moving):
+        count = total = 0.0
+        for i in range(len(w)):
+            gap = top - abs(w[i])
+            count, total = where(gap <= level, count + 1, count), where(gap <= level, total + gap, total)
+        moving = moving & (count > 0) & (count < kept)
+        if anywhere(moving):
+            level, kept = where(moving, (radius + total) / count, level), count
+    for i in range(len(w)):
+        size = level - (top - abs(w[i]))
+        size = where(size < 0, 0.0, size)
+        w[i] = where(touches, where(w[i] >= 0, size, -size), w[i])
+    return touches
 
 
 @inlined
-def project_columns(shape: int, extent: Array, w: Array, work: Array) -> None:
-    """Move each column of w to the nearest point of the domain. `work[0]` says which are on the boundary."""
+def project(shape: int, extent: Array, w: Array) -> Any:
+    """Move w, a point or a pack of them, to the nearest point of the domain. Says whether that is on the boundary."""
     if shape == BOX or len(w) == 1:
-        _onto_box(extent, w, work[0])
-    elif shape == L1_BALL:
-        _onto_l1_ball(extent[0], w, work)
-    else:
-        _onto_l2_ball(extent[0], w, work)
-
-
-@portable
-def project(shape: int, extent: Array, w: Array, work: Array) -> bool:
-    """The same for one point."""
-    project_columns(shape, extent, w[:, None], work)
-    return work[0, 0] != 0
+        return _onto_box(extent, w)
+    return _onto_l1_ball(extent[0], w) if shape == L1_BALL else _onto_l2_ball(extent[0], w)
 
 
 @kernel
 def project_rows(points: Array, shape: int, extent: Array) -> None:
-    rows, d = points.shape
-    for first in range(0, rows, _TILE):
-        lanes = min(_TILE, rows - first)
-        w = np.empty((d, lanes), dtype=points.dtype)
-        to_columns(points[first:], w)
-        project_columns(shape, extent, w, workspace(lanes, w))
-        to_rows(w, points[first:])
+    for row in range(len(points)):
+        project(shape, extent, points[row])
 
 
 @portable
-def project_near(
-    shape: int, extent: Array, center: Array, reach: float, w: Array, original: Array, work: Array
-) -> None:
+def project_near(shape: int, extent: Array, center: Array, reach: float, w: Array, original: Array) -> None:
     """Project onto the part of the domain within `reach` of `center`, which lies in the domain."""
     copy(w, original)
-    project(shape, extent, w, work)
+    project(shape, extent, w)
     if distance(w, center) <= reach:
         return
     # By duality the answer is the projection of a point of the segment from the center to w.
@@ -135,7 +92,7 @@ def project_near(
     for _ in range(64):
         for i in range(len(w)):
             w[i] = center[i] + share * (original[i] - center[i])
-        if not project(shape, extent, w, work) and share == inside:
+        if not project(shape, extent, w) and share == inside:
             return
         inside, outside = (share, outside) if distance(w, center) <= reach else (inside, share)
         share = (inside + outside) / 2

@@ -10,13 +10,24 @@ from typing import Any
 import scipy.linalg  # noqa: F401
 from threadpoolctl import ThreadpoolController
 
-# In multiply-adds. Starting a thread takes about as long as a tenth of this.
-_WORTH_A_THREAD = 2e6
+from riskbounds.losses.arithmetic import Array
+
+# In multiply-adds on packs. Starting a thread takes about half as long.
+_WORTH_A_THREAD = 1e7
+_THREADED_PRODUCT = 2**18
 
 
 @functools.cache
 def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
+
+
+def product(left: Array, right: Array) -> Array:
+    """On one thread. Those of BLAS would go on spinning, on the cores that `spread` is about to use."""
+    if left.size * right.shape[1] < _THREADED_PRODUCT:
+        return left @ right
+    with _blas().limit(limits=1):
+        return left @ right
 
 
 def spread(task: Callable[[int, int], None], rows: int, tile: int, work: float) -> None:

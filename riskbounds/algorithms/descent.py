@@ -17,7 +17,7 @@ from riskbounds.algorithms.parameters import STEP_SIZE, setting, step_count
 from riskbounds.losses import InvalidInput, RidgeLoss
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.base import Loss
-from riskbounds.losses.columns import tile_size
+from riskbounds.losses.packs import WIDTH
 from riskbounds.losses.threads import spread
 from riskbounds.quantities.quantity import PURE, Number, Quantity, Units, constant, plain
 from riskbounds.quantities.tensors import Vector
@@ -137,16 +137,16 @@ class GD(Optimizer):
         names = ("w", *self._state_names * ("state" in batch.recorded)) if "w" in batch.recorded else ()
         path = np.empty((batch.steps, len(names), *points.shape), dtype=points.dtype)
         chunk = max(_CHUNK // (len(points) if batch.visits.atoms else 8), 1)
-        terms, columns = batch.columns
-        work = (not batch.exact) * points.size * (len(terms.kinds) + 16)
+        terms, risks = batch.risks
+        work = (not batch.exact) * len(points) * (terms.work + 32 * loss.d)
 
         def take_chunk(first: int) -> None:
             coefficients = self.coefficients(np.arange(first, min(first + chunk, batch.steps)))
             run = functools.partial(
-                descend, points, terms, columns, batch.picks(first, len(coefficients)), coefficients,
+                descend, points, terms, risks, batch.picks(first, len(coefficients)), coefficients,
                 domain.code, domain.limits, center, reach, self.rule, state, path[first:],
             )  # fmt: skip
-            spread(run, len(points), tile_size(loss.d), work * len(coefficients))
+            spread(run, len(points), WIDTH, work * len(coefficients))
 
         for first in range(0, batch.steps, chunk):
             take_chunk(first)

@@ -6,26 +6,25 @@ import numpy as np
 
 from riskbounds.algorithms.rules import ADAPTIVE, NESTEROV, PLAIN, Coefficients, look_ahead, update
 from riskbounds.losses.arithmetic import Array, inlined, kernel
-from riskbounds.losses.columns import Terms, gather, gradient_columns, scratch_for, tile_size
-from riskbounds.losses.linalg import to_columns, to_rows
-from riskbounds.losses.projections import project_columns, project_near, workspace
+from riskbounds.losses.gradients import Terms, gradient_packs
+from riskbounds.losses.lanes import rows_from, take, width, zero_packs
+from riskbounds.losses.linalg import load_rows, read_lane, store_rows, write_lane
+from riskbounds.losses.projections import project, project_near
 
 
 @inlined
-def _update_columns(rule: int, c: Coefficients, w: Array, gradient: Array, memory: Array) -> None:
-    m, v, top = memory[0], memory[1], memory[2]
-    for i in range(w.shape[0]):
-        for j in range(w.shape[1]):
-            w[i, j], m[i, j], v[i, j], top[i, j] = update(
-                rule, c, w[i, j], gradient[i, j], m[i, j], v[i, j], top[i, j]
-            )
+def _update_all(rule: int, c: Coefficients, gradient: Array, held: Array) -> None:
+    d = len(gradient)
+    w, m, v, top = held[:d], held[d:], held[2 * d :], held[3 * d :]
+    for i in range(d):
+        w[i], m[i], v[i], top[i] = update(rule, c, w[i], gradient[i], m[i], v[i], top[i])
 
 
 @kernel
 def descend(
     points: Array,
     terms: Terms,
-    columns: Array,
+    risks: Array,
     picks: Array,
     coefficients: Array,
     shape: int,
@@ -40,43 +39,42 @@ def descend(
 ) -> None:
     """Projected descent on some rows of `points`, in place, on the domain within `reach` of `center`.
 
-    At step k, row r follows the column `picks[k, r]`; one row of picks serves all steps. `path` receives, for
+    At step k, row r follows the risk `picks[k, r]`; one row of picks serves all steps. `path` receives, for
     each step, as many as it has room for of the iterate and the rows of `state`.
     """
     d = points.shape[1]
-    original = np.empty(d, dtype=points.dtype)
-    for first in range(start, stop, tile_size(d)):
-        lanes = min(tile_size(d), stop - first)
-        tile = np.zeros((6, d, lanes), dtype=points.dtype)
-        w, memory, ahead, gradient = tile[0], tile[1:4], tile[4], tile[5]
-        own = np.empty((len(columns), lanes), dtype=columns.dtype)
-        scratch, work = scratch_for(terms, w), workspace(lanes, w)
-        to_columns(points[first:], w)
+    held, ahead, gradient = zero_packs(4 * d, points), zero_packs(d, points), zero_packs(d, points)
+    risk, slopes = zero_packs(risks.shape[1], points), zero_packs(terms.slots + len(terms.dense), points)
+    w, single = held[:d], np.empty((2, d), dtype=points.dtype)
+    for first in range(start, stop, width(points)):
+        rows = rows_from(first, stop)
+        load_rows(points, rows, w)
         for part in range(len(state)):
-            to_columns(state[part, first:], memory[part])
+            load_rows(state[part], rows, held[(part + 1) * d :][:d])
         for k in range(len(coefficients)):
             row = coefficients[k]
             c = (row[0], row[1], row[2], row[3], row[4], row[5])
             if k < len(picks):
-                gather(columns, picks[k, first:], terms.varying if k else len(own), own)
+                load_rows(risks, take(picks[k], rows), risk[: terms.varying if k else len(risk)])
             for i in range(d if rule == NESTEROV else 0):
-                for lane in range(lanes):
-                    ahead[i, lane] = look_ahead(NESTEROV, c, w[i, lane], memory[0, i, lane])
-            gradient_columns(terms, own, ahead if rule == NESTEROV else w, scratch, gradient)
+                ahead[i] = look_ahead(NESTEROV, c, w[i], held[d + i])
+            gradient_packs(terms, risk, ahead if rule == NESTEROV else w, slopes, gradient)
             # A constant rule lets the compiler drop the others from the loop.
             if rule == PLAIN:
-                _update_columns(PLAIN, c, w, gradient, memory)
+                _update_all(PLAIN, c, gradient, held)
             elif rule == ADAPTIVE:
-                _update_columns(ADAPTIVE, c, w, gradient, memory)
+                _update_all(ADAPTIVE, c, gradient, held)
             else:
-                _update_columns(rule, c, w, gradient, memory)
+                _update_all(rule, c, gradient, held)
             if reach < math.inf:
-                for lane in range(lanes):
-                    project_near(shape, extent, center, reach, w[:, lane], original, work)
+                for lane in range(min(width(points), stop - first)):
+                    read_lane(w, lane, single[0])
+                    project_near(shape, extent, center, reach, single[0], single[1])
+                    write_lane(single[0], lane, w)
             else:
-                project_columns(shape, extent, w, work)
+                project(shape, extent, w)
             for part in range(path.shape[1]):
-                to_rows(tile[part], path[k, part, first:])
-        to_rows(w, points[first:])
+                store_rows(held[part * d :], path[k, part, first:stop])
+        store_rows(w, points[first:stop])
         for part in range(len(state)):
-            to_rows(memory[part], state[part, first:])
+            store_rows(held[(part + 1) * d :], state[part, first:stop])

@@ -13,7 +13,7 @@ from riskbounds.algorithms.parameters import iterate_name, starting_point, step_
 from riskbounds.algorithms.traces import Trace
 from riskbounds.losses import InvalidInput, RidgeLoss
 from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.columns import Terms
+from riskbounds.losses.gradients import Terms
 from riskbounds.quantities.laws import RUNS, STEPS, Laws, along, joint
 from riskbounds.quantities.quantity import Number
 from riskbounds.quantities.tensors import Vector
@@ -44,12 +44,12 @@ class Batch:
         return self.points.dtype == object
 
     @cached_property
-    def columns(self) -> tuple[Terms, Array]:
+    def risks(self) -> tuple[Terms, Array]:
         """For a built-in loss, the risks that `picks` chooses from."""
         loss = self.S.instance.loss
         assert isinstance(loss, RidgeLoss)
         frequencies = None if self.visits.atoms else self.S.frequencies_like(self.points)
-        return loss.columns(frequencies, self.points)
+        return loss.arranged(frequencies, self.points)
 
     @property
     def visited(self) -> Array | None:

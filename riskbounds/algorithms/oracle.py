@@ -9,7 +9,7 @@ import numpy as np
 from riskbounds.algorithms.optimizer import Batch
 from riskbounds.losses import RidgeLoss
 from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.columns import gradient_rows
+from riskbounds.losses.gradients import gradient_rows
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Oracle:
         loss = S.instance.loss
         if order == 1 and isinstance(loss, RidgeLoss) and points.shape == (*picks.shape, loss.d):
             rows = np.ascontiguousarray(points, dtype=float).reshape(-1, loss.d)
-            return gradient_rows(rows, *self._batch.columns, picks.reshape(-1)).reshape(points.shape)
+            return gradient_rows(rows, *self._batch.risks, picks.reshape(-1)).reshape(points.shape)
         if self._batch.visits.atoms:
             return loss.at_atoms(order, picks, points)
         return loss.derivative(order, S.frequencies_like(points)[picks], points)

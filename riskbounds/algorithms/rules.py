@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from riskbounds.losses.arithmetic import inlined
+from riskbounds.losses.lanes import where
 
 PLAIN, HEAVY_BALL, NESTEROV, ADAPTIVE, ADAPTIVE_MAX = range(5)
 # The columns of one step's coefficients.
@@ -27,7 +26,8 @@ def update(rule: int, c: Coefficients, w: Any, g: Any, m: Any, v: Any, top: Any)
         return w + c[MOMENTUM] * (w - m) - c[RATE] * g, w, v, top
     m = c[MOMENTUM] * m + (1 - c[MOMENTUM]) * g
     v = c[SMOOTHING] * v + (1 - c[SMOOTHING]) * g * g
-    top = np.maximum(top, v) if rule == ADAPTIVE_MAX else v
+    top = where(top > v, top, v) if rule == ADAPTIVE_MAX else top
     rate, correction = c[RATE] / c[FIRST_BIAS], 1 / c[SECOND_BIAS] ** 0.5
+    scale = (top if rule == ADAPTIVE_MAX else v) ** 0.5
     # The tiny term makes 0 / 0 a step of zero when epsilon is zero.
-    return w - rate * m / (top**0.5 * correction + (c[EPSILON] + 1e-300)), m, v, top
+    return w - rate * m / (scale * correction + (c[EPSILON] + 1e-300)), m, v, top

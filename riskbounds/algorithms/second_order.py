@@ -10,8 +10,8 @@ import numpy as np
 from riskbounds.algorithms import stationary_kernel as kernels
 from riskbounds.algorithms.parameters import STEP_SIZE, iterate_name, setting, starting_point
 from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.columns import tile_size
-from riskbounds.losses.threads import spread
+from riskbounds.losses.packs import WIDTH
+from riskbounds.losses.threads import product, spread
 from riskbounds.quantities.laws import SETS, on_axis
 from riskbounds.quantities.quantity import LENGTH, PURE, Event, Number, Quantity, Symbol, observed
 from riskbounds.quantities.tensors import Vector
@@ -24,7 +24,7 @@ _BRANCHES = {
     "boundary": kernels.BOUNDARY_STEP,
     "curvature": kernels.CURVATURE_STEP,
 }
-_MAX_STEPS = 100_000
+_MAX_STEPS, _USUAL_STEPS = 100_000, 400
 
 
 @dataclass
@@ -86,16 +86,21 @@ def seek(S: Risk, points: Array, settings: kernels.Settings, max_steps: int, rec
     log = kernels.Log(
         np.zeros(rows, dtype=np.int64),
         np.full(rows, kernels.TIMED_OUT),
-        np.zeros(rows, dtype=bool),
         np.empty((record, *points.shape), dtype=points.dtype),
         np.zeros((record, rows), dtype=np.int64),
     )
     frequencies = S.frequencies_like(points)
+    terms, risks = loss.arranged(frequencies, points)
     run = functools.partial(
-        kernels.seek_stationary, points, *loss.columns(frequencies, points), loss.ridges_like(points),
-        frequencies @ loss.weights, loss.domain.code, loss.domain.extent, settings, max_steps, log,
+        kernels.seek_stationary, points, terms, risks, loss.ridges_like(points),
+        product(frequencies, loss.weights), loss.domain.code, loss.domain.extent, settings, max_steps, log,
     )  # fmt: skip
-    spread(run, rows, tile_size(loss.d), (points.dtype != object) * points.size * (loss.terms + 64) * 32)
+    spread(
+        run,
+        rows,
+        WIDTH,
+        (points.dtype != object) * rows * (terms.work + 64 * loss.d) * min(max_steps, _USUAL_STEPS),
+    )
     return log
 
 
@@ -111,7 +116,7 @@ def _seek(S: Sample, start: Any, settings: kernels.Settings, record: int) -> Run
     max_steps = int(min(affordable / (rows * step_work) + 64, _MAX_STEPS))
     record = max(record, DRAWN_STEPS * (trial.drawn is not None))
     path = points[None].copy()
-    counts, outcomes, _, later, branches = seek(S, points, settings, max_steps, min(record, max_steps))
+    counts, outcomes, later, branches = seek(S, points, settings, max_steps, min(record, max_steps))
     path = np.concatenate([path, later])
     trial.work += step_work * float(counts.sum())
 

@@ -7,9 +7,10 @@ import numpy as np
 from numba.extending import overload
 
 from riskbounds.losses.arithmetic import EPS, Array, allocating, inlined, kernel
-from riskbounds.losses.columns import Terms, gather, gradient_columns, scratch_for, tile_size
-from riskbounds.losses.linalg import column_squares, copy, solve_shifted
-from riskbounds.losses.projections import project_columns, workspace
+from riskbounds.losses.gradients import Terms, gradient_packs
+from riskbounds.losses.lanes import anywhere, lane_of, rows_from, where, width, with_lane, zero_packs
+from riskbounds.losses.linalg import copy, dot, load_rows, read_lane, solve_shifted, store_rows, write_lane
+from riskbounds.losses.projections import project
 from riskbounds.losses.ridges import Ridges, hessian_at
 
 GRADIENT_STEP, BOUNDARY_STEP, CURVATURE_STEP = 1, 2, 3
@@ -32,7 +33,6 @@ class Log(NamedTuple):
 
     counts: Array
     outcomes: Array
-    on_boundary: Array
     path: Array
     branches: Array
 
@@ -49,11 +49,10 @@ overload(_eigh, strict=False)(lambda matrix: lambda matrix: np.linalg.eigh(matri
 def _escape(ridges: Ridges, weights: Array, settings: Settings, k: int, w: Array, gradient: Array) -> bool:
     """If there is enough negative curvature at w, replace the gradient by a unit vector that is to be descended."""
     d = len(w)
-    matrices, vectors = np.empty((2, d, d), dtype=w.dtype), np.zeros((3, d), dtype=w.dtype)
-    copy(w, vectors[0])
-    hessian_at(ridges, weights, vectors[0], matrices[0])
+    matrices, vectors = np.empty((2, d, d), dtype=w.dtype), np.zeros((2, d), dtype=w.dtype)
+    hessian_at(ridges, weights, w, matrices[0])
     # Most flat points are minima, which a Cholesky factor shows far sooner than the spectrum.
-    if solve_shifted(matrices[0], settings.bent, vectors[1], matrices[1], vectors[2]):
+    if solve_shifted(matrices[0], settings.bent, vectors[0], matrices[1], vectors[1]):
         return False
     spectrum, basis = _eigh(matrices[0])
     if spectrum[0] > -settings.bent:
@@ -68,20 +67,18 @@ def _escape(ridges: Ridges, weights: Array, settings: Settings, k: int, w: Array
 
 
 @inlined
-def _differences(one: Array, other: Array, counts: Array) -> None:
-    """In how many entries each pair of columns differs."""
-    for lane in range(len(counts)):
-        counts[lane] = 0.0
+def _differ(one: Array, other: Array) -> Any:
+    found = False
     for i in range(len(one)):
-        for lane in range(len(counts)):
-            counts[lane] += one[i, lane] != other[i, lane]
+        found = found | (one[i] != other[i])
+    return found
 
 
 @kernel
 def seek_stationary(
     points: Array,
     terms: Terms,
-    columns: Array,
+    risks: Array,
     ridges: Ridges,
     weights: Array,
     shape: int,
@@ -94,88 +91,64 @@ def seek_stationary(
 ) -> None:
     """Descend while the gradient is large, and leave points of negative curvature, until neither applies.
 
-    Each tile of rows goes in rounds of doubling length. A round packs the rows that still run into lanes, and
-    its first point is the one that Brent's test for a cycle compares with.
+    Cycles are found by Brent's test: each state is compared with the one at the last power of two.
     """
-    d, kicked = points.shape[1], len(settings.kicks) > 0
-    for first in range(start, stop, tile_size(d)):
-        rows, k = np.arange(first, min(first + tile_size(d), stop)), 0
-        while k < max_steps and len(rows):
-            lanes = running = len(rows)
-            tile, numbers = (
-                np.empty((3, d, lanes), dtype=points.dtype),
-                np.zeros((4, lanes), dtype=points.dtype),
-            )
-            w, seen, direction = tile[0], tile[1], tile[2]
-            squares, rates, moved, apart = numbers[0], numbers[1], numbers[2], numbers[3]
-            own, branches = (
-                np.empty((len(columns), lanes), dtype=columns.dtype),
-                np.full(lanes, GRADIENT_STEP),
-            )
-            scratch, work = scratch_for(terms, w), workspace(lanes, w)
-            gather(columns, rows, len(own), own)
-            for lane in range(lanes):
-                for i in range(d):
-                    w[i, lane] = seen[i, lane] = points[rows[lane], i]
-                    direction[i, lane] = w[i, lane] * (1 + 4 * d * EPS)
-            project_columns(shape, extent, direction, work)
-            touches, counts, outcomes, path = work[0], log.counts, log.outcomes, log.path
-            for lane in range(lanes):
-                if k == 0:
-                    log.on_boundary[rows[lane]] = touches[lane] != 0
-                touches[lane] = 1.0 * log.on_boundary[rows[lane]]
-            seen_touching, last = touches.copy(), min(max(2 * k, 1), max_steps)
+    d, kicked, shrinks = points.shape[1], len(settings.kicks) > 0, not math.isnan(settings.shrink)
+    w, seen = zero_packs(d, points), zero_packs(d, points)
+    direction, aimed = zero_packs(d, points), zero_packs(d, points)
+    risk, slopes = zero_packs(risks.shape[1], points), zero_packs(terms.slots + len(terms.dense), points)
+    single = np.empty((2, d), dtype=points.dtype)
+    for first in range(start, stop, width(points)):
+        rows, lanes = rows_from(first, stop), min(width(points), stop - first)
+        load_rows(points, rows, w)
+        load_rows(risks, rows, risk)
+        for i in range(d):
+            aimed[i] = w[i] * (1 + 4 * d * EPS)
+        touches = seen_touching = project(shape, extent, aimed)
+        # A lane that has ended, or has no row, has the branch 0.
+        branch = with_lane(0.0, 0, 0.0)
+        for lane in range(lanes):
+            branch, log.counts[first + lane] = with_lane(branch, lane, GRADIENT_STEP), max_steps
 
-            while k < last and running:
-                gradient_columns(terms, own, w, scratch, direction)
-                column_squares(direction, squares)
-                # A lane that has ended has no branch, and a rate of zero.
-                for lane in range(lanes):
-                    if not branches[lane]:
-                        continue
-                    if squares[lane] < settings.flat * settings.flat:
-                        branches[lane], rates[lane] = CURVATURE_STEP, settings.stride
-                        if not _escape(
-                            ridges, weights[rows[lane]], settings, k, w[:, lane], direction[:, lane]
-                        ):
-                            outcomes[rows[lane]], branches[lane], rates[lane] = RETURNED, 0, 0.0
-                            copy(w[:, lane], points[rows[lane]])
-                            running -= 1
-                    elif touches[lane] and not math.isnan(settings.shrink):
-                        branches[lane], rates[lane] = BOUNDARY_STEP, 1 - settings.shrink
-                        copy(w[:, lane], direction[:, lane])
+        for k in range(max_steps):
+            if k & (k - 1) == 0:
+                copy(w, seen)
+                seen_touching = touches
+            gradient_packs(terms, risk, w, slopes, direction)
+            flat = dot(direction, direction) < settings.flat * settings.flat
+            steep = where(touches & shrinks, BOUNDARY_STEP, GRADIENT_STEP)
+            branch = where(branch > 0, where(flat, CURVATURE_STEP, steep), branch)
+            for lane in range(lanes if anywhere(branch == CURVATURE_STEP) else 0):
+                if lane_of(branch, lane) == CURVATURE_STEP:
+                    read_lane(w, lane, single[0])
+                    read_lane(direction, lane, single[1])
+                    if _escape(ridges, weights[first + lane], settings, k, single[0], single[1]):
+                        write_lane(single[1], lane, direction)
                     else:
-                        branches[lane], rates[lane] = GRADIENT_STEP, settings.rate
-                for i in range(d):
-                    for lane in range(lanes):
-                        w[i, lane] = direction[i, lane] = w[i, lane] - rates[lane] * direction[i, lane]
-                project_columns(shape, extent, w, work)
-                _differences(w, direction, moved)
-                _differences(w, seen, apart)
-                for lane in range(lanes):
-                    row, outcome = rows[lane], TIMED_OUT
-                    if not branches[lane]:
-                        continue
-                    if branches[lane] != GRADIENT_STEP and moved[lane] and not kicked:
-                        outcome = LEFT_DOMAIN
-                    else:
-                        counts[row] = k + 1
-                        if k < len(path):
-                            copy(w[:, lane], path[k, row])
-                            log.branches[k, row] = branches[lane]
-                        # Kicks differ from step to step, so with them a repeat is no cycle.
-                        if not apart[lane] and touches[lane] == seen_touching[lane] and not kicked:
-                            outcome = CYCLED
-                    if outcome != TIMED_OUT:
-                        outcomes[row], branches[lane], rates[lane] = outcome, 0, 0.0
-                        copy(w[:, lane], points[row])
-                        running -= 1
-                k += 1
+                        log.outcomes[first + lane], log.counts[first + lane] = RETURNED, k
+                        branch = with_lane(branch, lane, 0)
+            if not anywhere(branch > 0):
+                break
 
-            running = 0
-            for lane in range(lanes):
-                if branches[lane]:
-                    copy(w[:, lane], points[rows[lane]])
-                    log.on_boundary[rows[lane]], rows[running] = touches[lane] != 0, rows[lane]
-                    running += 1
-            rows = rows[:running]
+            inward = branch == BOUNDARY_STEP
+            rate = where(inward, 1 - settings.shrink, where(flat, settings.stride, settings.rate))
+            for i in range(d):
+                aimed[i] = direction[i] = w[i] - rate * where(inward, w[i], direction[i])
+            touches = project(shape, extent, aimed)
+            for i in range(d):
+                w[i] = where(branch > 0, aimed[i], w[i])
+            # Kicks are projected. They differ from step to step, so with them a repeat is no cycle.
+            left = (branch > GRADIENT_STEP) & _differ(aimed, direction) & (not kicked)
+            cycled = (branch > 0) & ((_differ(w, seen) | (touches ^ seen_touching) | kicked) ^ True)
+            for lane in range(lanes if k < len(log.path) or anywhere(left | cycled) else 0):
+                row = first + lane
+                if lane_of(left, lane):
+                    log.outcomes[row], log.counts[row] = LEFT_DOMAIN, k
+                    continue
+                if lane_of(cycled, lane):
+                    log.outcomes[row], log.counts[row] = CYCLED, k + 1
+                if k < len(log.path) and lane_of(branch, lane):
+                    read_lane(w, lane, log.path[k, row])
+                    log.branches[k, row] = int(lane_of(branch, lane))
+            branch = where(left | cycled, 0, branch)
+        store_rows(w, points[first:stop])

@@ -19,13 +19,13 @@ _LARGEST, _SMALLEST = sys.float_info.max, math.ulp(0.0)
 _jit: Any = numba.njit(cache=True, error_model="numpy")
 
 
-@_jit  # type: ignore[untyped-decorator]
+@_jit
 def _times(x: float, y: float) -> float:
     """Zero times infinity is zero: an unbounded radius, or an overflow, with a vanishing factor."""
     return 0.0 if (x == 0 and math.isinf(y)) or (y == 0 and math.isinf(x)) else x * y
 
 
-@_jit  # type: ignore[untyped-decorator]
+@_jit
 def _corner(op: int, x: float, y: float) -> tuple[float, float]:
     """A product, quotient or power of two limits, as a range that covers its underflow and overflow."""
     if op == MULTIPLY:
@@ -41,13 +41,13 @@ def _corner(op: int, x: float, y: float) -> tuple[float, float]:
     return (max(low, 0.0), high) if math.copysign(1.0, value) > 0 else (low, min(high, 0.0))
 
 
-@_jit  # type: ignore[untyped-decorator]
+@_jit
 def _corners(op: int, a0: float, a1: float, b0: float, b1: float) -> tuple[float, float]:
     p, q, r, s = _corner(op, a0, b0), _corner(op, a0, b1), _corner(op, a1, b0), _corner(op, a1, b1)
     return min(p[0], q[0], r[0], s[0]), max(p[1], q[1], r[1], s[1])
 
 
-@_jit  # type: ignore[untyped-decorator]
+@_jit
 def _apply(
     op: int, a0: float, a: float, a1: float, b0: float, b: float, b1: float
 ) -> tuple[float, float, float]:

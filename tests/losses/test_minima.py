@@ -8,7 +8,7 @@ import pytest
 from riskbounds import losses, strategies
 from riskbounds.losses import SolverDisagreement, SolverFailure, conic, minima, minimize
 from riskbounds.losses.arithmetic import high_precision, precise
-from riskbounds.losses.projections import project_near, workspace
+from riskbounds.losses.projections import project_near
 
 ONE = np.ones((1, 1))
 DOMAINS = [losses.l2_ball(3), losses.l1_ball(3), losses.box([1, 0.5, 0.25])]
@@ -114,13 +114,7 @@ def test_the_domain_cut_to_a_ball(domain, rng, scatter):
         with high_precision():
             exact = precise(target)
             project_near(
-                domain.code,
-                domain.extent,
-                precise(center),
-                gmpy2.mpfr(reach),
-                exact,
-                precise(target),
-                workspace(1, exact),
+                domain.code, domain.extent, precise(center), gmpy2.mpfr(reach), exact, precise(target)
             )
         assert_certifies(loss, ONE[0], minimize(loss, ONE, center, reach), exact, 1e-7)
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from riskbounds.losses import box, l1_ball, l2_ball
 from riskbounds.losses.arithmetic import high_precision, precise
-from riskbounds.losses.projections import project_near, workspace
+from riskbounds.losses.projections import project_near
 
 DOMAINS = {"l2": l2_ball(3, 2.0), "l1": l1_ball(3, 2.0), "box": box([2.0, 1.0, 0.25])}
 
@@ -82,9 +82,7 @@ def test_projection_onto_the_domain_cut_to_a_ball(name, rng, scatter):
         point, reach = center + rng.normal(size=3) * 2, rng.uniform(0.1, 1.5)
         with high_precision():
             nearest = precise(point)
-            project_near(
-                domain.code, domain.extent, center, reach, nearest, precise(point), workspace(1, nearest)
-            )
+            project_near(domain.code, domain.extent, center, reach, nearest, precise(point))
         nearest = nearest.astype(float)
         assert nearest == pytest.approx(nearest_by_cvxpy(name, point, center, reach), abs=1e-3)
         gauge, share = domain.gauge(nearest), np.linalg.norm(nearest - center) / reach

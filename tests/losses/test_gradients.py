@@ -11,20 +11,20 @@ from riskbounds import GD, Adam
 from riskbounds.bench.problems import Setup
 from riskbounds.losses import l2_ball, logistic, minimize, quadratic
 from riskbounds.losses.arithmetic import high_precision, precise
-from riskbounds.losses.columns import gradient_rows
+from riskbounds.losses.gradients import gradient_rows
 from riskbounds.strategies import convex_problems, strict_saddle_problems
 
 
 def assert_gradients(loss, rng):
     points = loss.domain.project(rng.normal(size=(150, loss.d)) * loss.domain.radius)
     atoms, frequencies = rng.integers(loss.atoms, size=150), rng.dirichlet(np.ones(loss.atoms), 150)
-    single = gradient_rows(points, *loss.columns(None, points), atoms)
-    mixed = gradient_rows(points, *loss.columns(frequencies, points), np.arange(150))
+    single = gradient_rows(points, *loss.arranged(None, points), atoms)
+    mixed = gradient_rows(points, *loss.arranged(frequencies, points), np.arange(150))
     np.testing.assert_allclose(single, loss.at_atoms(1, atoms, points), rtol=0, atol=2 * loss.noise[1])
     np.testing.assert_allclose(mixed, loss.derivative(1, frequencies, points), rtol=0, atol=2 * loss.noise[1])
     with high_precision():
         exact = precise(points[:2])
-        truth = gradient_rows(exact, *loss.columns(None, exact), atoms)
+        truth = gradient_rows(exact, *loss.arranged(None, exact), atoms)
         assert np.abs(truth - loss.at_atoms(1, atoms[:2], exact)).max() <= 1e-40 * loss.noise[1]
     assert np.linalg.norm((single[:2] - truth).astype(float), axis=1).max() <= loss.noise[1]
 
@@ -46,19 +46,19 @@ def test_atoms_with_several_terms_of_their_own(rng, rank_lost):
     roots = rng.normal(size=(6, 3, 3))
     roots[0, 0] *= not rank_lost
     loss = quadratic(l2_ball(3), np.ones(6), roots.mT @ roots, rng.normal(size=(6, 3)))
-    assert loss.columns(None, roots)[0].slots == (0 if rank_lost else 3)
+    assert loss.arranged(None, roots)[0].slots == (0 if rank_lost else 3)
     assert_gradients(loss, rng)
 
 
 def test_the_vectorized_exponential_is_within_two_units_of_the_last_place(rng):
     loss = logistic(l2_ball(1, 1000), [1], [[-1]])
     u = -np.concatenate([rng.uniform(0, 760, 3000), 10 ** rng.uniform(-20, 1, 1000), [0, math.inf]])[:, None]
-    slopes = gradient_rows(u, *loss.columns(None, u), np.zeros(len(u), dtype=int)).ravel()
+    slopes = gradient_rows(u, *loss.arranged(None, u), np.zeros(len(u), dtype=int)).ravel()
     with high_precision():
         exact = np.array([float(1 / (1 + gmpy2.exp(-x))) for x in u.ravel()])
     # The sigmoid adds a sum and a quotient.
     assert (np.abs(slopes - exact) <= 3 * np.spacing(exact)).all()
-    assert np.isnan(gradient_rows(u[:1] * math.nan, *loss.columns(None, u), np.zeros(1, dtype=int))).all()
+    assert np.isnan(gradient_rows(u[:1] * math.nan, *loss.arranged(None, u), np.zeros(1, dtype=int))).all()
 
 
 def test_results_do_not_depend_on_the_number_of_threads():
