@@ -29,7 +29,7 @@ _SIGNS = {
     "|": r"\vert ",
 }
 _TOKEN = re.compile(
-    r"(?P<prose>[a-z]{2,}(?: [a-z]+)+\b(?![_(*'\d]))"
+    r"(?P<prose>[a-z]{2,}(?: [a-z]+| \d+(?= [a-z]{2}))+\b(?![_(*'\d]))"
     r"|(?P<word>[A-Za-z]+)(?P<digits>\d*)(?P<marks>[*']*)(?:_(?P<index>\{[^{}]+\}|[A-Za-z\d]+'?(?:,\d+)?))?"
     r"|(?P<plain>\^?\d+|[-+=/,.()\[\] ](?!< ))|(?P<sign><=| < |\{\}|[<>*|])|.",
     re.DOTALL,

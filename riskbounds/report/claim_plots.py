@@ -16,7 +16,7 @@ _DECADES = 9
 
 def _single() -> tuple[Figure, Any]:
     figure = Figure((4.4, 3.2))
-    return figure, figure.add_axes((0.17, 0.14, 0.79, 0.82))
+    return figure, figure.add_axes((0.17, 0.14, 0.79, 0.78))
 
 
 def _logarithmic(*axes: Any) -> None:
@@ -45,13 +45,20 @@ def _against_bound(axes: Any, result: Result) -> None:
     x, y = np.clip([x, y], low + margin, high - margin)
     axes.fill([low, high, low], [low, high, high], color=RED, alpha=0.07, lw=0)
     axes.plot([low, high], [low, high], color=RED, lw=0.8)
-    axes.text(0.03, 0.9, "bound violated", color=RED, transform=axes.transAxes)
+    axes.text(0.03, 0.8, "bound violated", color=RED, transform=axes.transAxes)
     if relative:
         axes.axvspan(0, high, color=GREY, alpha=0.12, lw=0)
         axes.axvline(0, color=GREY, lw=0.8, ls="--", label="trivial bound")
-    axes.plot(x[1:], y[1:], "o", color=BLUE, ms=3, mew=0, alpha=0.6, label="drawn instances")
+    axes.plot(x[1:], y[1:], "o", color=BLUE, ms=3, mew=0, alpha=0.6, label="instances")
     axes.plot(x[0], y[0], "*", color=ORANGE, ms=11, mew=0, label="largest ratio")
-    axes.legend(loc="upper left", bbox_to_anchor=(0, 0.88), handlelength=1.4)
+    axes.legend(
+        loc="lower center",
+        bbox_to_anchor=(0.45, 0.98),
+        ncols=3,
+        handlelength=1.2,
+        columnspacing=0.8,
+        handletextpad=0.3,
+    )
     unit = " / trivial bound" * relative
     axes.set(xlim=(low, high), ylim=(low, high), xlabel=f"bound{unit}", ylabel=f"measured{unit}")
     _logarithmic(axes.xaxis, axes.yaxis)
@@ -93,7 +100,7 @@ def overview(results: list[Result]) -> str | None:
         figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
     ):
         _against_bound(axes, result)
-        axes.set_title(f"{word}: {result.id[:30]}")
+        axes.set_title(f"{word}: {result.id[:30]}", pad=20)
     return as_svg(figure)
 
 
@@ -146,7 +153,6 @@ def _mark(axes: Any, name: str, x: float, y: float) -> None:
 
 def scene_plot(scene: dict[str, Any]) -> str:
     figure, axes = _single()
-    axes.set_position((0.17, 0.14, 0.79, 0.8))
     (_on_a_line if len(scene["reach"]) == 1 else _in_a_plane)(axes, scene)
     axes.locator_params(nbins=5)
     axes.legend()

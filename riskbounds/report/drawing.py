@@ -34,7 +34,17 @@ def styled() -> contextlib.AbstractContextManager[Any]:
 
 
 def power_of_ten(exponent: float, _position: Any = None) -> str:
-    return f"{10**exponent:.3g}" if -4 < exponent < 5 else f"1e{exponent:.0f}"
+    return f"{10**exponent:.3g}" if -4 < exponent < 3 else f"1e{exponent:.0f}"
+
+
+def _slimmed(svg: str) -> str:
+    """Without what matplotlib repeats on each element. A page holds two hundred plots."""
+    svg = re.sub(r'(<g) id="[^"]*"|(<text [^>]*) transform="rotate\(-0 [^"]*"', r"\1\2", svg)
+    svg = re.sub(r'(<text [^>]*?); font-family: [^;"]*', r"\1", svg)
+    removed = 1
+    while removed:
+        svg, removed = re.subn(r"<g>((?:[^<]++|<(?!/?g[ >]))*+)</g>", r"\1", svg)
+    return svg.replace("<svg ", '<svg font-family="DejaVu Sans, sans-serif" ', 1)
 
 
 def as_svg(figure: Figure) -> str:
@@ -42,4 +52,4 @@ def as_svg(figure: Figure) -> str:
     figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     svg = text.getvalue()[text.getvalue().index("<svg") :]
     svg = re.sub(r' (?:d|x|y|transform)="[^"]*"', lambda found: re.sub(r"(\.\d\d)\d+", r"\1", found[0]), svg)
-    return re.sub(r'<g id="[^"]*"', "<g", re.sub(r"\s+", " ", svg).replace("> <", "><")) + "\n"
+    return _slimmed(re.sub(r"\s+", " ", svg).replace("> <", "><")) + "\n"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 from riskbounds.experiments.cifar.recipe import CLASSES
 from riskbounds.experiments.digits_record import DOMAINS
@@ -28,8 +29,9 @@ def _markdown_text(value: Any) -> str:
     return re.sub(r"[\\`*_\[\]<>|$&~#@]|:(?=\S)|(?<=www)\.", r"\\\g<0>", " ".join(str(value).split()))
 
 
-def _image_address(svg: str) -> str:
-    return "data:image/svg+xml," + urllib.parse.quote(svg.strip(), safe=" /:=;,()")
+def _image_address(svg: str) -> Markup:
+    """For an attribute in single quotes, which nothing that is left unquoted can end."""
+    return Markup("data:image/svg+xml," + urllib.parse.quote(svg.strip(), safe=' /:=;,()<>"'))
 
 
 def _render(template: str, **values: Any) -> str:
