@@ -37,6 +37,10 @@ def power_of_ten(exponent: float, _position: Any = None) -> str:
     return f"{10**exponent:.3g}" if -4 < exponent < 3 else f"1e{exponent:.0f}"
 
 
+def _styled_once(markers: re.Match[str]) -> str:
+    return f"<g{markers[1]}>{markers[0].replace(markers[1], '')}</g>"
+
+
 def _slimmed(svg: str) -> str:
     """Without what matplotlib repeats on each element. A page holds two hundred plots."""
     svg = re.sub(r'(<g) id="[^"]*"|(<text [^>]*) transform="rotate\(-0 [^"]*"', r"\1\2", svg)
@@ -44,6 +48,7 @@ def _slimmed(svg: str) -> str:
     removed = 1
     while removed:
         svg, removed = re.subn(r"<g>((?:[^<]++|<(?!/?g[ >]))*+)</g>", r"\1", svg)
+    svg = re.sub(r'<use [^>]*?( style="[^"]*")/>(?:<use [^>]*?\1/>)+', _styled_once, svg)
     return svg.replace("<svg ", '<svg font-family="DejaVu Sans, sans-serif" ', 1)
 
 
@@ -51,5 +56,5 @@ def as_svg(figure: Figure) -> str:
     text = io.StringIO()
     figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     svg = text.getvalue()[text.getvalue().index("<svg") :]
-    svg = re.sub(r' (?:d|x|y|transform)="[^"]*"', lambda found: re.sub(r"(\.\d\d)\d+", r"\1", found[0]), svg)
+    svg = re.sub(r' (?:d|x|y)="[^"]*"', lambda found: re.sub(r"(\.\d)\d+", r"\1", found[0]), svg)
     return _slimmed(re.sub(r"\s+", " ", svg).replace("> <", "><")) + "\n"
