@@ -165,7 +165,7 @@ def rate_plot(rate: dict[str, Any]) -> str:
         [[point[key] for point in rate["points"]] for key in ("size", "low", "measured", "high", "bound")]
     )
     axes.plot(size, bound, color=RED, label=f"bound, slope {rate['bound']['slope']:+.2f}")
-    axes.fill_between(size, low, high, color=BLUE, alpha=0.15, lw=0)
+    axes.fill_between(size, low, high, color=BLUE, alpha=0.15, lw=0, label="confidence limits")
     axes.plot(size, value, ".-", color=BLUE, label=f"measured, slope {rate['measured']['slope']:+.2f}")
     axes.set_xlabel(rate["variable"])
     axes.legend()
