@@ -43,7 +43,7 @@ def measured_points(sharpest: Found | None, drawn: list[Found]) -> list[list[flo
 def _given_risks(values: Iterable[Any]) -> dict[str, Array]:
     sets = (value.original if isinstance(value, Replacement) else value for value in values)
     counts = next((one.counts for one in sets if isinstance(one, TrainingSet)), None)
-    return {"R_S": np.array(counts) / sum(counts)} if counts else {}
+    return {} if counts is None else {"R_S": np.array(counts) / sum(counts)}
 
 
 def _surfaces(problem: Instance, risks: dict[str, Array], reach: Array) -> dict[str, Any]:
