@@ -11,40 +11,7 @@ from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.domains import MAX_DIMENSION, SHAPES
 from riskbounds.strategies.choices import Chooser
 
-_DIMENSIONS = (
-    1,
-    1,
-    1,
-    1,
-    1,
-    1,
-    1,
-    1,
-    1,
-    1,
-    2,
-    2,
-    2,
-    2,
-    2,
-    2,
-    2,
-    2,
-    2,
-    2,
-    3,
-    3,
-    3,
-    3,
-    4,
-    4,
-    5,
-    6,
-    8,
-    8,
-    16,
-    32,
-)
+_DIMENSIONS = (1,) * 10 + (2,) * 10 + (3, 3, 3, 3, 4, 4, 5, 6, 8, 8, 16, 32)
 SCALES = (2.0**-10, 2.0**10)
 
 
