@@ -1,5 +1,6 @@
 """The plots of one claim: measured value against bound, its loss with a trajectory, and its rates."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -76,21 +77,23 @@ def overview(results: list[Result]) -> str | None:
     drawn = [result for result in results if result.points and len(sides[result.id][0]) > 10]
     true = [result for result in drawn if result.verdict != "refuted" and sides[result.id][2]]
 
-    def share(result: Result, low: float, high: float) -> float:
-        lhs, rhs, _ = sides[result.id]
-        with np.errstate(over="ignore"):
-            return float(np.mean((lhs > 0) & (lhs > low * rhs) & (lhs < high * rhs)))
+    def clearest(candidates: list[Result], shows: Callable[[Any, Any], Any]) -> Result | None:
+        """The one with the most dots that show it and can be told apart. `shows` gets both sides' logarithms."""
 
-    def emptiness(result: Result) -> float:
-        lhs, rhs, _ = sides[result.id]
-        return float(np.mean((rhs > 1) & (rhs < 10.0**_DECADES) & (lhs > 10.0**-_DECADES)))
+        def dots(result: Result) -> int:
+            y, x = np.log10(np.clip(sides[result.id][:2], 1e-300, 1e300))
+            seen = shows(y, x) & (np.maximum(abs(x), abs(y)) < _DECADES)
+            return len(np.unique(np.round(2 * np.column_stack([x, y])[seen]), axis=0))
+
+        return max(filter(dots, candidates), key=dots, default=None)
 
     false = [result for result in drawn if result.verdict == "refuted"]
     sharp = [result for result in true if (result.sharpness or 0) > 0.9]
+    loose = [result for result in true if (result.sharpness or 0) <= 0.9]
     chosen = {
-        "False": max(false, key=lambda result: share(result, 1.01, 1e6), default=None),
-        "Often empty": max(filter(emptiness, true), key=emptiness, default=None),
-        "Sharp": max(sharp, key=lambda result: share(result, 1e-3, 0.99), default=None),
+        "False": clearest(false, lambda y, x: y > x + 0.004),
+        "Often empty": clearest(loose, lambda _y, x: x > 0),
+        "Sharp": clearest(sharp, lambda y, x: (x < 0) & (y > x - 2)),
     }
     panels = {word: result for word, result in chosen.items() if result}
     if not panels:
