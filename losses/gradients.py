@@ -28,6 +28,8 @@ class Terms(NamedTuple):
     scales: Array
     """The one entry of each direction along an axis."""
     dense: Array
+    across: Array
+    """The transpose of `dense`, which is faster to read from a copy."""
     table: Array
     tilted: int
     slots: int
@@ -75,6 +77,7 @@ def arrange(ridges: Ridges, weights: Array, single_atoms: bool, exact: bool) -> 
         axes,
         directions[along, axes],
         directions[dense],
+        np.ascontiguousarray(directions[dense].T),
         ridges.table,
         directions.shape[1] * tilted,
         private.shape[1],
@@ -107,7 +110,7 @@ def gradient_packs(terms: Terms, risk: Array, w: Array, slopes: Array, gradient:
         term, axis, scale = np.uint64(len(slopes) + i), np.uint64(terms.axes[i]), terms.scales[i]
         u = scale * w[axis] + terms.offsets[term]
         gradient[axis] += scale * weights[term] * link(terms.kinds[term], 1, u, terms.table)
-    add_product(terms.dense.T, slopes[slots:], gradient)
+    add_product(terms.across, slopes[slots:], gradient)
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses.arithmetic import Array, allocating, inlined, portable, sqrt
-from riskbounds.losses.lanes import lane_of, take, width, with_lane
+from riskbounds.losses.lanes import BLOCK, lane_of, take, take_block, width, with_lane
 
 
 @inlined
@@ -40,7 +40,10 @@ def copy(source: Array, target: Array) -> None:
 @inlined
 def load_rows(matrix: Array, rows: Any, packs: Array) -> None:
     """Give each lane as much of its row as `packs` has room for."""
-    for i in range(len(packs)):
+    blocked = len(packs) - len(packs) % BLOCK
+    for i in range(0, blocked, BLOCK):
+        take_block(matrix, rows, i, packs)
+    for i in range(blocked, len(packs)):
         packs[i] = take(matrix[:, i], rows)
 
 

@@ -65,7 +65,8 @@ class GD(Optimizer):
         return constant(total, "sum(eta_k)", self._lr_units, 1e-13)
 
     def _rates(self, k: Array) -> Array:
-        rates = setting(self.lr, "lr", self._lr_units) / (k + 1.0) ** setting(self.decay, "decay")
+        rates, decay = np.empty(len(k)), setting(self.decay, "decay")
+        rates[:] = setting(self.lr, "lr", self._lr_units) / ((k + 1.0) ** decay if decay else 1.0)
         return rates * _scheduled(self.schedule, "schedule", k) if self.schedule else rates
 
     def _settings(self, k: Array) -> list[Any]:
@@ -73,7 +74,7 @@ class GD(Optimizer):
         return [self._rates(k)]
 
     def coefficients(self, k: Array) -> Array:
-        table = np.ones((len(k), rules.SECOND_BIAS + 1))
+        table = np.zeros((len(k), rules.SECOND_BIAS + 1))
         for column, values in enumerate(self._settings(k)):
             table[:, column] = values
         return table

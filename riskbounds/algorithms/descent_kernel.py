@@ -17,7 +17,10 @@ def _update_all(rule: int, c: Coefficients, gradient: Array, held: Array) -> Non
     d = len(gradient)
     w, m, v, top = held[:d], held[d:], held[2 * d :], held[3 * d :]
     for i in range(d):
-        w[i], m[i], v[i], top[i] = update(rule, c, w[i], gradient[i], m[i], v[i], top[i])
+        w[i], first, second, largest = update(rule, c, w[i], gradient[i], m[i], v[i], top[i])
+        # Writing back a state that has not changed would crowd w out of the cache.
+        if rule != PLAIN:
+            m[i], v[i], top[i] = first, second, largest
 
 
 @kernel

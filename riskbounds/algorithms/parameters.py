@@ -17,7 +17,7 @@ STEP_SIZE: Units = (-1, 2)
 def setting(number: Number, name: str, units: Units | None = None) -> float:
     """A finite setting. A formula is noted, so that its units can be checked."""
     value = number.value if isinstance(number, Quantity) else number
-    if not (np.ndim(value) == 0 and math.isfinite(value)):
+    if not ((type(value) is float or np.ndim(value) == 0) and math.isfinite(value)):
         raise InvalidInput(f"{name} must be one finite number, not {value}")
     if isinstance(number, Quantity) and units is not None:
         current().parameters.append((number, units))
