@@ -1,5 +1,6 @@
 """A user's own optimizer: a plain step function, or any torch.optim.Optimizer."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -9,23 +10,30 @@ import numpy as np
 from riskbounds.algorithms.optimizer import Batch, Optimizer
 from riskbounds.algorithms.oracle import Oracle, Step, interpret, keep
 from riskbounds.algorithms.orders import Order
-from riskbounds.losses import InvalidInput
+from riskbounds.algorithms.tape_kernel import play
+from riskbounds.algorithms.tapes import record
+from riskbounds.losses import InvalidInput, RidgeLoss
 from riskbounds.losses.arithmetic import Array
+from riskbounds.losses.packs import WIDTH
+from riskbounds.losses.threads import spread
 from riskbounds.quantities.quantity import Quantity
 from riskbounds.risks import Risk
 from riskbounds.trial import current
 
 # With no more rows than this, checking a batched run would cost as much as it saves.
 _RUN_SINGLY = 4
-_CALL = 3e4
+_CALL, _RECORDED_CALL = 3e4, 5e3
 
 
 class StepFunction(Optimizer):
     """`step(w, loss, state, k, **settings)` returns the next point, which is then projected onto W.
 
     w is a NumPy vector, `loss` has `value`, `gradient` and `hessian`, `state` is a dict that starts empty, and k
-    counts from 0. Write it for one run. If it gives the same results on a matrix of runs, it is given one.
+    counts from 0. Write it for one run. Plain arithmetic is recorded, and played on all runs by a kernel. Any
+    other step is given a matrix of runs, if it gives the same results on one.
     """
+
+    _call = _CALL
 
     def __init__(
         self, step: Callable[..., Array], start: Any = None, *, order: Order = "full", **settings: Any
@@ -35,7 +43,7 @@ class StepFunction(Optimizer):
 
     def _work(self, S: Risk, rows: int) -> tuple[float, bool]:
         loss = S.instance.loss
-        return _CALL * min(rows, _RUN_SINGLY) + rows * loss.terms * (loss.d + 4), False
+        return _RECORDED_CALL + rows * loss.terms * (loss.d + 4), False
 
     def _checked_step(self, w: Array, loss: Oracle, state: dict[str, Any], k: int) -> Array:
         result = self.step(w, loss, state, k, **self.settings)
@@ -50,8 +58,32 @@ class StepFunction(Optimizer):
         return result
 
     def _advance(self, batch: Batch) -> None:
+        picks = batch.picks(0, batch.steps)
+        # A counterexample is confirmed on the user's own code.
+        if current().precise or "state" in batch.recorded or not self._advance_recorded(batch, picks):
+            self._advance_interpreted(batch, picks)
+
+    def _advance_recorded(self, batch: Batch, picks: Array) -> bool:
+        loss, points = batch.S.instance.loss, batch.points.copy()
+        tape = record(self.step, self.settings, batch.steps, loss.d) if isinstance(loss, RidgeLoss) else None
+        if tape is None:
+            return False
+        (terms, risks), path = batch.risks, batch.recorded.get("w", points[None][:0])
+        run = functools.partial(
+            play, points, terms, risks, picks, *tape, loss.domain.code, loss.domain.limits, path
+        )
+        spread(
+            run, len(points), WIDTH, len(points) * (batch.steps * terms.work + 8 * loss.d * len(tape.lines))
+        )
+        if np.isnan(points).any():
+            return False
+        batch.points[:] = points
+        return True
+
+    def _advance_interpreted(self, batch: Batch, picks: Array) -> None:
         step: Step = self._checked_step
-        picks, rows = batch.picks(0, batch.steps), len(batch.points)
+        rows = len(batch.points)
+        current().charge(self._call * batch.steps * min(rows, _RUN_SINGLY))
         if current().wants_check("determinism"):
             first, second = (
                 interpret(step, replace(batch, steps=min(batch.steps, 8)), picks, 0)[0] for _ in range(2)
@@ -97,6 +129,8 @@ class TorchOptimizer(StepFunction):
     `shape` is that of the parameter, for optimizers such as Muon that need a matrix.
     """
 
+    _call = 6 * _CALL
+
     def __init__(
         self,
         kind: Callable[..., Any],
@@ -111,9 +145,6 @@ class TorchOptimizer(StepFunction):
 
         step.__name__ = getattr(kind, "__name__", "the optimizer")
         super().__init__(step, start, order=order, **settings)
-
-    def _work(self, S: Risk, rows: int) -> tuple[float, bool]:
-        return 6 * super()._work(S, rows)[0], False
 
 
 def _torch_step(
