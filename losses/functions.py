@@ -8,6 +8,8 @@ import numpy as np
 
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.errors import InvalidInput
+from riskbounds.losses.fingerprints import fingerprint
+from riskbounds.losses.traced import traced
 
 # A witness stores a function's name, which finds it here once the claim's file has been run.
 _REGISTERED: dict[str, Callable[..., Any]] = {}
@@ -89,14 +91,21 @@ def _call(name: str, transform: Any, order: int, device: str, *arguments: Array)
         ) from error
 
     function = registered(name)
+    derivative = transform(function, order)
+    if known := fingerprint(function):
+        derivative = traced(derivative, known, (device, *[rows.shape for rows in arguments]))
     try:
-        result = transform(function, order)(*(torch.tensor(rows, device=device) for rows in arguments))
+        # The function may change w and z in place, but never sees the frequencies.
+        own = [rows.copy() for rows in arguments[:2]] + [
+            np.require(rows, None, ["C", "W"]) for rows in arguments[2:]
+        ]
+        result = derivative(*[torch.asarray(rows, device=device) for rows in own])
     except InvalidInput:
         raise
     except Exception as error:
         cause = f"{type(error).__name__}: {str(error).splitlines()[0] if str(error) else ''}"
         raise InvalidInput(f"{name} raised {cause}") from error
-    return result.detach().cpu().numpy()
+    return result.numpy(force=True)
 
 
 def evaluate(name: str, order: int, device: str, *arguments: Array) -> Array:

@@ -70,6 +70,8 @@ class OpaqueLoss(Loss):
     def describe(self) -> str: ...
 
     def derivative(self, order: int, frequencies: Array, points: Array) -> Array:
+        if points.ndim == 2 and frequencies.shape[:-1] == points.shape[:-1] and frequencies.size <= _BATCH:
+            return self._mixtures(order, frequencies, points).reshape(len(points), *(self.d,) * order)
         shape = np.broadcast_shapes(frequencies.shape[:-1], points.shape[:-1])
         which = np.broadcast_to(
             np.arange(frequencies[..., 0].size).reshape(frequencies.shape[:-1]), shape
@@ -151,7 +153,7 @@ class TorchLoss(OpaqueLoss):
         return np.concatenate(parts).reshape(shape + (self.d,) * order)
 
     def _mixtures(self, order: int, frequencies: Array, points: Array) -> Array:
-        if order < 2 and np.count_nonzero(frequencies) * _SPARSE >= frequencies.size:
+        if order < 2 and np.count_nonzero(frequencies > 0) * _SPARSE >= frequencies.size:
             step = max(_PAIRS // (self.atoms * self.d), 1)
             found = np.concatenate(
                 [

@@ -15,6 +15,7 @@ from riskbounds.bench.workload import Call, Workload
 from riskbounds.estimates import stability
 from riskbounds.losses import torch_loss
 from riskbounds.losses.arithmetic import Array
+from riskbounds.losses.traced import CALLS_BEFORE_TRACING
 from riskbounds.problem import Problem
 from riskbounds.trial import Trial
 
@@ -47,7 +48,11 @@ def _torch_loss(d: int, batch: int) -> Workload:
     def ours() -> Call:
         steepest = float(np.linalg.norm(setup.A, axis=1).max())
         loss = torch_loss(_softplus, np.column_stack([setup.A, setup.b]), setup.domain, L0=steepest)
-        return functools.partial(loss.derivative, 1, setup.frequencies, setup.starts)
+        run = functools.partial(loss.derivative, 1, setup.frequencies, setup.starts)
+        # These count as compilation.
+        for _ in range(CALLS_BEFORE_TRACING):
+            run()
+        return run
 
     def theirs() -> Call:
         import torch
