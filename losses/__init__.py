@@ -10,9 +10,9 @@ from riskbounds.losses.landscape import local_minima
 from riskbounds.losses.linear_models import LinearModel, Ridge, ridge
 from riskbounds.losses.loss import RidgeLoss
 from riskbounds.losses.minima import minimize
-from riskbounds.losses.opaque import TorchLoss, torch_loss
 from riskbounds.losses.saddles import PeriodicSpline, RankOne, TiltedCosines
 from riskbounds.losses.tables import linear_model
+from riskbounds.losses.torch_losses import TorchLoss, torch_loss
 
 __all__ = [
     "Assumption",

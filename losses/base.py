@@ -7,7 +7,7 @@ from typing import Any
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.constants import Constants
 from riskbounds.losses.domains import Domain
-from riskbounds.losses.validation import finite_array, require_positive
+from riskbounds.losses.validation import checked_masses
 
 
 class Loss(ABC):
@@ -19,8 +19,7 @@ class Loss(ABC):
     rounding: float
 
     def _weigh_atoms(self) -> None:
-        self.masses = finite_array(self.masses, "masses", (None,))
-        require_positive(self.masses.min(), "every atom's mass")
+        self.masses = checked_masses(self.masses)
         self.d, self.atoms = self.domain.d, len(self.masses)
         self.probabilities: Array = self.masses / self.masses.sum()
 

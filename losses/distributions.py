@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.validation import finite_array, require_positive
+from riskbounds.losses.validation import checked_masses, finite_array
 
 
 @dataclass(eq=False)
@@ -15,8 +15,7 @@ class Distribution:
 
     def __post_init__(self) -> None:
         self.values = finite_array(self.values, "values", (None,))
-        self.masses = finite_array(self.masses, "masses", self.values.shape)
-        require_positive(self.masses.min(), "every mass")
+        self.masses = checked_masses(self.masses, len(self.values))
 
     def __str__(self) -> str:
         chances = self.masses / self.masses.sum()

@@ -14,7 +14,7 @@ from riskbounds.losses.attack import attack
 from riskbounds.losses.constants import Constants
 from riskbounds.losses.domains import Domain, box
 from riskbounds.losses.errors import InvalidInput
-from riskbounds.losses.opaque import OpaqueLoss, check_size, checked_constants
+from riskbounds.losses.opaque import OpaqueLoss, check_size, checked_constants, penalty
 from riskbounds.losses.validation import finite_array
 
 BUILT_IN = ("square", "logistic", "pseudo_huber")
@@ -51,10 +51,11 @@ class Ridge:
         self.declared = checked_constants(self.declared, ("L0", "L1", "L2", "mu"))
         if "L1" not in self.declared:
             raise InvalidInput("declare L1, a bound on the ridge function's second derivative")
+        self._batched = functions.registered(self.function)
         self.audit(None)
 
     def __call__(self, order: int, arguments: Array) -> Array:
-        return functions.evaluate(self.function, order, "cpu", arguments.ravel()).reshape(arguments.shape)
+        return self._batched.rows(order, arguments.ravel()).reshape(arguments.shape)
 
     def audit(self, arguments: Array | None) -> None:
         def evaluate(order: int, _atoms: Array, points: Array) -> Array:
@@ -122,9 +123,6 @@ class LinearModel(OpaqueLoss):
             arguments.shape
         )
 
-    def _penalty(self, order: int, points: Array) -> Array:
-        return self.l2 * (np.vecdot(points, points) / 2, points, np.eye(self.d))[order]
-
     @property
     def convex(self) -> bool:
         return not isinstance(self.link, Ridge) or "mu" in self.link.declared
@@ -160,7 +158,7 @@ class LinearModel(OpaqueLoss):
             phi = phi[..., None] * rows
         if order > 1:
             phi = phi[..., None] * rows[..., None, :]
-        return phi + self._penalty(order, points)
+        return phi + penalty(self.l2, order, points)
 
     def _mixtures(self, order: int, frequencies: Array, points: Array) -> Array:
         used: Any = np.flatnonzero(frequencies.any(axis=0))
@@ -168,8 +166,8 @@ class LinearModel(OpaqueLoss):
         features = self.features[used]
         weighted = frequencies[:, used] * self._phi(order, points @ features.T + self.offsets[used])
         if order < 2:
-            return (weighted @ features if order else weighted.sum(axis=1)) + self._penalty(order, points)
-        return np.array([(features.T * row) @ features for row in weighted]) + self._penalty(2, points)
+            return (weighted @ features if order else weighted.sum(axis=1)) + penalty(self.l2, order, points)
+        return np.array([(features.T * row) @ features for row in weighted]) + penalty(self.l2, 2, points)
 
     def describe(self) -> str:
         shown = (

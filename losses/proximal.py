@@ -10,6 +10,7 @@ from riskbounds.losses.convex import plus_linear
 from riskbounds.losses.errors import SolverFailure
 from riskbounds.losses.loss import RidgeLoss
 from riskbounds.losses.minima import Minima, refine
+from riskbounds.losses.opaque import penalty
 
 _MAX_ITERATIONS = 60
 
@@ -39,13 +40,12 @@ def proximal_newton(loss: Loss, frequencies: Array, start: Array, l2: float = 0.
     smoothness, noise = L1 + l2 + steepness / domain.diameter, loss.noise[1] + loss.rounding * steepness
 
     def derivative(order: int, rows: Array, at: Array) -> Array:
-        penalty = l2 * (np.vecdot(at, at) / 2, at, np.eye(loss.d))[order]
-        return loss.derivative(order, frequencies[rows], at) + penalty
+        return loss.derivative(order, frequencies[rows], at) + penalty(l2, order, at)
 
     points = np.zeros((len(frequencies), loss.d)) + start
     gradients, residuals, active = np.empty_like(points), np.empty(len(points)), np.arange(len(points))
     # A Hessian costs d gradients. All rows start with the mean risk's, and keep theirs while it serves.
-    shared = loss.derivative(2, frequencies.mean(axis=0), points[0]) + l2 * np.eye(loss.d)
+    shared = loss.derivative(2, frequencies.mean(axis=0), points[0]) + penalty(l2, 2, points[0])
     curvatures, before = np.tile(shared, (len(points), 1, 1)), np.full(len(points), np.inf)
     for iteration in range(_MAX_ITERATIONS):
         here = points[active]

@@ -17,7 +17,7 @@ from riskbounds.losses.convex import plus_linear
 from riskbounds.losses.domains import Domain, box
 from riskbounds.losses.errors import InvalidInput
 from riskbounds.losses.loss import RidgeLoss
-from riskbounds.losses.validation import finite_array, require_positive
+from riskbounds.losses.validation import checked_masses, finite_array, require_positive
 
 MAX_MINIMA = 1024
 
@@ -31,8 +31,7 @@ class SaddleFamily(ABC):
     width: float = 1.0
 
     def __post_init__(self) -> None:
-        self.masses = finite_array(self.masses, "masses", (None,))
-        require_positive(self.masses.min(), "every atom's mass")
+        self.masses = checked_masses(self.masses)
         require_positive(self.height, "height")
         require_positive(self.width, "width")
 

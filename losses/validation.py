@@ -29,3 +29,9 @@ def finite_array(values: Any, name: str, shape: tuple[int | None, ...]) -> Array
 def require_positive(value: float, name: str) -> None:
     if not 0 < value < np.inf:
         raise InvalidInput(f"{name} must be positive and finite, not {value}")
+
+
+def checked_masses(masses: Any, count: int | None = None) -> Array:
+    array = finite_array(masses, "masses", (count,))
+    require_positive(array.min(), "every atom's mass")
+    return array

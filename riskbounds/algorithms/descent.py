@@ -115,17 +115,17 @@ class GD(Optimizer):
         elif self.within:
             raise InvalidInput("`within` needs a built-in loss")
         else:
-            everyone = slice(None)
-            keep(batch, everyone, *interpret(self._step, batch, batch.picks(0, batch.steps), everyone))
+            step = functools.partial(self._step, self.coefficients(np.arange(batch.steps or 1)))
+            keep(batch, slice(None), *interpret(step, batch, batch.picks(0, batch.steps), slice(None)))
 
     def _first_state(self, w: Array) -> Array:
         state = np.zeros((3, *w.shape), dtype=w.dtype)
         state[0] = w if self.rule in (rules.HEAVY_BALL, rules.NESTEROV) else 0
         return state
 
-    def _step(self, w: Array, loss: Oracle, state: dict[str, Any], k: int) -> Array:
+    def _step(self, coefficients: Array, w: Array, loss: Oracle, state: dict[str, Any], k: int) -> Array:
         m, v, top = state.get("all") or self._first_state(w)
-        c = self.coefficients(np.array([k]))[0]
+        c = coefficients[k]
         w, *state["all"] = rules.update(
             self.rule, c, w, loss.gradient(rules.look_ahead(self.rule, c, w, m)), m, v, top
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,15 +20,18 @@ class Oracle:
     _batch: Batch
     _picks: Any
 
+    @cached_property
+    def _frequencies(self) -> Array:
+        return self._batch.S.frequencies_like(self._batch.points)[self._picks]
+
     def _derivative(self, order: int, w: Array) -> Array:
-        S, points, picks = self._batch.S, np.asarray(w), np.asarray(self._picks)
-        loss = S.instance.loss
+        loss, points, picks = self._batch.S.instance.loss, np.asarray(w), np.asarray(self._picks)
         if order == 1 and isinstance(loss, RidgeLoss) and points.shape == (*picks.shape, loss.d):
             rows = np.ascontiguousarray(points, dtype=float).reshape(-1, loss.d)
             return gradient_rows(rows, *self._batch.risks, picks.reshape(-1)).reshape(points.shape)
         if self._batch.visits.atoms:
             return loss.at_atoms(order, picks, points)
-        return loss.derivative(order, S.frequencies_like(points)[picks], points)
+        return loss.derivative(order, self._frequencies, points)
 
     def value(self, w: Array) -> Array:
         return self._derivative(0, w)
@@ -52,7 +56,8 @@ def interpret(
     w, state = batch.points[rows].copy(), dict[str, Any]()
     history: dict[str, list[Array]] = {}
     for k in range(batch.steps):
-        oracle = Oracle(batch, picks[min(k, len(picks) - 1), rows])
+        if k < len(picks):
+            oracle = Oracle(batch, picks[k, rows])
         w = oracle.project(step(w, oracle, state, k))
         if "w" in batch.recorded:
             history.setdefault("w", []).append(w.copy())

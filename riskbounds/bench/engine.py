@@ -15,7 +15,6 @@ from riskbounds.bench.workload import Call, Workload
 from riskbounds.estimates import stability
 from riskbounds.losses import torch_loss
 from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.traced import CALLS_BEFORE_TRACING
 from riskbounds.problem import Problem
 from riskbounds.trial import Trial
 
@@ -46,6 +45,8 @@ def _torch_loss(d: int, batch: int) -> Workload:
     setup = Setup("logistic", "l2 ball", d, batch, atoms_per_dimension=8)
 
     def ours() -> Call:
+        from riskbounds.losses.traced import CALLS_BEFORE_TRACING
+
         steepest = float(np.linalg.norm(setup.A, axis=1).max())
         loss = torch_loss(_softplus, np.column_stack([setup.A, setup.b]), setup.domain, L0=steepest)
         run = functools.partial(loss.derivative, 1, setup.frequencies, setup.starts)

@@ -179,6 +179,11 @@ def test_constants_say_whether_they_hold_beyond_the_domain():
     assert steeper_outside.declare(L1=5).holds_everywhere("L1")
 
 
+def test_an_unknown_device_is_named():
+    with pytest.raises(InvalidInput, match="cannot use the device 'gpu'"):
+        torch_loss(softplus, ROWS, l2_ball(3), L0=100, device="gpu")
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 def test_cuda_gives_the_cpus_values():
     losses = [torch_loss(softplus, ROWS, l2_ball(3), L1=9, device=device) for device in ("cpu", "cuda")]

@@ -1,10 +1,10 @@
-"""A torch loss gives the same bits before and after it is traced."""
+"""Batching a torch loss changes no result, and tracing it changes no bit."""
 
 import numpy as np
 import pytest
 import torch
 
-from riskbounds.losses import box, torch_loss, traced
+from riskbounds.losses import batched, box, torch_loss, traced
 
 HEIGHT = 1.0
 
@@ -22,10 +22,64 @@ def test_tracing_changes_no_bit_and_follows_a_changed_variable(order, rng, monke
         return loss.derivative(order, frequencies, points), loss.at_atoms(order, np.arange(7) % 5, points)
 
     plain, flattened, traces = results(second), traced._flattened, []
-    monkeypatch.setattr(traced, "_flattened", lambda *given: traces.append(given) or flattened(*given))
-    monkeypatch.setattr(traced, "CALLS_BEFORE_TRACING", 2)
-    results(first)
-    assert len(traces) == 2
+    monkeypatch.setattr(traced, "_flattened", lambda *given: traces.append(flattened(*given)) or traces[-1])
+    for _ in range(traced.CALLS_BEFORE_TRACING):
+        results(first)
+    assert [trace.__name__ for trace in traces] == ["forward"] * 2
     np.testing.assert_equal(results(second), plain)
     monkeypatch.setitem(globals(), "HEIGHT", 0.5)
     assert not any(map(np.allclose, results(second), plain))
+
+
+def test_a_function_that_cannot_be_traced_goes_on_as_it_is():
+    loss = torch_loss(lambda w, z: w @ z * torch.ones(3).sum().item(), [[1.0]], box([1]), L0=3)
+    for _ in range(traced.CALLS_BEFORE_TRACING + 1):
+        assert loss.derivative(1, np.ones(1), np.zeros(1)) == 3
+
+
+def changed_before_the_sum(w, z):
+    product = z * w
+    product += z
+    return product.sum() ** 2
+
+
+def changes_its_data(w, z):
+    z *= 2
+    return (z @ w) ** 2
+
+
+SPELLINGS = [
+    lambda w, z: (z @ w) ** 2,
+    lambda w, z: torch.dot(z, w.tanh()) ** 2,
+    lambda w, z: (z * w).sum() ** 2,
+    lambda w, z: torch.sum(w * z) * (z * z).sum(),
+    lambda w, z: (z[:1] * w).sum() ** 2,
+    lambda w, z: ((z > 0) * w).sum() ** 2,
+    lambda w, z: (z * w, w + 1)[1].sum() ** 2,
+    lambda w, z: (torch.outer(z, z + 1) @ w).square().sum(),
+    changed_before_the_sum,
+    changes_its_data,
+]
+
+
+@pytest.mark.parametrize("function", SPELLINGS)
+def test_every_spelling_agrees_with_a_plain_autograd_loop(function, rng):
+    data, points, frequencies = (
+        rng.uniform(-1, 1, (5, 3)),
+        rng.uniform(-1, 1, (4, 3)),
+        rng.dirichlet([1] * 5, 4),
+    )
+    loss, w = torch_loss(function, data, box([1, 1, 1]), L0=1000), torch.tensor(points, requires_grad=True)
+    total = sum(frequencies[i, j] * function(w[i], torch.tensor(data[j])) for i, j in np.ndindex(4, 5))
+    (expected,) = torch.autograd.grad(total, w)
+    for _ in range(traced.CALLS_BEFORE_TRACING + 2):
+        np.testing.assert_allclose(loss.derivative(1, frequencies, points), expected.numpy(), atol=1e-13)
+
+
+@pytest.mark.parametrize("function", SPELLINGS[:3])
+def test_an_inner_product_becomes_one_product_of_matrices_with_a_row_for_each_point(function):
+    arguments = [torch.ones(shape, dtype=torch.float64) for shape in ((4, 3), (5, 3), (4, 5))]
+    graph = traced._flattened(batched._mixed(function, 1), arguments).__self__.graph
+    shapes = {tuple(node.meta["val"].shape) for node in graph.nodes if node.op == "call_function"}
+    assert (4, 5) in shapes
+    assert not shapes & {(5, 4), (4, 5, 3)}
