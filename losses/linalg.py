@@ -85,9 +85,9 @@ def add_product(matrix: Array, x: Array, y: Array) -> None:
         y[i] += dot(x, matrix[i])
 
 
-@portable
+@inlined
 def add_outer(matrix: Array, weight: float, x: Array) -> None:
-    for i in range(len(x)):
+    for i in range(len(matrix)):
         scaled = weight * x[i]
         if scaled != 0:
             for j in range(len(x)):

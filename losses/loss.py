@@ -119,7 +119,7 @@ class RidgeLoss(Loss):
         return terms, risks if frequencies is None else product(frequencies, risks)
 
     def derivative(self, order: int, frequencies: Array, points: Array) -> Array:
-        return self._weighted(order, frequencies @ self.weights, points)
+        return self._weighted(order, product(frequencies, self.weights), points)
 
     def at_atoms(self, order: int, atoms: Array, points: Array) -> Array:
         return self._weighted(order, self.weights[atoms], points)
@@ -131,13 +131,16 @@ class RidgeLoss(Loss):
             return np.vecdot(active, weights)
         weighted = active * weights
         if order == 1:
-            return weighted @ self.directions
+            return product(weighted, self.directions)
         return (self.directions.T * weighted[..., None, :]) @ self.directions
 
     def least_curvature(self, frequencies: Array, centers: Any = 0.0, reach: Any = math.inf) -> Array:
         rows = len(frequencies)
         centers, reaches = np.zeros((rows, self.d)) + centers, np.zeros(rows) + reach
-        return least_curvatures(self.ridges, frequencies @ self.weights, centers, reaches) - self.noise[2]
+        return (
+            least_curvatures(self.ridges, product(frequencies, self.weights), centers, reaches)
+            - self.noise[2]
+        )
 
     def plus_squares(self, l2: float) -> "RidgeLoss":
         """The loss f(w, z) + l2 |w|^2 / 2."""

@@ -12,6 +12,8 @@ from riskbounds.losses.newton import minimize_rows
 from riskbounds.losses.threads import product, spread
 
 _CONVERGED = 1e-7
+# So many risks repay solving their mean first, and starting from there.
+_MANY = 64
 
 
 class Minima(NamedTuple):
@@ -47,8 +49,11 @@ def refine(
 
 
 def minimize(loss: RidgeLoss, frequencies: Array, center: Any = 0.0, reach: float = math.inf) -> Minima:
-    """The global minimum of each row's risk within `reach` of `center`, which is also where Newton starts."""
-    best = refine(loss, frequencies, center, center, reach)
+    """The global minimum of each row's risk within `reach` of `center`."""
+    start = center
+    if loss.convex and len(frequencies) >= _MANY:
+        start = refine(loss, frequencies.mean(axis=0, keepdims=True), center, center, reach).points
+    best = refine(loss, frequencies, start, center, reach)
     width = min(loss.domain.diameter, 2 * reach)
     doubtful = np.flatnonzero(best.radii >= width)
     if loss.convex or not len(doubtful):

@@ -17,6 +17,7 @@ from riskbounds.losses.ridges import Ridges, gradient_at, hessian_at, hessian_bo
 
 _MAX_ITERATIONS = 400
 _MAX_STIFFENING = 1e3
+_CLOSE = 1e-3
 
 
 class _Constraints(NamedTuple):
@@ -32,13 +33,11 @@ class _Constraints(NamedTuple):
 
 
 @portable
-def _residual(
-    ridges: Ridges, weights: Array, sets: _Constraints, penalty: float, x: Array, residual: Array
-) -> float:
+def _residual(gradient: Array, sets: _Constraints, penalty: float, x: Array, residual: Array) -> float:
     """Write the Lagrangian's gradient at x to `residual`, and return how far x is from being consistent."""
-    gradient_at(ridges, weights, x, residual)
+    copy(gradient, residual)
     infeasibility = 0.0
-    for c in range(2):
+    for c in range(1 + (sets.extents[1, 0] < math.inf)):
         for i in range(len(x)):
             sets.shifted[c, i] = x[i] - sets.centers[c, i] + sets.multipliers[c, i] / penalty
             sets.nearest[c, i] = sets.shifted[c, i]
@@ -48,6 +47,12 @@ def _residual(
             residual[i] += sets.normals[c, i]
         infeasibility += distance(sets.normals[c], sets.multipliers[c]) / penalty
     return infeasibility
+
+
+@portable
+def _adopt_normals(sets: _Constraints) -> None:
+    for c in range(2):
+        copy(sets.normals[c], sets.multipliers[c])
 
 
 @portable
@@ -62,10 +67,18 @@ def _descend(
 ) -> float:
     """Minimize from x, in place. Returns a bound on the residual of the optimality condition."""
     noise, smoothness, penalty, span = scales
-    residual, step, trial, hessian = vectors[0], vectors[1], vectors[2], matrices[0]
+    residual, step, trial, gradient, hessian = vectors[0], vectors[1], vectors[2], vectors[3], matrices[0]
     stiffest, best, bound = penalty * _MAX_STIFFENING, math.inf, math.inf
-    sets.multipliers.fill(0.0)
-    infeasibility = _residual(ridges, weights, sets, penalty, x, residual)
+    moved, last = math.inf, math.inf
+    gradient_at(ridges, weights, x, gradient)
+    # From a start on the boundary, what pushes outwards is a good guess at the multipliers.
+    sets.normals.fill(0.0)
+    for c in range(2):
+        for i in range(len(x)):
+            sets.multipliers[c, i] = -gradient[i]
+    _residual(gradient, sets, stiffest, x, residual)
+    _adopt_normals(sets)
+    infeasibility = _residual(gradient, sets, penalty, x, residual)
     for _ in range(_MAX_ITERATIONS):
         size = length(residual)
         touching = length(sets.normals[0]) + length(sets.normals[1]) > 0
@@ -75,13 +88,17 @@ def _descend(
         if size <= floor and infeasibility <= resolution:
             break
         if infeasibility > resolution and size <= max(floor, 0.01 * penalty * infeasibility):
-            copy(sets.normals[0], sets.multipliers[0])
-            copy(sets.normals[1], sets.multipliers[1])
-            penalty, best = min(8 * penalty, stiffest), math.inf
-            infeasibility = _residual(ridges, weights, sets, penalty, x, residual)
+            _adopt_normals(sets)
+            penalty, best, last = min(8 * penalty, stiffest), math.inf, math.inf
+            infeasibility = _residual(gradient, sets, penalty, x, residual)
             continue
 
-        hessian_at(ridges, weights, x, hessian)
+        # The risk's Hessian serves again close by, for as long as it gives fast progress.
+        if moved > _CLOSE * span or size > last / 64:
+            hessian_at(ridges, weights, x, matrices[2])
+            moved = 0.0
+        for i in range(len(x)):
+            copy(matrices[2, i], hessian[i])
         for c in range(2):
             if length(sets.normals[c]) > 0:
                 add_distance_hessian(sets.shapes[c], sets.shifted[c], sets.nearest[c], penalty, hessian)
@@ -98,7 +115,8 @@ def _descend(
         for attempt in range(80):
             for i in range(len(x)):
                 trial[i] = x[i] - rate * step[i]
-            infeasibility = _residual(ridges, weights, sets, penalty, trial, residual)
+            gradient_at(ridges, weights, trial, gradient)
+            infeasibility = _residual(gradient, sets, penalty, trial, residual)
             slope = -dot(residual, step)
             if length(residual) <= max(best / 4, floor) and slope <= -first / 4:
                 break
@@ -110,6 +128,7 @@ def _descend(
                 far, far_slope = rate, slope
             share = 0.5 if attempt % 2 else near_slope / (near_slope - far_slope)
             rate = near + share * (far - near)
+        moved, last = moved + distance(trial, x), size
         copy(trial, x)
     return bound
 
@@ -134,7 +153,7 @@ def minimize_rows(
     of the value over the least one, and the residual relative to the gradient's size.
     """
     rows, d = points.shape
-    result, vectors, matrices = np.empty((rows, 3)), np.empty((3, d)), np.empty((2, d, d))
+    result, vectors, matrices = np.empty((rows, 3)), np.empty((4, d)), np.empty((3, d, d))
     state = np.zeros((6, 2, d))
     shapes = np.array([shape, L2_BALL])
     sets = _Constraints(shapes, state[0], state[1], state[2], state[3], state[4], state[5])
@@ -155,7 +174,7 @@ def minimize_rows(
         # A convex risk needs curvature only near x. Any other needs it wherever a better point could be.
         near = 1e-5 * width if convex else width
         around, within = (x, near) if convex else (centers[row], reach)
-        hessian_bounds(ridges, weights[row], around, within, matrices[0], matrices[1])
+        hessian_bounds(ridges, weights[row], around, within, matrices[0], matrices[1, :0])
         for c in range(2):
             add_stiffness(shapes[c], sets.extents[c, 0], sets.normals[c], width, matrices[0])
         least, greatest = extreme_eigenvalues(matrices[0])

@@ -65,7 +65,10 @@ def term_range(ridges: Ridges, j: int, order: int, center: Array, reach: float) 
 def hessian_bounds(
     ridges: Ridges, weights: Array, center: Array, reach: float, lower: Array, upper: Array
 ) -> None:
-    """Matrices below and above the Hessian, in the semidefinite order, within `reach` of `center`."""
+    """Matrices below and above the Hessian, in the semidefinite order, within `reach` of `center`.
+
+    `upper` may have no rows.
+    """
     lower.fill(0.0)
     upper.fill(0.0)
     for j in range(len(weights)):
@@ -80,7 +83,7 @@ def hessian_bounds(
 def least_curvatures(ridges: Ridges, weights: Array, centers: Array, reaches: Array) -> Array:
     """For each row, a lower bound on the Hessian's smallest eigenvalue within its reach of its center."""
     d = centers.shape[1]
-    result, lower, upper = np.empty(len(weights)), np.empty((d, d)), np.empty((d, d))
+    result, lower, upper = np.empty(len(weights)), np.empty((d, d)), np.empty((0, d))
     for row in range(len(weights)):
         hessian_bounds(ridges, weights[row], centers[row], reaches[row], lower, upper)
         result[row] = extreme_eigenvalues(lower)[0]

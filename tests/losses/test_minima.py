@@ -38,6 +38,19 @@ def test_a_round_bowl_is_least_at_the_projection_of_its_center(domain, distance,
 
 
 @each_domain
+@pytest.mark.parametrize("spread", [1e-9, 0.1, 3])
+def test_a_large_batch_that_starts_from_the_minimum_of_its_mean(domain, spread, rng):
+    targets = rng.normal(size=3) + spread * rng.normal(size=(4, 3))
+    loss = losses.quadratic(domain, np.ones(4), [np.eye(3)] * 4, -targets)
+    rows = rng.multinomial(16, [1 / 4] * 4, minima._MANY) / 16
+    found = minimize(loss, rows)
+    for row, mixture in enumerate(rows):
+        with high_precision():
+            exact = domain.project(precise(mixture) @ precise(targets))
+        assert_certifies(loss, mixture, found, exact, 1e-7, row)
+
+
+@each_domain
 def test_a_minimum_that_only_just_touches_the_boundary(domain, scatter, onto_boundary):
     for target in onto_boundary(domain)(scatter(domain, 6)):
         for nudged in (target, target * (1 + 1e-12), target * (1 - 1e-12), target * (1 + 1e-7)):
