@@ -9,6 +9,8 @@ from riskbounds.bench import cifar, engine, minima, optimizers
 from riskbounds.bench.timings import OURS, Timings
 from riskbounds.bench.workload import Workload, best_seconds
 
+_ROUNDS = 2
+
 
 def all_workloads(device: str = "cpu") -> list[Workload]:
     """Only the CIFAR step uses `device`."""
@@ -19,10 +21,14 @@ def measure(workloads: Iterable[Workload]) -> Timings:
     peers = {name: metadata.version(name) for name in ("jax", "torch") if find_spec(name)}
     timings = Timings(machine.hardware(), machine.versions() | peers, {}, {})
     for workload in workloads:
-        seconds, first, results = timings.seconds.setdefault(workload.name, {}), {}, {}
+        calls, results, first = {}, {}, {}
         for name in workload.installed():
-            call, results[name], first[name] = workload.first_call(name)
+            calls[name], results[name], first[name] = workload.first_call(name)
             workload.check(name, results[name], results[OURS])
-            seconds[name] = float(f"{best_seconds(call):.4g}")
+        # The sides take turns, so that a busy spell of the machine does not fall on one alone.
+        rounds = [{name: best_seconds(call) for name, call in calls.items()} for _ in range(_ROUNDS)]
+        timings.seconds[workload.name] = {
+            name: float(f"{min(times[name] for times in rounds):.4g}") for name in calls
+        }
         timings.first_call[workload.name] = {name: round(value, 3) for name, value in first.items()}
     return timings

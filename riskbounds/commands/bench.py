@@ -61,7 +61,7 @@ def _ratios(args: Namespace) -> int:
     timings = measure(tqdm(chosen, unit="workload"))
     rows = [(row.name, 1000 * row.ours, row.peer, 1000 * row.theirs, row.ratio) for row in timings.compared()]
     headers = ("workload", "riskbounds, ms", "fastest peer", "its ms", "ratio")
-    print(tabulate(rows, headers, floatfmt=".2f"), timings.headline, sep="\n\n")
+    print(tabulate(rows, headers, floatfmt=("", ".4g", "", ".4g", ".2f")), timings.headline, sep="\n\n")
     if missing := sorted(
         {name for one in chosen for name in one.implementations if name not in one.installed()}
     ):
