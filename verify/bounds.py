@@ -3,8 +3,15 @@
 from riskbounds import Problem, Quantity, e, exp, log, minimum, sqrt
 
 
-def _sampling(p: Problem, n: Quantity) -> Quantity:
-    return (2 * p.L0 * p.L2 + 5 * p.lam * p.L1 * sqrt(log(p.d))) / (p.lam**2 * sqrt(n))
+def _sampling(p: Problem, n: Quantity, log_d: Quantity | None = None) -> Quantity:
+    log_d = log(p.d) if log_d is None else log_d
+    return (2 * p.L0 * p.L2 + 5 * p.lam * p.L1 * sqrt(log_d)) / (p.lam**2 * sqrt(n))
+
+
+def atypical_chance(p: Problem, n: Quantity, log_d: Quantity | None = None) -> Quantity:
+    """(39) and (69), on the chance that `events.typical` fails."""
+    log_d = log(p.d) if log_d is None else log_d
+    return 16 * _sampling(p, n, log_d) + 32 * e * p.L1 * log_d / (p.lam * n)
 
 
 def minimum_stability(p: Problem, n: Quantity) -> Quantity:
@@ -19,6 +26,11 @@ def convex_stability(p: Problem, n: Quantity, epsilon: Quantity) -> Quantity:
         + 8 * p.L0 * (p.L0 + 12 * e * p.D * p.L1 * log(p.d)) / (n * p.lam)
         + 48 * p.D * p.L0 * _sampling(p, n)
     )
+
+
+def convex_excess_risk(p: Problem, n: Quantity, epsilon: Quantity) -> Quantity:
+    """(11)."""
+    return epsilon + convex_stability(p, n, epsilon)
 
 
 def gd_error(p: Problem, t: Quantity) -> Quantity:

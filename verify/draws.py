@@ -29,12 +29,12 @@ def ball_radius(problem: Instance) -> float:
     return problem.lam / (4 * problem.L2) if problem.L2 else math.inf
 
 
-def points_in_ball(problem: Instance, k: int = 0) -> SearchStrategy[Array]:
+def points_in_kth_ball(problem: Instance, k: int) -> SearchStrategy[Array]:
     return points(problem, near=problem.minima.points[k], within=ball_radius(problem))
 
 
-def points_in_kth_ball(problem: Instance, k: int) -> SearchStrategy[Array]:
-    return points_in_ball(problem, k)
+def points_in_ball(problem: Instance) -> SearchStrategy[Array]:
+    return points_in_kth_ball(problem, 0)
 
 
 @searchable

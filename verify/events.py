@@ -1,6 +1,6 @@
 """The events on which the empirical risk resembles the population's near a minimum."""
 
-from riskbounds import Event, Problem, Quantity, Sample, Vector, e, log, norm, sqrt
+from riskbounds import Event, Problem, Quantity, Sample, Vector, norm
 
 
 def radius(p: Problem) -> Quantity:
@@ -22,11 +22,3 @@ def typical(p: Problem, minimum: Vector, *samples: Sample) -> Event:
     first, *others = samples
     both = small_gradient(p, first, minimum) & close_hessian(p, first, minimum)
     return both & typical(p, minimum, *others) if others else both
-
-
-def atypical_chance(p: Problem, n: Quantity, log_d: Quantity | None = None) -> Quantity:
-    """The bound of (39) and (69) on the chance of the complement."""
-    log_d = log(p.d) if log_d is None else log_d
-    return 16 * (2 * p.L0 * p.L2 + 5 * p.lam * p.L1 * sqrt(log_d)) / (
-        p.lam**2 * sqrt(n)
-    ) + 32 * e * p.L1 * log_d / (p.lam * n)

@@ -17,11 +17,7 @@ from riskbounds import (
     sqrt,
 )
 from riskbounds.losses import Instance
-from riskbounds.strategies import (
-    l1_ball_problems,
-    sample_sizes,
-    steps,
-)
+from riskbounds.strategies import l1_ball_problems, sample_sizes, steps
 from riskbounds.verify import examples, proper
 from riskbounds.verify.algorithm_1 import variants
 from riskbounds.verify.assumptions import A1, A2, A4

@@ -5,11 +5,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds import Problem, Quantity, Sample, Statement, Vector, claim, dot, given, minimum
-from riskbounds.strategies import (
-    l1_ball_problems,
-    scales,
-    training_sets,
-)
+from riskbounds.strategies import l1_ball_problems, scales, training_sets
 from riskbounds.verify.algorithm_1 import variants
 from riskbounds.verify.assumptions import A1
 from riskbounds.verify.draws import starts

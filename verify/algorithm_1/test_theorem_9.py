@@ -1,7 +1,5 @@
 from riskbounds import Problem, Quantity, Sample, Statement, Vector, claim, given, maximum, norm, sigma_min
-from riskbounds.strategies import (
-    l1_ball_problems,
-)
+from riskbounds.strategies import l1_ball_problems
 from riskbounds.verify import examples
 from riskbounds.verify.algorithm_1 import variants
 

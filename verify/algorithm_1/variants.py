@@ -7,12 +7,7 @@ from hypothesis.strategies import SearchStrategy
 from riskbounds import CurvatureDescent, Problem, Quantity, Sample, Vector, given, maximum, minimum, sqrt
 from riskbounds.algorithms import Run
 from riskbounds.losses import Instance
-from riskbounds.strategies import (
-    Chooser,
-    scales,
-    searchable,
-    training_sets,
-)
+from riskbounds.strategies import Chooser, scales, searchable, training_sets
 from riskbounds.verify import examples
 from riskbounds.verify.assumptions import A1
 from riskbounds.verify.draws import starts

@@ -2,15 +2,7 @@ import numpy as np
 
 from riskbounds import GD, SGD, Problem, Quantity, Statement, Vector, claim, excess_over_empirical_minimum
 from riskbounds.losses import Instance, l2_ball, quadratic
-from riskbounds.strategies import (
-    Chooser,
-    convex_problems,
-    parts,
-    points,
-    sample_sizes,
-    searchable,
-    steps,
-)
+from riskbounds.strategies import Chooser, convex_problems, parts, points, sample_sizes, searchable, steps
 from riskbounds.verify import bounds, examples
 from riskbounds.verify.assumptions import A1, A2, A3
 
@@ -40,9 +32,7 @@ def test_gd_excess_risk(problem: Problem, w0: Vector, n: Quantity, t: Quantity) 
     """Corollary 1, (14): GD's excess risk, as (11) with (53) put in."""
     S, epsilon = problem.samples(n), bounds.gd_error(problem, t).named("epsilon")
     w = GD(1 / problem.L1, w0).run(S, t)
-    return excess_over_empirical_minimum(problem, S, w) <= epsilon + bounds.convex_stability(
-        problem, n, epsilon
-    )
+    return excess_over_empirical_minimum(problem, S, w) <= bounds.convex_excess_risk(problem, n, epsilon)
 
 
 @claim(
@@ -57,6 +47,4 @@ def test_sgd_excess_risk(problem: Problem, w0: Vector, n: Quantity, t: Quantity)
     """Corollary 2, (15): SGD's excess risk, as (11) with (58) put in."""
     S, epsilon = problem.samples(n), bounds.sgd_error(problem, t).named("epsilon")
     w = SGD(problem.D / problem.L1, w0, decay=0.5).run(S, t)
-    return excess_over_empirical_minimum(problem, S, w) <= epsilon + bounds.convex_stability(
-        problem, n, epsilon
-    )
+    return excess_over_empirical_minimum(problem, S, w) <= bounds.convex_excess_risk(problem, n, epsilon)

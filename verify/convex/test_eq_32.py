@@ -1,8 +1,5 @@
 from riskbounds import Problem, Sample, Statement, Vector, claim, distance, given, sigma_min
-from riskbounds.strategies import (
-    convex_problems,
-    training_sets,
-)
+from riskbounds.strategies import convex_problems, training_sets
 from riskbounds.verify import events
 from riskbounds.verify.assumptions import A1, A2, A3
 from riskbounds.verify.draws import points_in_ball

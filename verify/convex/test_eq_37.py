@@ -1,8 +1,5 @@
 from riskbounds import Problem, Sample, Statement, claim, distance, given
-from riskbounds.strategies import (
-    convex_problems,
-    replacements,
-)
+from riskbounds.strategies import convex_problems, replacements
 from riskbounds.verify import events
 from riskbounds.verify.assumptions import A1, A2, A3
 

@@ -1,11 +1,8 @@
 from typing import Any
 
 from riskbounds import P, Problem, Quantity, Statement, claim, log
-from riskbounds.strategies import (
-    convex_problems,
-    sample_sizes,
-)
-from riskbounds.verify import events, examples
+from riskbounds.strategies import convex_problems, sample_sizes
+from riskbounds.verify import bounds, events, examples
 from riskbounds.verify.assumptions import A1, A2, A3
 
 SETTING: dict[str, Any] = {
@@ -20,13 +17,12 @@ SETTING: dict[str, Any] = {
 @claim("eq-39", expect="refuted", **SETTING)
 def test_as_printed(problem: Problem, n: Quantity) -> Statement:
     """(39): the chance that E1 or E2 fails. At d = 1, log d = 0 removes the terms for the Hessian."""
-    return P(~events.typical(problem, problem.minimum, *problem.neighbours(n))) <= events.atypical_chance(
-        problem, n
-    )
+    failure = P(~events.typical(problem, problem.minimum, *problem.neighbours(n)))
+    return failure <= bounds.atypical_chance(problem, n)
 
 
 @claim("eq-39-repaired", **SETTING)
 def test_repaired(problem: Problem, n: Quantity) -> Statement:
     """(39) with log 2d for log d."""
     failure = P(~events.typical(problem, problem.minimum, *problem.neighbours(n)))
-    return failure <= events.atypical_chance(problem, n, log(2 * problem.d))
+    return failure <= bounds.atypical_chance(problem, n, log(2 * problem.d))

@@ -4,11 +4,7 @@ import numpy as np
 
 from riskbounds import GD, Problem, Sample, Statement, Vector, claim, distance
 from riskbounds.losses import TrainingSet
-from riskbounds.strategies import (
-    convex_problems,
-    points,
-    training_sets,
-)
+from riskbounds.strategies import convex_problems, points, training_sets
 from riskbounds.verify import examples
 from riskbounds.verify.assumptions import A1, A3
 

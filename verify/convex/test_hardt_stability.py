@@ -1,12 +1,5 @@
 from riskbounds import SGD, Problem, Quantity, Sample, Statement, Vector, claim, given, stability
-from riskbounds.strategies import (
-    convex_problems,
-    points,
-    reals,
-    replacements,
-    scales,
-    steps,
-)
+from riskbounds.strategies import convex_problems, points, reals, replacements, scales, steps
 from riskbounds.verify.assumptions import A1, A3
 
 
@@ -27,6 +20,5 @@ def test_sgd_stability(
     given(0 <= lr, lr <= 2 / problem.L1, 0 <= decay)
     S, S_prime = pair
     sgd = SGD(lr, w0, decay)
-    return stability(problem, sgd.run(S, t), sgd.run(S_prime, t)) <= 2 * problem.L0**2 / S.n * sgd.total_rate(
-        t
-    )
+    bound = 2 * problem.L0**2 / S.n * sgd.total_rate(t)
+    return stability(problem, sgd.run(S, t), sgd.run(S_prime, t)) <= bound

@@ -1,8 +1,5 @@
 from riskbounds import E, Problem, Quantity, Statement, claim, distance
-from riskbounds.strategies import (
-    convex_problems,
-    sample_sizes,
-)
+from riskbounds.strategies import convex_problems, sample_sizes
 from riskbounds.verify import bounds
 from riskbounds.verify.assumptions import A1, A2, A3
 

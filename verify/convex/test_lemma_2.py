@@ -15,14 +15,7 @@ from riskbounds import (
     optimization_error,
     sqrt,
 )
-from riskbounds.strategies import (
-    convex_problems,
-    points,
-    sample_sizes,
-    scales,
-    steps,
-    training_sets,
-)
+from riskbounds.strategies import convex_problems, points, sample_sizes, scales, steps, training_sets
 from riskbounds.verify.assumptions import A1, A3
 from riskbounds.verify.draws import algorithms
 

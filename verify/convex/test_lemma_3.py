@@ -1,12 +1,7 @@
 from typing import Any
 
 from riskbounds import SGD, E, Problem, Quantity, Sample, Statement, Vector, claim, mean
-from riskbounds.strategies import (
-    convex_problems,
-    points,
-    steps,
-    training_sets,
-)
+from riskbounds.strategies import convex_problems, points, steps, training_sets
 from riskbounds.verify import bounds
 from riskbounds.verify.assumptions import A1, A3
 

@@ -9,11 +9,7 @@ from riskbounds import (
     sqrt,
     stability,
 )
-from riskbounds.strategies import (
-    convex_problems,
-    sample_sizes,
-    steps,
-)
+from riskbounds.strategies import convex_problems, sample_sizes, steps
 from riskbounds.verify.assumptions import A1, A2, A3
 from riskbounds.verify.draws import algorithms
 
@@ -32,6 +28,5 @@ def test_fast_rate(problem: Problem, algorithm: Algorithm, n: Quantity, t: Quant
     S, S_prime = problem.neighbours(n)
     w, w_prime = algorithm.run(S, t), algorithm.run(S_prime, t)
     L0, mu = problem.L0, problem.mu
-    return stability(problem, w, w_prime) <= 4 * sqrt(2) * L0 * sqrt(
-        optimization_error(S, w) / mu
-    ) + 8 * L0**2 / (n * mu)
+    bound = 4 * sqrt(2) * L0 * sqrt(optimization_error(S, w) / mu) + 8 * L0**2 / (n * mu)
+    return stability(problem, w, w_prime) <= bound

@@ -1,11 +1,7 @@
 from typing import Any
 
 from riskbounds import GD, Algorithm, Problem, Quantity, Statement, claim, optimization_error, stability
-from riskbounds.strategies import (
-    convex_problems,
-    sample_sizes,
-    steps,
-)
+from riskbounds.strategies import convex_problems, sample_sizes, steps
 from riskbounds.verify import bounds, examples
 from riskbounds.verify.assumptions import A1, A2, A3
 from riskbounds.verify.draws import algorithms

@@ -1,10 +1,5 @@
 from riskbounds import GD, Problem, Quantity, Sample, Statement, Vector, claim, given
-from riskbounds.strategies import (
-    convex_problems,
-    points,
-    steps,
-    training_sets,
-)
+from riskbounds.strategies import convex_problems, points, steps, training_sets
 from riskbounds.verify import bounds
 from riskbounds.verify.assumptions import A1, A3
 

@@ -23,7 +23,7 @@ from riskbounds.strategies import (
     steps,
     training_sets,
 )
-from riskbounds.verify import events
+from riskbounds.verify import bounds, events
 from riskbounds.verify.assumptions import A1, A2
 from riskbounds.verify.draws import often_nearly_quadratic
 
@@ -41,9 +41,8 @@ def test_minima_are_close(problem: Problem, k: Quantity, pair: tuple[Sample, Sam
     """(77): on E_k, the minima (16) of neighbouring sets are within 4 L0 / (n lambda)."""
     (S, S_prime), center, r = pair, problem.local_minimum(k), events.radius(problem)
     given(events.typical(problem, center, S, S_prime))
-    return distance(S.minimum_near(center, r), S_prime.minimum_near(center, r)) <= 4 * problem.L0 / (
-        S.n * problem.lam
-    )
+    apart = distance(S.minimum_near(center, r), S_prime.minimum_near(center, r))
+    return apart <= 4 * problem.L0 / (S.n * problem.lam)
 
 
 @claim("eq-79", **SETTING, S=training_sets, t=steps(0))
@@ -59,7 +58,7 @@ def auxiliary_stability(problem: Problem, k: Quantity, n: Quantity, t: Quantity)
     (S, S_prime), gd = problem.neighbours(n), auxiliary(problem, k)
     L0, lam, diameter = problem.L0, problem.lam, 2 * events.radius(problem)
     on_event = 4 * L0 / (n * lam) + exp(-lam * t / (4 * problem.L1)) * diameter
-    off_event = events.atypical_chance(problem, n) * minimum(2 * problem.D, diameter)
+    off_event = bounds.atypical_chance(problem, n) * minimum(2 * problem.D, diameter)
     return stability(problem, gd.run(S, t), gd.run(S_prime, t)) <= L0 * (on_event + off_event)
 
 

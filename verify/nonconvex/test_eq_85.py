@@ -1,8 +1,5 @@
 from riskbounds import Problem, Quantity, Statement, Vector, claim, distance, given, sigma_min
-from riskbounds.strategies import (
-    minimum_indices,
-    nondegenerate_problems,
-)
+from riskbounds.strategies import minimum_indices, nondegenerate_problems
 from riskbounds.verify import events
 from riskbounds.verify.assumptions import A1, A2
 from riskbounds.verify.draws import points_in_kth_ball

@@ -1,9 +1,5 @@
 from riskbounds import E, Problem, Quantity, Statement, claim, sqrt
-from riskbounds.strategies import (
-    minimum_indices,
-    nondegenerate_problems,
-    sample_sizes,
-)
+from riskbounds.strategies import minimum_indices, nondegenerate_problems, sample_sizes
 from riskbounds.verify.assumptions import A1, A2
 
 

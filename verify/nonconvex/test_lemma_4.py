@@ -1,13 +1,8 @@
 from typing import Any
 
 from riskbounds import P, Problem, Quantity, Sample, Statement, claim, distance, given, log, norm
-from riskbounds.strategies import (
-    minimum_indices,
-    nondegenerate_problems,
-    sample_sizes,
-    training_sets,
-)
-from riskbounds.verify import events, examples
+from riskbounds.strategies import minimum_indices, nondegenerate_problems, sample_sizes, training_sets
+from riskbounds.verify import bounds, events, examples
 from riskbounds.verify.assumptions import A1, A2
 
 SETTING: dict[str, Any] = {"assumes": [A1, A2], "problem": nondegenerate_problems(), "k": minimum_indices}
@@ -26,11 +21,11 @@ def test_local_minimum(problem: Problem, k: Quantity, S: Sample) -> Statement:
 def test_as_printed(problem: Problem, k: Quantity, n: Quantity) -> Statement:
     """Lemma 4, (69): the chance that E_k fails. At d = 1, log d = 0 removes the terms for the Hessian."""
     failure = P(~events.typical(problem, problem.local_minimum(k), *problem.neighbours(n)))
-    return failure <= events.atypical_chance(problem, n)
+    return failure <= bounds.atypical_chance(problem, n)
 
 
 @claim("eq-69-repaired", examples=EXAMPLES, **SETTING, n=sample_sizes())
 def test_repaired(problem: Problem, k: Quantity, n: Quantity) -> Statement:
     """(69) with log 2d for log d."""
     failure = P(~events.typical(problem, problem.local_minimum(k), *problem.neighbours(n)))
-    return failure <= events.atypical_chance(problem, n, log(2 * problem.d))
+    return failure <= bounds.atypical_chance(problem, n, log(2 * problem.d))

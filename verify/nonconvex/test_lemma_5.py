@@ -1,11 +1,7 @@
 from typing import Any
 
 from riskbounds import E, Problem, Quantity, Statement, Vector, claim, dot, exp, log, log_mean_cosh
-from riskbounds.strategies import (
-    nondegenerate_problems,
-    points,
-    scales,
-)
+from riskbounds.strategies import nondegenerate_problems, points, scales
 from riskbounds.verify.assumptions import A1
 
 SETTING: dict[str, Any] = {"assumes": [A1], "problem": nondegenerate_problems(), "w": points}

@@ -1,12 +1,7 @@
 from typing import Any
 
 from riskbounds import P, Problem, Quantity, Statement, Vector, claim, dot, exp, given, norm
-from riskbounds.strategies import (
-    nondegenerate_problems,
-    points,
-    sample_sizes,
-    scales,
-)
+from riskbounds.strategies import nondegenerate_problems, points, sample_sizes, scales
 from riskbounds.verify.assumptions import A1
 
 SETTING: dict[str, Any] = {

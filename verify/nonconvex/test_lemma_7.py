@@ -1,8 +1,5 @@
 from riskbounds import Problem, Statement, Vector, claim, distance, dot, norm
-from riskbounds.strategies import (
-    nondegenerate_problems,
-    points,
-)
+from riskbounds.strategies import nondegenerate_problems, points
 from riskbounds.verify.assumptions import A1
 
 

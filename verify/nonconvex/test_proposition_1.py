@@ -1,8 +1,5 @@
 from riskbounds import Problem, Quantity, Statement, claim, distance, given, minimum
-from riskbounds.strategies import (
-    minimum_indices,
-    nondegenerate_problems,
-)
+from riskbounds.strategies import minimum_indices, nondegenerate_problems
 from riskbounds.verify.assumptions import A1, A2
 
 

@@ -1,11 +1,7 @@
 from typing import Any
 
 from riskbounds import E, P, Problem, Quantity, Statement, claim, generalization_error, given, sqrt
-from riskbounds.strategies import (
-    minimum_indices,
-    nondegenerate_problems,
-    sample_sizes,
-)
+from riskbounds.strategies import minimum_indices, nondegenerate_problems, sample_sizes
 from riskbounds.verify import bounds, events
 from riskbounds.verify.assumptions import A1, A2
 
@@ -23,7 +19,7 @@ def test_local_minimum_is_likely(problem: Problem, k: Quantity, n: Quantity) -> 
     S, center, r = problem.samples(n), problem.local_minimum(k), events.radius(problem)
     given(r <= problem.depth(center))
     return (
-        P(~S.is_local_minimum(S.minimum_near(center, r), center, r)) <= events.atypical_chance(problem, n) / 2
+        P(~S.is_local_minimum(S.minimum_near(center, r), center, r)) <= bounds.atypical_chance(problem, n) / 2
     )
 
 

@@ -8,11 +8,7 @@ from riskbounds import (
     generalization_error,
     optimization_error,
 )
-from riskbounds.strategies import (
-    convex_problems,
-    sample_sizes,
-    steps,
-)
+from riskbounds.strategies import convex_problems, sample_sizes, steps
 from riskbounds.verify.assumptions import A1
 from riskbounds.verify.draws import algorithms
 

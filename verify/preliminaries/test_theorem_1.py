@@ -1,9 +1,5 @@
 from riskbounds import Algorithm, Problem, Quantity, Statement, claim, generalization_error, stability
-from riskbounds.strategies import (
-    convex_problems,
-    sample_sizes,
-    steps,
-)
+from riskbounds.strategies import convex_problems, sample_sizes, steps
 from riskbounds.verify.assumptions import A1
 from riskbounds.verify.draws import algorithms
 
