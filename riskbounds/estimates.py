@@ -8,7 +8,8 @@ import numpy as np
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.problem import Problem
 from riskbounds.quantities.laws import RUNS, joint
-from riskbounds.quantities.quantity import LOSS, Quantity, Span, Symbol, plain
+from riskbounds.quantities.nodes import LOSS, Span, Symbol
+from riskbounds.quantities.quantity import Quantity, plain
 from riskbounds.quantities.reductions import E, sup
 from riskbounds.quantities.tensors import Vector
 from riskbounds.samples import Sample

@@ -12,12 +12,7 @@ import numpy as np
 from riskbounds import samples
 from riskbounds.claims import Claim
 from riskbounds.lifting import lift
-from riskbounds.losses import (
-    Instance,
-    InvalidInput,
-    SolverDisagreement,
-    SolverFailure,
-)
+from riskbounds.losses import Instance, InvalidInput, SolverDisagreement, SolverFailure
 from riskbounds.quantities import intervals as ops
 from riskbounds.quantities.formulas import free_range, is_measured
 from riskbounds.quantities.intervals import combine

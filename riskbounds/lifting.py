@@ -11,7 +11,8 @@ from riskbounds.claims import Claim
 from riskbounds.losses import Distribution, Instance, Replacement, TrainingSet
 from riskbounds.means import random_number
 from riskbounds.problem import Problem
-from riskbounds.quantities.quantity import PURE, constant
+from riskbounds.quantities.nodes import PURE
+from riskbounds.quantities.quantity import constant
 from riskbounds.quantities.sequences import sequence
 from riskbounds.quantities.tensors import given_vector
 from riskbounds.trial import Excluded, current

@@ -9,7 +9,8 @@ from riskbounds.losses.arithmetic import EPS, Array
 from riskbounds.losses.counts import sample_size
 from riskbounds.quantities.formulas import certain_range
 from riskbounds.quantities.laws import ATOMS, Law, Laws, along, joint, on_axis
-from riskbounds.quantities.quantity import Number, Quantity, Symbol, plain
+from riskbounds.quantities.nodes import Symbol
+from riskbounds.quantities.quantity import Number, Quantity, plain
 from riskbounds.samples import draw_counts, set_laws
 
 _SAMPLES: weakref.WeakKeyDictionary[Law, dict[int, tuple[Array, Laws]]] = weakref.WeakKeyDictionary()

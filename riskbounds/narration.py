@@ -13,6 +13,7 @@ from riskbounds.quantities.formulas import nodes
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.latex import latex
 from riskbounds.quantities.laws import ATOMS, STEPS
+from riskbounds.quantities.nodes import Node
 from riskbounds.quantities.printing import figure
 from riskbounds.quantities.quantity import Event, Quantity
 
@@ -45,16 +46,16 @@ def arguments_text(arguments: Mapping[str, Any]) -> list[str]:
     return lines
 
 
-def _definition(node: Quantity, show: Callable[[Quantity], str]) -> str:
+def _definition(node: Node, show: Callable[[Node], str]) -> str:
     return f"{show(node)} = {show(type(node)(node.triple, None, node.laws, node.args, node.op))}"
 
 
-def _named(*formulas: Quantity) -> list[Quantity]:
+def _named(*formulas: Quantity) -> list[Node]:
     found = (node for formula in formulas for node in nodes(formula, inside_symbols=True))
     return list({str(node): node for node in found if node.symbol and node.op is not None}.values())
 
 
-def statement(part: Part, show: Callable[[Quantity], str] = str, where: str = ", where ") -> list[str]:
+def statement(part: Part, show: Callable[[Node], str] = str, where: str = ", where ") -> list[str]:
     """The inequality, then a line for each name that it uses."""
     formulas = [part.inequality] + ([] if part.condition is None else [part.condition])
     return [where.join(map(show, formulas)), *(_definition(node, show) for node in _named(*formulas))]
@@ -83,7 +84,7 @@ def narrate(arguments: Mapping[str, Any], outcome: Outcome) -> list[str]:
     shape = np.broadcast_shapes(np.shape(part.ratios), (1, 1, 1, 1))
     position = np.unravel_index(np.argmax(part.ratios), shape)
 
-    def there(node: Quantity) -> Triple | None:
+    def there(node: Node) -> Triple | None:
         if any(own not in (1, whole) for own, whole in zip(np.shape(node.value), shape, strict=False)):
             return None
         low, value, high = (float(np.broadcast_to(side, shape)[position]) for side in node.triple)

@@ -11,18 +11,8 @@ from riskbounds.losses import Assumption, Instance, InvalidInput, TrainingSet
 from riskbounds.losses.counts import sample_size
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.losses.minima import Minima
-from riskbounds.quantities.quantity import (
-    CURVATURE,
-    GRADIENT,
-    LENGTH,
-    LOSS,
-    PURE,
-    Number,
-    Quantity,
-    Units,
-    constant,
-    plain,
-)
+from riskbounds.quantities.nodes import CURVATURE, GRADIENT, LENGTH, LOSS, PURE, Units
+from riskbounds.quantities.quantity import Number, Quantity, constant, plain
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import EachAtom, Risk, as_point, point
 from riskbounds.samples import Sample

@@ -14,17 +14,8 @@ from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.losses.minima import Minima
 from riskbounds.losses.solving import global_minima
 from riskbounds.quantities.laws import ATOMS, CERTAIN, SETS, Law, Laws, along, joint, on_axis
-from riskbounds.quantities.quantity import (
-    CURVATURE,
-    GRADIENT,
-    LENGTH,
-    LOSS,
-    Number,
-    Quantity,
-    Symbol,
-    as_quantity,
-    measured,
-)
+from riskbounds.quantities.nodes import CURVATURE, GRADIENT, LENGTH, LOSS, Symbol
+from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measured
 from riskbounds.quantities.tensors import Matrix, Vector, norm
 from riskbounds.trial import current
 

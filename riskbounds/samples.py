@@ -12,18 +12,8 @@ from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.losses.landscape import MAX_CELLS, Landscape
 from riskbounds.quantities.laws import CERTAIN, SETS, Law, Laws, along, enumerate_counts, on_axis
-from riskbounds.quantities.quantity import (
-    GRADIENT,
-    LENGTH,
-    PURE,
-    Event,
-    Number,
-    Quantity,
-    Symbol,
-    constant,
-    observed,
-    plain,
-)
+from riskbounds.quantities.nodes import GRADIENT, LENGTH, PURE, Symbol
+from riskbounds.quantities.quantity import Event, Number, Quantity, constant, observed, plain
 from riskbounds.quantities.tensors import Vector, norm
 from riskbounds.risks import Risk
 from riskbounds.trial import current

@@ -19,7 +19,8 @@ from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.base import Loss
 from riskbounds.losses.packs import WIDTH
 from riskbounds.losses.threads import spread
-from riskbounds.quantities.quantity import PURE, Number, Quantity, Units, constant, plain
+from riskbounds.quantities.nodes import PURE, Units
+from riskbounds.quantities.quantity import Number, Quantity, constant, plain
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import Risk
 

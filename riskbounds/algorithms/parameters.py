@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses import InvalidInput
-from riskbounds.quantities.quantity import Number, Quantity, Units, plain
+from riskbounds.quantities.nodes import Units
+from riskbounds.quantities.quantity import Number, Quantity, plain
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import Risk, as_point
 from riskbounds.trial import current

@@ -13,7 +13,8 @@ from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.packs import WIDTH
 from riskbounds.losses.threads import product, spread
 from riskbounds.quantities.laws import SETS, on_axis
-from riskbounds.quantities.quantity import LENGTH, PURE, Event, Number, Quantity, Symbol, observed
+from riskbounds.quantities.nodes import LENGTH, PURE, Symbol
+from riskbounds.quantities.quantity import Event, Number, Quantity, observed
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import Risk, point
 from riskbounds.samples import Sample

@@ -6,7 +6,8 @@ from typing import Any
 from riskbounds.algorithms.parameters import iterate_name, setting, starting_point
 from riskbounds.losses import InvalidInput
 from riskbounds.quantities.laws import SETS, on_axis
-from riskbounds.quantities.quantity import CURVATURE, Number
+from riskbounds.quantities.nodes import CURVATURE
+from riskbounds.quantities.quantity import Number
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import point
 from riskbounds.samples import Sample

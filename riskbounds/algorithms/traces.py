@@ -7,7 +7,8 @@ import numpy as np
 
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.solving import global_minima
-from riskbounds.quantities.quantity import GRADIENT, LOSS, Quantity, Symbol, measured
+from riskbounds.quantities.nodes import GRADIENT, LOSS, Symbol
+from riskbounds.quantities.quantity import Quantity, measured
 from riskbounds.quantities.sequences import total
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import Risk

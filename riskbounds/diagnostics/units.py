@@ -6,7 +6,8 @@ from typing import TypedDict
 
 from riskbounds.judging import Outcome
 from riskbounds.quantities import intervals as ops
-from riskbounds.quantities.quantity import PURE, Event, Quantity, Units
+from riskbounds.quantities.nodes import PURE, Units
+from riskbounds.quantities.quantity import Event, Quantity
 
 _LIKE_TERMS = (ops.ADD, ops.SUBTRACT, ops.MINIMUM, ops.MAXIMUM, ops.AT_MOST, ops.BELOW, ops.ABS)
 

@@ -5,7 +5,8 @@ import math
 
 from riskbounds.losses.arithmetic import EPS
 from riskbounds.quantities import intervals as ops
-from riskbounds.quantities.quantity import PURE, Number, Quantity, apply, as_quantity, constant
+from riskbounds.quantities.nodes import PURE
+from riskbounds.quantities.quantity import Number, Quantity, apply, as_quantity, constant
 
 e = constant(math.e, "e", PURE, EPS)
 

@@ -4,8 +4,8 @@ import re
 
 from riskbounds.losses.formulas import number
 from riskbounds.quantities import intervals as ops
+from riskbounds.quantities.nodes import Node
 from riskbounds.quantities.printing import TEXT, Notation, formula
-from riskbounds.quantities.quantity import Quantity
 
 _GREEK = "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|xi|rho|sigma|tau|phi|psi|omega"
 _WORDS = {
@@ -83,6 +83,6 @@ _LATEX = Notation(
 )
 
 
-def latex(quantity: Quantity) -> str:
+def latex(quantity: Node) -> str:
     # Two factors side by side would read as one number.
     return re.sub(r" \\, (?=\{*[0-9-])", r" \\cdot ", formula(quantity, _LATEX))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from riskbounds.losses.formulas import number
 from riskbounds.quantities import intervals as ops
 from riskbounds.quantities.intervals import Triple
-from riskbounds.quantities.quantity import Event, Quantity
+from riskbounds.quantities.nodes import Node
 
 Forms = dict[int, tuple[str, float, tuple[float, ...]]]
 """For each operation: a template, how tightly it binds, and how tightly each part must to go without parentheses."""
@@ -51,7 +51,7 @@ TEXT = Notation(
 )
 
 
-def formula(quantity: Quantity, notation: Notation = TEXT, needed: float = 0) -> str:
+def formula(quantity: Node, notation: Notation = TEXT, needed: float = 0) -> str:
     strength: float
     if quantity.symbol:
         name = quantity.symbol.name
@@ -66,7 +66,7 @@ def formula(quantity: Quantity, notation: Notation = TEXT, needed: float = 0) ->
         text = notation.number(quantity.value)
         strength = 5 if text[0] != "-" and "/" not in text and " " not in text else 3
     else:
-        logical = isinstance(quantity, Event) and quantity.op in notation.logic
+        logical = quantity.is_event and quantity.op in notation.logic
         template, strength, needs = (notation.logic if logical else notation.arithmetic)[quantity.op]
         parts = (formula(part, notation, need) for part, need in zip(quantity.args, needs, strict=True))
         text = template.format(*parts).replace(notation.minus_one_times, "-")

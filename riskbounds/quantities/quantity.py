@@ -12,55 +12,20 @@ import numpy as np
 from riskbounds.losses import InvalidInput
 from riskbounds.losses.arithmetic import EPS
 from riskbounds.quantities import intervals as ops
-from riskbounds.quantities.intervals import Triple, combine
-from riskbounds.quantities.laws import CERTAIN, STEPS, Laws, joint
-
-Units = tuple[float, float]
-"""The powers of a and b by which a quantity scales under f -> a f and w -> b w."""
-Span = tuple[float, float]
+from riskbounds.quantities.formulas import certain_range, free_range, is_measured
+from riskbounds.quantities.intervals import combine
+from riskbounds.quantities.laws import Laws, joint, step_index
+from riskbounds.quantities.nodes import PURE, Node, Symbol, Units
+from riskbounds.quantities.printing import figure, formula
 
 _TIE = 1e-9
 
-PURE: Units = (0, 0)
-LOSS: Units = (1, 0)
-LENGTH: Units = (0, 1)
-GRADIENT: Units = (1, -1)
-CURVATURE: Units = (1, -2)
 
+class Quantity(Node):
+    """Supports arithmetic and inequalities."""
 
-class Symbol(NamedTuple):
-    """A named quantity. In the name, {} stands for the formula that it summarizes."""
-
-    name: str
-    units: Units | None = None
-    certain: Span | None = None
-    """For a measured quantity, a range that holds for every outcome. None for a given one."""
-    free: Span | None = None
-    """What the assumptions give for free, if that differs: the trivial bound."""
-    risk: tuple[object, float] | None = None
-    """For a value of a risk: which risk, and how far apart two of its values can be."""
-
-
-class Quantity:
-    """Supports arithmetic and inequalities. The true value lies between `low` and `high`."""
-
-    __slots__ = ("args", "laws", "op", "symbol", "triple")
-
-    def __init__(
-        self,
-        triple: Triple,
-        symbol: Symbol | None = None,
-        laws: Laws = CERTAIN,
-        args: tuple["Quantity", ...] = (),
-        op: int | None = None,
-    ) -> None:
-        if type(triple[1]) is not float and triple[1].size == 1 and not any(laws):
-            triple, laws = (triple[0].item(), triple[1].item(), triple[2].item()), CERTAIN
-        self.triple, self.symbol, self.laws, self.args, self.op = triple, symbol, laws, args, op
-
-    low = property(lambda self: self.triple[0])
-    value = property(lambda self: self.triple[1])
-    high = property(lambda self: self.triple[2])
+    __slots__ = ()
+    args: tuple["Quantity", ...]
 
     def named(self, name: str) -> Self:
         """The same formula, printed as `name` and defined on a line of its own."""
@@ -82,16 +47,17 @@ class Quantity:
 
     def __getitem__(self, steps: slice | int) -> "Quantity":
         """Some steps of a quantity that runs along a trajectory or a sequence."""
-        from riskbounds.quantities.sequences import some_steps
-
-        return some_steps(self, steps)
+        index, label = step_index(steps, len(self), self)
+        if type(self.value) is float:
+            return self
+        low, value, high = (part[index] for part in self.triple)
+        known = self.symbol or Symbol("")
+        certain, free = (certain_range(self), free_range(self)) if is_measured(self) else (None, None)
+        symbol = Symbol(("{}" if self.op is None else "({})") + label, known.units, certain, free, known.risk)
+        return Quantity((low, value, high), symbol, self.laws, (self,))
 
     def __iter__(self) -> Iterator["Quantity"]:
         return (self[k] for k in range(len(self)))
-
-    def __len__(self) -> int:
-        """The number of steps."""
-        return 1 if type(self.value) is float else int(self.value.shape[STEPS])
 
     def __mul__(self, other: "Number") -> "Quantity":
         if hasattr(other, "_is_tensor"):
@@ -161,13 +127,9 @@ class Quantity:
         )
 
     def __str__(self) -> str:
-        from riskbounds.quantities.printing import formula
-
         return formula(self)
 
     def __repr__(self) -> str:
-        from riskbounds.quantities.printing import figure
-
         return f"<{self} = {figure(self.triple) if type(self.value) is float else 'many values'}>"
 
 
@@ -178,6 +140,7 @@ class Event(Quantity):
     """1 where something happens and 0 elsewhere. `low` says where it surely does, `high` where it may."""
 
     __slots__ = ()
+    is_event = True
 
     @property
     def settled(self) -> Any:

@@ -11,7 +11,8 @@ from riskbounds.quantities.confidence import lower_limit, lower_proportion
 from riskbounds.quantities.formulas import certain_range, free_range, is_measured
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.laws import ATOMS, RUNS, SETS, STEPS, Law, Laws
-from riskbounds.quantities.quantity import PURE, Event, Number, Quantity, Span, Symbol, as_quantity
+from riskbounds.quantities.nodes import PURE, Span, Symbol
+from riskbounds.quantities.quantity import Event, Number, Quantity, as_quantity
 from riskbounds.quantities.tensors import Vector
 from riskbounds.trial import current
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from riskbounds.losses import InvalidInput
 from riskbounds.losses.arithmetic import EPS
-from riskbounds.quantities.formulas import certain_range, free_range, is_measured
-from riskbounds.quantities.laws import STEPS, on_axis, step_index
-from riskbounds.quantities.quantity import PURE, Number, Quantity, Symbol, as_quantity
+from riskbounds.quantities.formulas import certain_range, is_measured
+from riskbounds.quantities.laws import STEPS, on_axis
+from riskbounds.quantities.nodes import PURE, Symbol
+from riskbounds.quantities.quantity import Number, Quantity, as_quantity
 from riskbounds.quantities.reductions import mean
 
 
@@ -21,17 +22,6 @@ def sequence(values: Any, name: str = "x", error: float = 0.0) -> Quantity:
         )
     array = on_axis(STEPS, np.atleast_1d(array))
     return Quantity((array - error, array, array + error), Symbol(name))
-
-
-def some_steps(quantity: Quantity, steps: slice | int) -> Quantity:
-    index, label = step_index(steps, len(quantity), quantity)
-    if type(quantity.value) is float:
-        return quantity
-    low, value, high = (part[index] for part in quantity.triple)
-    known = quantity.symbol or Symbol("")
-    certain, free = (certain_range(quantity), free_range(quantity)) if is_measured(quantity) else (None, None)
-    symbol = Symbol(("{}" if quantity.op is None else "({})") + label, known.units, certain, free, known.risk)
-    return Quantity((low, value, high), symbol, quantity.laws, (quantity,))
 
 
 def count_up(first: Number, last: Number) -> Quantity:

@@ -11,7 +11,8 @@ from riskbounds.losses import InvalidInput
 from riskbounds.losses.arithmetic import EPS, Array
 from riskbounds.quantities.formulas import certain_range
 from riskbounds.quantities.laws import ATOMS, CERTAIN, STEPS, Laws, joint, step_index
-from riskbounds.quantities.quantity import PURE, Number, Quantity, Symbol, Units, as_quantity, measured, plain
+from riskbounds.quantities.nodes import PURE, Symbol, Units
+from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measured, plain
 
 
 @dataclass(eq=False)

@@ -8,6 +8,7 @@ from riskbounds.judging import Part
 from riskbounds.losses.arithmetic import Array
 from riskbounds.quantities.formulas import nodes, reevaluate
 from riskbounds.quantities.intervals import Triple
+from riskbounds.quantities.nodes import Node
 from riskbounds.quantities.quantity import Quantity
 from riskbounds.search.cases import Case, Key
 
@@ -21,7 +22,7 @@ def symbols(formula: Quantity) -> set[str]:
 def bound_at(bound: Quantity, sizes: dict[str, Array], ideal: bool = False) -> Array:
     """The bound for other values of some symbols. Its measured parts stay, or if `ideal` are near zero."""
 
-    def replace(node: Quantity) -> Triple | None:
+    def replace(node: Node) -> Triple | None:
         if node.op is not None:
             return None
         if node.symbol and node.symbol.name in sizes:
