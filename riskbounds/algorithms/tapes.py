@@ -1,7 +1,9 @@
 """Recording a step function: it runs once on stand-ins for w, and its arithmetic is then played on every run."""
 
 import functools
+import math
 from collections.abc import Callable, Hashable
+from types import FunctionType
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -35,6 +37,8 @@ class _Recorder:
         self.lines: list[tuple[int, int, int, int, float]] = []
 
     def number(self, value: Any, shape: tuple[int, ...] = ()) -> "_Value":
+        if type(value) is np.ndarray and value.shape == self.vector and (value == value[0]).all():
+            value, shape = value[0], self.vector
         if not isinstance(value, float | int | np.floating | np.integer):
             raise _Unrecordable
         result = _Value(self, shape)
@@ -94,6 +98,10 @@ class _Value(NDArrayOperatorsMixin):
     def __len__(self) -> int:
         return self.shape[0]
 
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
     def filled(self, number: float) -> "_Value":
         return self._recorder.number(number, self.shape)
 
@@ -134,11 +142,34 @@ _DERIVED: dict[Any, Callable[..., _Value]] = {
 }
 
 
+def _extreme(built_in: Any, ufunc: Any, *values: Any, **settings: Any) -> Any:
+    if len(values) == 2 and not settings and any(isinstance(one, _Value) for one in values):
+        result = ufunc(*values)
+        if not result.shape:
+            return result
+    return built_in(*values, **settings)
+
+
+_EXTREMES = {
+    "min": functools.partial(_extreme, min, np.minimum),
+    "max": functools.partial(_extreme, max, np.maximum),
+}
+
+
+def _without_branches(step: FunctionType) -> FunctionType:
+    """A copy in which `min` and `max` of two numbers are recorded, as in a clipped gradient."""
+    names = _EXTREMES | step.__globals__
+    copy = FunctionType(step.__code__, names, None, step.__defaults__, step.__closure__)
+    copy.__kwdefaults__ = step.__kwdefaults__
+    return copy
+
+
 @functools.lru_cache(maxsize=8)
 def _record(step: Any, settings: Any, steps: int, d: int, _fingerprint: Hashable) -> Tape | None:
     recorder, state, named = _Recorder(d), dict[str, Any](), dict(settings)
     w = _Value(recorder, recorder.vector)
     try:
+        step = _without_branches(step)
         for k in range(steps):
             w = recorder.apply(ops.END_STEP, step(w, recorder, state, k, **named))
     except Exception:

@@ -44,7 +44,19 @@ def extragradient(w, loss, state, _k):
     return sum(state["seen"]) / len(state["seen"]) + RATE * -np.sign(loss.gradient(ahead))
 
 
-@pytest.mark.parametrize("step", [adam, in_place, clipped, extragradient])
+def normalized(w, loss, state, k, *, limit=0.1):
+    g = loss.gradient(w) / max(k, 2)
+    state["m"] = state.get("m", np.full(w.size, 0.01)) / 2 + g * min(1, limit / np.linalg.norm(g))
+    return w - state["m"] / max(w @ w, 0.2)
+
+
+def through_an_alias(w, loss, state, _k):
+    total = state.setdefault("total", np.zeros(len(w)))
+    total += loss.gradient(w)
+    return w - state["total"]
+
+
+@pytest.mark.parametrize("step", [adam, in_place, clipped, extragradient, normalized])
 @pytest.mark.parametrize(
     ("family", "shape", "d"),
     [("logistic", "l2 ball", 1), ("polynomial", "l1 ball", 3), ("profile", "box", 11)],
@@ -69,7 +81,8 @@ def test_a_tape_takes_the_steps_of_its_function(step, family, shape, d):
     "step",
     [
         lambda w, loss, *_: w if np.linalg.norm(w) > 1 else -w,
-        lambda w, loss, *_: w / max(1, w @ w),
+        lambda w, loss, *_: w / max(1, w),
+        through_an_alias,
         lambda w, loss, *_: w / math.sqrt(w @ w),
         lambda w, loss, *_: w * loss.value(w),
         lambda w, loss, *_: w * np.arange(2),
