@@ -1,6 +1,8 @@
 """The `riskbounds` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -20,6 +22,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     for module in (verify, replay, report, reproduce, bench):
         module.add_to(commands)
     args = parser.parse_args(argv)
+    # Walking the libraries' objects again and again, and once more to exit, would take a fifth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         return args.run(args)
     except Refusal as refusal:

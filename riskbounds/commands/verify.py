@@ -29,6 +29,8 @@ def add_to(commands: Any) -> None:
 
 def _pytest_arguments(args: Namespace) -> list[str]:
     arguments = ["-p", "no:cacheprovider", "--no-header", "-rN", "--tb=short", "--assert=plain", "-qq"]
+    # That plugin collects garbage five times over.
+    arguments += ["-p", "no:unraisableexception"]
     if args.paths:
         arguments += [str(path.absolute()) for path in args.paths]
     else:
