@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riskbounds.losses.arithmetic import Array, compiled
-from riskbounds.losses.linalg import copy, extreme_eigenvalues, length
+from riskbounds.losses.linalg import copy, distance, extreme_eigenvalues, length
 from riskbounds.losses.loss import RidgeLoss
 from riskbounds.losses.newton import minimize_rows
 from riskbounds.losses.ridges import Ridges, gradient_at, hessian_bounds
@@ -73,29 +73,39 @@ def _survey(
     return kept[:count], True, visited
 
 
-def _solve_cells(loss: RidgeLoss, ridges: Ridges, weights: Array, cells: Array) -> list[tuple[Array, bool]]:
-    """For each row of weights, its minima in the cells as rows of point and radius, and whether all is sure."""
-    d, domain = loss.d, loss.domain
-    centers, radii = np.tile(cells[:, :d], (len(weights), 1)), np.tile(cells[:, d], len(weights))
-    points, everywhere = centers.copy(), np.full(d, math.inf)
-    repeated = np.repeat(weights, len(cells), axis=0)
+@compiled
+def _drop_repeats(table: Array, found: Array) -> None:
+    """Neighbouring cells may find the same minimum."""
+    for row in range(len(table)):
+        for i in range(table.shape[1] - 1, 0, -1):
+            for j in range(i if found[row, i] else 0):
+                one, other = table[row, i], table[row, j]
+                if found[row, j] and distance(one[:-1], other) <= one[-1] + other[-1]:
+                    found[row, i] = False
+
+
+def _solve_cells(loss: RidgeLoss, ridges: Ridges, weights: Array, cells: Array) -> Array:
+    """For each row of weights and each cell, the minimum on the ball around that cell, and its radius."""
+    rows, d = len(weights), loss.d
+    starts = _solve_cells(loss, ridges, weights.mean(axis=0, keepdims=True), cells)[0] if rows > 1 else cells
+    points, centers = (np.tile(part[:, :d], (rows, 1)) for part in (starts, cells))
     errors = minimize_rows(
-        points, ridges, repeated, loss.term_sizes, loss.rounding, False,
-        domain.code, everywhere, math.inf, centers, _MARGIN * radii,
+        points, ridges, np.repeat(weights, len(cells), axis=0), loss.term_sizes, loss.rounding, False,
+        loss.domain.code, np.full(d, math.inf), math.inf, centers, _MARGIN * np.tile(cells[:, d], rows),
     )[:, 0]  # fmt: skip
-    away, depth = np.linalg.norm(points - centers, axis=1), domain.depth(points)
+    return np.column_stack([points, errors]).reshape(rows, len(cells), d + 1)
+
+
+def _minima_in(loss: RidgeLoss, ridges: Ridges, weights: Array, cells: Array) -> list[tuple[Array, bool]]:
+    """For each row of weights, its minima in the cells as rows of point and radius, and whether all is sure."""
+    table = _solve_cells(loss, ridges, weights, cells)
+    points, errors, radii = table[..., :-1], table[..., -1], cells[:, -1]
+    away, depth = np.linalg.norm(points - cells[:, :-1], axis=-1), loss.domain.depth(points)
     absent = (away - errors > radii) | (depth < -errors)
     found = ~absent & (away + errors < _MARGIN * radii) & (depth > errors)
-    table = np.column_stack([points, errors]).reshape(len(weights), len(cells), d + 1)
-    result = []
-    for row, hits, misses in zip(
-        table, found.reshape(table.shape[:2]), absent.reshape(table.shape[:2]), strict=True
-    ):
-        listed = row[hits]
-        apart = np.linalg.norm(listed[:, None, :d] - listed[None, :, :d], axis=-1)
-        repeats = np.tril(apart <= listed[:, None, d] + listed[None, :, d], -1).any(axis=1)
-        result.append((listed[~repeats], bool((hits | misses).all())))
-    return result
+    sure = (found | absent).all(axis=1).tolist()
+    _drop_repeats(table, found)
+    return [(table[row, found[row]], sure[row]) for row in range(len(table))]
 
 
 def local_minima(loss: RidgeLoss, frequencies: Array, max_cells: int = MAX_CELLS) -> Landscape:
@@ -118,7 +128,7 @@ def local_minima(loss: RidgeLoss, frequencies: Array, max_cells: int = MAX_CELLS
         if not covered and len(weights) > 1:
             pending += np.split(weights[::-1], len(weights))
             continue
-        rows += [(found, sure and covered) for found, sure in _solve_cells(loss, ridges, weights, cells)]
+        rows += [(found, sure and covered) for found, sure in _minima_in(loss, ridges, weights, cells)]
     counts = np.array([len(found) for found, _ in rows])
     table = np.full((len(rows), max(counts.max(), 1), loss.d + 1), np.nan)
     for row, (found, _) in enumerate(rows):

@@ -29,6 +29,8 @@ Schedule = Callable[[Array], Any]
 
 # Steps are taken in chunks of this many picks, so that memory does not grow with t.
 _CHUNK = 1 << 18
+# With few runs, a longer chunk would only leave the cache.
+_CHUNK_STEPS = 2048
 
 
 def _scheduled(value: Number | Schedule, name: str, k: Array) -> Any:
@@ -138,7 +140,7 @@ class GD(Optimizer):
         state = self._first_state(points) if self.rule != rules.PLAIN else points[None][:0]
         names = ("w", *self._state_names * ("state" in batch.recorded)) if "w" in batch.recorded else ()
         path = np.empty((batch.steps, len(names), *points.shape), dtype=points.dtype)
-        chunk = max(_CHUNK // (len(points) if batch.visits.atoms else 8), 1)
+        chunk = min(max(_CHUNK // len(points), 1), _CHUNK_STEPS) if batch.visits.atoms else _CHUNK // 8
         terms, risks = batch.risks
         work = (not batch.exact) * len(points) * (terms.work + 32 * loss.d)
 

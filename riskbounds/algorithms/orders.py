@@ -16,6 +16,8 @@ from riskbounds.trial import current
 
 Order = Literal["full", "independent", "reshuffled", "shuffled once", "cyclic"]
 _MAX_SHUFFLED = 2**25
+# Among so few slots, counting beats halving, whose branches cannot be predicted.
+_COUNTED = 16
 
 
 class Visits(NamedTuple):
@@ -33,22 +35,25 @@ def _slots(S: Risk) -> tuple[Array, Array]:
     sizes, atoms = sizes[:, used], np.broadcast_to(used, (len(sizes), len(used)))
     if isinstance(S, Sample) and S.extra is not None:
         sizes, atoms = np.column_stack([np.ones_like(S.extra), sizes]), np.column_stack([S.extra, atoms])
-    return sizes / sizes.sum(axis=1, keepdims=True), np.ascontiguousarray(atoms)
+    return sizes / sizes.sum(axis=1, keepdims=True), np.array(atoms, order="C")
 
 
 @compiled
 def _pick_atoms(positions: Array, thresholds: Array, atoms: Array, runs: int) -> Array:
     """For each step and run, the atom of its set's first slot whose cumulative share exceeds the position."""
     picks = np.empty(positions.shape, dtype=np.int64)
-    for row in range(positions.shape[1]):
-        own = row // runs
-        for k in range(len(positions)):
-            slot, count = 0, thresholds.shape[1]
-            while count > 1:
-                half = count // 2
-                slot += half * (positions[k, row] >= thresholds[own, slot + half - 1])
-                count -= half
-            picks[k, row] = atoms[own, slot]
+    for k in range(len(positions)):
+        for own in range(len(atoms)):
+            for row in range(np.uint64(own * runs), np.uint64((own + 1) * runs)):
+                first, count, position = 0, thresholds.shape[1], positions[k, row]
+                while count > _COUNTED:
+                    half = count >> 1
+                    first += half * (position >= thresholds[own, first + half - 1])
+                    count -= half
+                slot = first
+                for other in range(first, first + count - 1):
+                    slot += position >= thresholds[own, np.uint64(other)]
+                picks[k, row] = atoms[own, np.uint64(slot)]
     return picks
 
 
@@ -56,7 +61,7 @@ def _by_position(
     shares: Array, atoms: Array, runs: int, positions: Callable[[int, int], Array]
 ) -> Callable[[int, int], Array]:
     """`positions` gives, for each step and run, how far into the training set the visited point is."""
-    thresholds = np.cumsum(shares, axis=1)
+    thresholds = np.ascontiguousarray(np.cumsum(shares, axis=1))
     return lambda first, count: _pick_atoms(positions(first, count), thresholds, atoms, runs)
 
 
