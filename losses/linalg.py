@@ -67,20 +67,31 @@ def store_rows(packs: Array, matrix: Array) -> None:
 
 
 @inlined
+def _four_more(sums: Any, rows: Array, j: int, x: Any) -> Any:
+    return (
+        sums[0] + rows[0, j] * x,
+        sums[1] + rows[1, j] * x,
+        sums[2] + rows[2, j] * x,
+        sums[3] + rows[3, j] * x,
+    )
+
+
+@inlined
 def add_product(matrix: Array, x: Array, y: Array) -> None:
-    """y += matrix @ x. Four rows at a time share each load of x, and their sums overlap."""
-    blocked = len(y) - len(y) % 4
-    for i in range(0, blocked, 4):
-        rows, sums = matrix[i:], y[i:]
-        a, b, c, d = sums[0], sums[1], sums[2], sums[3]
+    """y += matrix @ x. As many rows as the registers hold share each load of x, and their sums overlap."""
+    wide, blocked = len(y) - len(y) % 8 if BLOCK == 8 else 0, len(y) - len(y) % 4
+    for i in range(0, wide, 8):
+        rows, s = matrix[i:], y[i:]
+        low, high = (s[0], s[1], s[2], s[3]), (s[4], s[5], s[6], s[7])
         for j in range(len(x)):
-            a, b, c, d = (
-                a + rows[0, j] * x[j],
-                b + rows[1, j] * x[j],
-                c + rows[2, j] * x[j],
-                d + rows[3, j] * x[j],
-            )
-        sums[0], sums[1], sums[2], sums[3] = a, b, c, d
+            low, high = _four_more(low, rows, j, x[j]), _four_more(high, rows[4:], j, x[j])
+        (s[0], s[1], s[2], s[3]), (s[4], s[5], s[6], s[7]) = low, high
+    for i in range(wide, blocked, 4):
+        rows, s = matrix[i:], y[i:]
+        low = s[0], s[1], s[2], s[3]
+        for j in range(len(x)):
+            low = _four_more(low, rows, j, x[j])
+        s[0], s[1], s[2], s[3] = low
     for i in range(blocked, len(y)):
         y[i] += dot(x, matrix[i])
 

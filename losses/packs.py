@@ -15,7 +15,7 @@ from numba.core.typeconv import Conversion
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 
 WIDTH = 16 if "+avx512f" in codegen.get_host_cpu_features() else 8
-"""Two registers. Eight packs of sums then keep the multipliers busy, and none is spilled."""
+"""Two registers, whose operations overlap."""
 
 
 class PackType(types.Type):
