@@ -17,6 +17,7 @@ from riskbounds.losses.ridges import Ridges, gradient_at, hessian_at, hessian_bo
 
 _MAX_ITERATIONS = 400
 _MAX_STIFFENING = 1e3
+_PATIENCE = 30
 _CLOSE = 1e-3
 
 
@@ -61,6 +62,7 @@ def _descend(
     weights: Array,
     sets: _Constraints,
     scales: tuple[float, float, float, float],
+    convex: bool,
     x: Array,
     vectors: Array,
     matrices: Array,
@@ -69,7 +71,7 @@ def _descend(
     noise, smoothness, penalty, span = scales
     residual, step, trial, gradient, hessian = vectors[0], vectors[1], vectors[2], vectors[3], matrices[0]
     stiffest, best, bound = penalty * _MAX_STIFFENING, math.inf, math.inf
-    moved, last = math.inf, math.inf
+    moved, last, changed = math.inf, math.inf, 0
     gradient_at(ridges, weights, x, gradient)
     # From a start on the boundary, what pushes outwards is a good guess at the multipliers.
     sets.normals.fill(0.0)
@@ -79,17 +81,22 @@ def _descend(
     _residual(gradient, sets, stiffest, x, residual)
     _adopt_normals(sets)
     infeasibility = _residual(gradient, sets, penalty, x, residual)
-    for _ in range(_MAX_ITERATIONS):
+    for iteration in range(_MAX_ITERATIONS + 1):
         size = length(residual)
         touching = length(sets.normals[0]) + length(sets.normals[1]) > 0
         resolution = 4 * EPS * (length(x) + length(sets.centers[1]) + span) if touching else 0.0
         floor = noise + penalty * resolution
         bound = size + floor + (smoothness + penalty) * infeasibility
-        if size <= floor and infeasibility <= resolution:
+        if (size <= floor and infeasibility <= resolution) or iteration == _MAX_ITERATIONS:
             break
         if infeasibility > resolution and size <= max(floor, 0.01 * penalty * infeasibility):
             _adopt_normals(sets)
-            penalty, best, last = min(8 * penalty, stiffest), math.inf, math.inf
+            penalty, best, last, changed = min(8 * penalty, stiffest), math.inf, math.inf, iteration
+            infeasibility = _residual(gradient, sets, penalty, x, residual)
+            continue
+        # Where a flat valley runs along a sphere, a stiff penalty allows only tiny steps.
+        if convex and touching and iteration - changed > _PATIENCE:
+            penalty, best, last, changed = penalty / 64, math.inf, math.inf, iteration
             infeasibility = _residual(gradient, sets, penalty, x, residual)
             continue
 
@@ -168,7 +175,7 @@ def minimize_rows(
             smoothness += abs(weights[row, j]) * sizes[2, j]
         steepness = max(steepness, 1e-100)
         scales = (rounding * steepness, smoothness, 2 * smoothness + steepness / width, width)
-        residual = _descend(ridges, weights[row], sets, scales, x, vectors, matrices)
+        residual = _descend(ridges, weights[row], sets, scales, convex, x, vectors, matrices)
         project(shape, extent, x)
 
         # A convex risk needs curvature only near x. Any other needs it wherever a better point could be.

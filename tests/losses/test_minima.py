@@ -102,6 +102,17 @@ def test_an_ill_conditioned_minimum(flatness, widest):
     assert_certifies(loss, ONE[0], minimize(loss, ONE), precise(np.array([1 / 4, -1 / 8])), widest)
 
 
+@pytest.mark.parametrize("flatness", [1e-6, 1e-7, 1e-8, 1e-9])
+def test_a_flat_valley_that_runs_along_a_sphere(flatness):
+    def valley(scale):
+        hessian, slope = np.diag([1, scale, 0]), [0, -scale, -scale / 8]
+        return losses.quadratic(losses.l2_ball(3), [1], [hessian], [slope])
+
+    found, same = minimize(valley(flatness), ONE), conic.conic_minimum(valley(1), ONE[0])
+    assert found.excess[0] < 1e-12
+    assert found.points[0] == pytest.approx(same, abs=1e-3)
+
+
 def test_logistic_minima_are_resolved_one_sample_apart_at_large_n():
     loss, n = losses.logistic(losses.box([2]), [1, 1], [[1], [-1]]), 10**12
     rows = np.array([[k, n - k] for k in (7 * 10**11, 7 * 10**11 + 1)]) / n
