@@ -59,9 +59,18 @@ class StepFunction(Optimizer):
 
     def _advance(self, batch: Batch) -> None:
         picks = batch.picks(0, batch.steps)
+        if current().wants_check("determinism"):
+            self._require_determinism(replace(batch, steps=min(batch.steps, 8)), picks)
         # A counterexample is confirmed on the user's own code.
         if current().precise or "state" in batch.recorded or not self._advance_recorded(batch, picks):
             self._advance_interpreted(batch, picks)
+
+    def _require_determinism(self, batch: Batch, picks: Array) -> None:
+        first, second = (interpret(self._checked_step, batch, picks, 0)[0] for _ in range(2))
+        if not np.array_equal(first, second):
+            raise InvalidInput(
+                "the step must be deterministic, or E would miss its noise; put noise in the data, with order="
+            )
 
     def _advance_recorded(self, batch: Batch, picks: Array) -> bool:
         loss, points = batch.S.instance.loss, batch.points.copy()
@@ -84,14 +93,6 @@ class StepFunction(Optimizer):
         step: Step = self._checked_step
         rows = len(batch.points)
         current().charge(self._call * batch.steps * min(rows, _RUN_SINGLY))
-        if current().wants_check("determinism"):
-            first, second = (
-                interpret(step, replace(batch, steps=min(batch.steps, 8)), picks, 0)[0] for _ in range(2)
-            )
-            if not np.array_equal(first, second):
-                raise InvalidInput(
-                    "the step must be deterministic, or E would miss its noise; put noise in the data, with order="
-                )
         if rows > _RUN_SINGLY and not current().precise and self._advance_together(batch, picks):
             return
         current().charge(_CALL * batch.steps * max(rows - _RUN_SINGLY, 0))

@@ -10,7 +10,7 @@ import numpy as np
 
 from riskbounds.algorithms import rules
 from riskbounds.algorithms.descent_kernel import descend
-from riskbounds.algorithms.optimizer import Batch, Optimizer
+from riskbounds.algorithms.optimizer import STATE, Batch, Optimizer, step_rounding
 from riskbounds.algorithms.oracle import Oracle, interpret, keep
 from riskbounds.algorithms.orders import Order
 from riskbounds.algorithms.parameters import STEP_SIZE, setting, step_count
@@ -102,14 +102,12 @@ class GD(Optimizer):
         # Without a schedule the rate is monotone, so its extremes are at the ends.
         rates = self._rates(np.arange(steps) if self.schedule else np.array([0, max(steps - 1, 0)]))
         largest, smallest = rates.max(initial=0), rates.min(initial=0)
-        rate = max(largest, -smallest)
-        error = rate * loss.noise[1] + loss.rounding * (loss.domain.radius + rate * S.instance.derived("L0"))
         least: Any = 0.0 if loss.convex else S.instance.derived("mu")
         if not loss.convex and self.order == "full":
             least = loss.least_curvature(S.frequencies, *self._ball(loss)).reshape(-1, 1, 1, 1)
         # The norm of I - eta Hess, over where the run can go.
         stretch = np.maximum(np.maximum(1 - largest * least, largest * L1 - 1), 1 - smallest * L1)
-        return error, stretch
+        return step_rounding(S.instance, max(largest, -smallest)), stretch
 
     def _advance(self, batch: Batch) -> None:
         loss = batch.S.instance.loss
@@ -138,7 +136,8 @@ class GD(Optimizer):
     def _advance_compiled(self, batch: Batch, loss: RidgeLoss) -> None:
         points, domain, (center, reach) = batch.points, loss.domain, self._ball(loss)
         state = self._first_state(points) if self.rule != rules.PLAIN else points[None][:0]
-        names = ("w", *self._state_names * ("state" in batch.recorded)) if "w" in batch.recorded else ()
+        kept = [STATE + name for name in self._state_names if "state" in batch.recorded]
+        names = ("w", *kept) if "w" in batch.recorded else ()
         path = np.empty((batch.steps, len(names), *points.shape), dtype=points.dtype)
         chunk = min(max(_CHUNK // len(points), 1), _CHUNK_STEPS) if batch.visits.atoms else _CHUNK // 8
         terms, risks = batch.risks
@@ -177,12 +176,18 @@ class HeavyBall(GD):
         return [self._rates(k), _scheduled(self.momentum, "momentum", k)]
 
 
-def _accelerating(k: Array) -> Array:
+@functools.lru_cache(maxsize=2)
+def _nesterov_momenta(count: int) -> Array:
     """(t_k - 1) / t_{k+1}, where t_1 = 1 and t_{k+1} = (1 + sqrt(1 + 4 t_k^2)) / 2."""
-    t = [1.0, 1.0]
-    while len(t) < k[-1] + 2:
-        t.append((1 + math.sqrt(1 + 4 * t[-1] ** 2)) / 2)
-    return (np.array(t)[k] - 1) / np.array(t)[k + 1]
+    t = np.ones(count + 1)
+    for k in range(2, count + 1):
+        t[k] = (1 + math.sqrt(1 + 4 * t[k - 1] ** 2)) / 2
+    return (t[:-1] - 1) / t[1:]
+
+
+def _accelerating(k: Array) -> Array:
+    # Rounding the count up lets one table serve many chunks and runs.
+    return _nesterov_momenta(max(1 << int(k[-1]).bit_length(), 1024))[k]
 
 
 @dataclass(eq=False, kw_only=True)

@@ -11,7 +11,7 @@ import numpy as np
 from riskbounds.algorithms.orders import Order, Visits, visits
 from riskbounds.algorithms.parameters import iterate_name, starting_point, step_count
 from riskbounds.algorithms.traces import Trace
-from riskbounds.losses import InvalidInput, RidgeLoss
+from riskbounds.losses import Instance, InvalidInput, RidgeLoss
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.gradients import Terms
 from riskbounds.quantities.laws import RUNS, STEPS, Laws, along, joint
@@ -25,6 +25,14 @@ _MAX_RECORDED = 2**25
 _NUDGE = 1e-14
 _SHADOW_MARGIN = 32
 _FLOOR = 1e-13
+STATE = "state: "
+"""Among the recorded names, what sets those of the optimizer's state apart."""
+
+
+def step_rounding(instance: Instance, rate: float) -> float:
+    """The error of one projected gradient step on a built-in loss."""
+    loss = instance.loss
+    return rate * loss.noise[1] + loss.rounding * (loss.domain.radius + rate * instance.derived("L0"))
 
 
 @dataclass
@@ -38,10 +46,16 @@ class Batch:
     copies: int
     recorded: dict[str, Array]
     """By name, an array with a row per step, which the optimizer fills. "w" starts with step 1."""
+    start_error: float = 0.0
+    """High precision does not remove it, so a run can still amplify it."""
 
     @property
     def exact(self) -> bool:
         return self.points.dtype == object
+
+    @property
+    def needs_shadow(self) -> bool:
+        return self.copies > 1 and (self.start_error > 0 or not self.exact)
 
     @cached_property
     def risks(self) -> tuple[Terms, Array]:
@@ -62,15 +76,15 @@ class Batch:
         """From steps by rows to the four axes, with the error that the shadow shows."""
         shape = (self.copies, len(self.S.masses), self.visits.runs, len(values), 1, values.shape[-1])
         both = values.astype(float).transpose(1, 0, 2).reshape(shape)
-        if self.copies == 1 or self.exact:
+        if not self.needs_shadow:
             return both[0], 0.0
         apart = np.linalg.norm(both[1] - both[0], axis=-1)
         return both[0], _SHADOW_MARGIN * np.maximum.accumulate(apart, axis=STEPS)
 
     def state(self, laws: Laws) -> dict[str, Vector]:
         parts = {}
-        for name in self.recorded.keys() - {"w", "z", "state"}:
-            values, shadow = self.laid_out(self.recorded[name])
+        for name in [key.removeprefix(STATE) for key in self.recorded if key.startswith(STATE)]:
+            values, shadow = self.laid_out(self.recorded[STATE + name])
             floor = _FLOOR * (self.steps + 1) * np.abs(values).max(initial=0)
             parts[name] = Vector(values, shadow + floor, f"{name}_k", None, math.inf, laws)
         return parts
@@ -135,17 +149,18 @@ class Optimizer(ABC):
         first = np.broadcast_to(start.center, (len(S.masses), order.runs, 1, 1, domain.d)).reshape(
             -1, domain.d
         )
-        rows = len(first)
+        rows, start_error = len(first), float(np.max(start.radius))
         if shadowed:
-            nudge = _NUDGE * domain.radius * np.cos(1 + np.arange(domain.d))
-            first = np.vstack([first, domain.project(first * (1 - _NUDGE) + nudge)])
+            share = min(max(_NUDGE, start_error / domain.radius), 1.0)
+            nudge = share * domain.radius * np.cos(1 + np.arange(domain.d))
+            first = np.vstack([first, domain.project(first * (1 - share) + nudge)])
         work, capable = self._work(S, len(first))
         points = current().numbers(first, steps * work, capable)
         if record and points.size * steps > _MAX_RECORDED:
             raise InvalidInput(f"a trajectory may hold {_MAX_RECORDED} numbers, not {points.size * steps}")
         shapes = {"w": (steps, *points.shape), "z": (steps, rows), "state": (0,)}
         recorded = {name: np.empty(shapes[name], int if name == "z" else points.dtype) for name in record}
-        return Batch(S, steps, points, order, 1 + shadowed, recorded)
+        return Batch(S, steps, points, order, 1 + shadowed, recorded, start_error)
 
     def _launch(self, S: Risk, steps: int, record: tuple[str, ...]) -> Trace:
         if current().drawn is not None and not record:
@@ -166,10 +181,12 @@ class Optimizer(ABC):
         taken = np.arange(steps + 1.0).reshape(1, 1, -1, 1) if record else np.full((1, 1, 1, 1), float(steps))
         if proven:
             step_error, expansion = proven
-            error = (np.max(start.radius) + taken * step_error) * (1.0 if batch.exact else expansion) ** taken
+            stretched = expansion**taken
+            error = taken * step_error * (1.0 if batch.exact else stretched)
+            error = error + (batch.start_error and batch.start_error * stretched)
         else:
-            error = shadow + np.max(start.radius) + _FLOOR * (taken + 1) * domain.radius
-            current().estimated |= not batch.exact
+            error = shadow + batch.start_error + _FLOOR * (taken + 1) * domain.radius
+            current().estimated |= batch.needs_shadow
         error = np.fmin(error, domain.diameter) if domain.bounded else error * max(growth, 1)
         current().note_points(iterates)
         if record:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.algorithms.optimizer import Batch
+from riskbounds.algorithms.optimizer import STATE, Batch
 from riskbounds.losses import RidgeLoss
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.gradients import gradient_rows
@@ -62,8 +62,8 @@ def interpret(
         if "w" in batch.recorded:
             history.setdefault("w", []).append(w.copy())
         for name, value in state.items() if "state" in batch.recorded else ():
-            if name != "w" and getattr(value, "shape", None) == w.shape:
-                history.setdefault(name, []).append(np.array(value))
+            if getattr(value, "shape", None) == w.shape:
+                history.setdefault(f"{STATE}{name}", []).append(np.array(value))
     return w, history
 
 

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from riskbounds.algorithms import stationary_kernel as kernels
+from riskbounds.algorithms.optimizer import step_rounding
 from riskbounds.algorithms.parameters import STEP_SIZE, iterate_name, setting, starting_point
+from riskbounds.losses import InvalidInput
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.packs import WIDTH
 from riskbounds.losses.threads import product, spread
@@ -111,7 +113,14 @@ def _seek(S: Sample, start: Any, settings: kernels.Settings, record: int) -> Run
     if flat < 1e3 * (loss.noise[1] + loss.rounding * domain.radius / rate):
         raise Undecided("the gradient tolerance is lost in rounding")
     rows, step_work = len(S.masses), (loss.terms + 4) * (loss.d + 4)
-    first = np.broadcast_to(starting_point(S, start).center.reshape(-1, loss.d), (rows, loss.d))
+    w0 = starting_point(S, start)
+    if any(law and law is not own for law, own in zip(w0.laws, S.laws, strict=True)):
+        raise InvalidInput(
+            f"the start {w0.name} must be fixed, or depend on the run's own training set alone"
+        )
+    if np.max(w0.radius) > 1e-6 * domain.radius:
+        raise Undecided(f"the start {w0.name} is not known closely enough")
+    first = np.broadcast_to(w0.center.reshape(-1, loss.d), (rows, loss.d))
     points = trial.numbers(first, rows * step_work * 64)
     affordable = 1e6 if points.dtype == object else trial.max_work - trial.work
     max_steps = int(min(affordable / (rows * step_work) + 64, _MAX_STEPS))
@@ -125,8 +134,8 @@ def _seek(S: Sample, start: Any, settings: kernels.Settings, record: int) -> Run
     held = np.minimum(np.arange(length + 1), counts[:, None])
     recorded = path[held, np.arange(rows)[:, None]].astype(float)[:, None, :, None, :]
     trial.note_path(S, recorded)
-    # The run is taken as it was computed, so each point is off by one step's rounding only.
-    error = rate * loss.noise[1] + loss.rounding * (domain.radius + rate * S.instance.derived("L0"))
+    # The run is taken as it was computed, so each point is off by one step's rounding and the start's error.
+    error = step_rounding(S.instance, rate) + np.max(w0.radius)
     last = point(S.instance, on_axis(SETS, points.astype(float)), error, iterate_name(S, "t"), S.laws)
     iterates = point(S.instance, recorded, error, iterate_name(S, "k"), S.laws)
     return Run(S, last, iterates, branches[:length], counts, outcomes)

@@ -21,6 +21,7 @@ from riskbounds import (
     TorchOptimizer,
     total,
 )
+from riskbounds.bench.problems import Setup
 from riskbounds.losses import Instance, LinearModel, box, l2_ball, linear, logistic, quadratic, whole_space
 from riskbounds.trial import Trial
 
@@ -194,3 +195,21 @@ def test_on_all_of_space_nothing_is_projected_and_divergence_is_named():
 def test_a_bad_step_is_named(step, error, cause):
     with pytest.raises(error, match=cause):
         StepFunction(step).run(problem().training_set(*COUNTS), 3)
+
+
+def test_a_step_that_draws_noise_from_torch_is_refused():
+    setup = Setup("logistic", "box", 2, 1)
+    with Trial(cross_check=True).active(), pytest.raises(InvalidInput, match="deterministic"):
+        StepFunction(lambda w, *_: w + torch.rand(1).item() / 100).run(setup.risk, 3)
+
+
+@pytest.mark.parametrize("name", ["w", "z", "state"])
+def test_the_state_may_have_any_name(name):
+    def step(w, _loss, state, _k):
+        state[name] = w + 1
+        return w
+
+    trace = StepFunction(step).trace(Setup("logistic", "box", 2, 1).risk, 3)
+    assert trace.state.keys() == {name}
+    assert (trace.state[name].center == 1).all()
+    assert (trace.w.center == 0).all()
