@@ -7,11 +7,12 @@ from riskbounds.losses.domains import Domain, box, l1_ball, l2_ball, whole_space
 from riskbounds.losses.errors import InvalidInput, SolverDisagreement, SolverFailure, WrongConstant
 from riskbounds.losses.instance import Assumption, Instance
 from riskbounds.losses.landscape import local_minima
-from riskbounds.losses.linear_models import LinearModel, Ridge, ridge
+from riskbounds.losses.linear_models import LinearModel
 from riskbounds.losses.loss import RidgeLoss
 from riskbounds.losses.minima import minimize
 from riskbounds.losses.saddles import PeriodicSpline, RankOne, TiltedCosines
 from riskbounds.losses.tables import linear_model
+from riskbounds.losses.torch_links import Ridge, ridge
 from riskbounds.losses.torch_losses import TorchLoss, torch_loss
 
 __all__ = [

@@ -73,7 +73,8 @@ class Batched:
         if known := fingerprint(self._function):
             derivative = traced(derivative, known, self._device, *[tensor.shape for tensor in tensors])
         try:
-            return derivative(*tensors).numpy(force=True)
+            # A gradient can be a view of an argument, or of one number.
+            return derivative(*tensors).numpy(force=True).copy()
         except InvalidInput:
             raise
         except Exception as error:

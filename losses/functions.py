@@ -1,9 +1,13 @@
 """Users' torch functions, by name."""
 
+import os
 from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from riskbounds.losses.errors import InvalidInput
+from riskbounds.losses.fingerprints import fingerprint
 
 if TYPE_CHECKING:
     from riskbounds.losses.batched import Batched
@@ -12,15 +16,27 @@ if TYPE_CHECKING:
 _REGISTERED: dict[str, Callable[..., Any]] = {}
 
 
+def _same(one: Any, other: Any) -> bool:
+    """Whether they are one function, perhaps from two runs of its file."""
+    if one is other or not (isinstance(one, FunctionType) and isinstance(other, FunctionType)):
+        return one is other
+    places = {
+        (function.__code__, os.path.realpath(function.__code__.co_filename)) for function in (one, other)
+    }
+    if len(places) > 1:
+        return False
+    if one.__closure__ or one.__defaults__ or one.__kwdefaults__:
+        return fingerprint(one) == fingerprint(other) is not None
+    return True
+
+
 def register(function: Callable[..., Any]) -> str:
-    """A name for the function, which is the same on every run of the same file."""
-    code = getattr(function, "__code__", None)
+    """A name for the function, which is the same on every run of its file, whatever other files are run."""
     base = getattr(function, "__name__", type(function).__name__)
+    if isinstance(function, FunctionType):
+        base = f"{Path(function.__code__.co_filename).stem}.{base}"
     name, count = base, 1
-    while name in _REGISTERED and _REGISTERED[name] is not function:
-        other = getattr(_REGISTERED[name], "__code__", None)
-        if code is not None and code == other and not getattr(function, "__closure__", None):
-            break
+    while name in _REGISTERED and not _same(_REGISTERED[name], function):
         count += 1
         name = f"{base}#{count}"
     _REGISTERED[name] = function

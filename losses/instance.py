@@ -183,16 +183,10 @@ class Instance:
     def _constants(self) -> dict[str, float]:
         constants = self.loss.constants._asdict()
         if isinstance(self.family, RankOne):
-            # As ridges, |w|^4 has terms of both signs, whose ranges overstate it.
-            radius, c = self.domain.radius, self.family.quartic_weight
             slopes, spectra = self._expansion(np.eye(self.loss.atoms))
-            a, b = float(np.abs(spectra).max()), float(np.linalg.norm(slopes, axis=1).max())
-            closed = {
-                "M": c * radius**4 / 4 + a * radius**2 / 2 + b * radius,
-                "L0": c * radius**3 + a * radius + b,
-                "L1": 3 * c * radius**2 + a,
-                "L2": 6 * c * radius,
-            }
+            closed = self.family.constants(
+                float(np.abs(spectra).max()), float(np.linalg.norm(slopes, axis=1).max())
+            )
             constants |= {name: min(value, constants[name]) for name, value in closed.items()}
         return constants
 

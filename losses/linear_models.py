@@ -1,26 +1,22 @@
 """Losses of a linear prediction, phi(<x, w> + b), on any number of atoms."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from riskbounds.losses import functions, links
+from riskbounds.losses import links
 from riskbounds.losses.arithmetic import Array, compiled
-from riskbounds.losses.attack import attack
 from riskbounds.losses.constants import Constants
-from riskbounds.losses.domains import Domain, box
+from riskbounds.losses.domains import Domain
 from riskbounds.losses.errors import InvalidInput
-from riskbounds.losses.opaque import OpaqueLoss, check_size, checked_constants, penalty
+from riskbounds.losses.opaque import OpaqueLoss, check_size, penalty
+from riskbounds.losses.torch_links import Ridge
 from riskbounds.losses.validation import finite_array
 
 BUILT_IN = ("square", "logistic", "pseudo_huber")
-_NO_TABLE = np.zeros((1, 5))
-# A user's ridge function is attacked on [-_REACH, _REACH], and must not be used beyond.
-_REACH = 64.0
 
 
 @compiled
@@ -38,58 +34,6 @@ def _link_ranges(kind: int, lows: Array, highs: Array, table: Array) -> Array:
         for i in range(len(lows)):
             result[0, order, i], result[1, order, i] = links.link_range(kind, order, lows[i], highs[i], table)
     return result
-
-
-@dataclass(eq=False)
-class Ridge:
-    """A user's registered torch function phi of one number, with declared bounds. See `ridge`."""
-
-    function: str
-    declared: dict[str, float]
-
-    def __post_init__(self) -> None:
-        self.declared = checked_constants(self.declared, ("L0", "L1", "L2", "mu"))
-        if "L1" not in self.declared:
-            raise InvalidInput("declare L1, a bound on the ridge function's second derivative")
-        self._batched = functions.registered(self.function)
-        self.audit(None)
-
-    def __call__(self, order: int, arguments: Array) -> Array:
-        return self._batched.rows(order, arguments.ravel()).reshape(arguments.shape)
-
-    def audit(self, arguments: Array | None) -> None:
-        def evaluate(order: int, _atoms: Array, points: Array) -> Array:
-            return self(order, points[:, 0]).reshape(-1, *(1,) * order)
-
-        attack(evaluate, box([_REACH]), 1, self.declared, arguments)
-
-    def ranges(self, lows: Array, highs: Array) -> Array:
-        """As `_link_ranges`, from the values at the middle and the declared bounds."""
-        if max(-lows.min(), highs.max()) > _REACH:
-            raise InvalidInput(f"the argument of a ridge function must stay within {_REACH:g} on W")
-        middle, half, L1 = (lows + highs) / 2, (highs - lows) / 2, self.declared["L1"]
-        slope = np.minimum(np.abs(self(1, middle)) + L1 * half, self.declared.get("L0", math.inf))
-        ones = np.ones_like(middle)
-        sizes = np.array(
-            [
-                np.abs(self(0, middle)) + slope * half,
-                slope,
-                L1 * ones,
-                self.declared.get("L2", math.inf) * ones,
-            ]
-        )
-        least = -sizes
-        least[2] = self.declared.get("mu", -L1)
-        return np.array([least, sizes])
-
-
-def ridge(function: Callable[..., Any], *, convex: bool = False, **constants: float) -> Ridge:
-    """A torch function of one number, for `ridge_problems` and `linear_model`.
-
-    Declare L1, and optionally L0 and L2: the bounds on its second, first and third derivative. They, and
-    convexity, are attacked here. Each loss's own constants are derived from them.
-    """
-    return Ridge(functions.register(function), ({"mu": 0.0} if convex else {}) | constants)
 
 
 @dataclass(eq=False)
@@ -119,7 +63,7 @@ class LinearModel(OpaqueLoss):
     def _phi(self, order: int, arguments: Array) -> Array:
         if isinstance(self.link, Ridge):
             return self.link(order, arguments)
-        return _apply_link(links.NAMES.index(self.link), order, arguments.ravel(), _NO_TABLE).reshape(
+        return _apply_link(links.NAMES.index(self.link), order, arguments.ravel(), links.NO_TABLE).reshape(
             arguments.shape
         )
 
@@ -142,7 +86,7 @@ class LinearModel(OpaqueLoss):
         if isinstance(self.link, Ridge):
             ranges = self.link.ranges(lows, highs)
         else:
-            ranges = _link_ranges(links.NAMES.index(self.link), lows, highs, _NO_TABLE)
+            ranges = _link_ranges(links.NAMES.index(self.link), lows, highs, links.NO_TABLE)
         lengths = np.maximum(np.linalg.norm(self.features, axis=1), 1e-100)
         M, L0, L1, L2 = (np.abs(ranges).max(axis=0) * lengths ** np.arange(4)[:, None]).max(axis=1).tolist()
         # Above one dimension an atom is flat across its feature vector.

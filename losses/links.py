@@ -20,6 +20,8 @@ FORMULAS = (
     "T({})",
 )
 CONVEX = (LINEAR, SQUARE, QUARTIC, LOGISTIC, PSEUDO_HUBER, PROFILE)
+NO_TABLE = np.zeros((1, 9))
+"""For a loss that has no profile."""
 
 
 def profile_table(knots: Array, levels: Array) -> Array:

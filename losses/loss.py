@@ -18,8 +18,6 @@ from riskbounds.losses.ridges import Ridges, activations, least_curvatures
 from riskbounds.losses.threads import product
 from riskbounds.losses.validation import finite_array
 
-_NO_PROFILE = np.zeros((1, 9))
-
 
 @dataclass(eq=False)
 class RidgeLoss(Loss):
@@ -48,7 +46,7 @@ class RidgeLoss(Loss):
         self.directions = finite_array(self.directions, "directions", (terms, self.d))
         self.offsets = finite_array(self.offsets, "offsets", (terms,))
         self.weights = finite_array(self.weights, "weights", (self.atoms, terms))
-        table = _NO_PROFILE
+        table = links.NO_TABLE
         if "profile" in self.links:
             self.knots = finite_array(self.knots, "knots", (None,))
             self.levels = finite_array(self.levels, "levels", self.knots.shape)

@@ -50,7 +50,6 @@ class OpaqueLoss(Loss):
         super()._weigh_atoms()
         if not self.domain.bounded:
             raise InvalidInput("a loss of your own needs a bounded domain, on which its constants hold")
-        self.terms = self.atoms
 
     @cached_property
     def noise(self) -> tuple[float, ...]:

@@ -126,6 +126,16 @@ class RankOne(SaddleFamily):
         """The c in c |w|^4 / 4, after rescaling."""
         return self.height / self.width**4
 
+    def constants(self, curvature: float, slope: float) -> dict[str, float]:
+        """From the atoms' largest curvature and slope at 0. As ridges, |w|^4 has terms whose ranges overstate it."""
+        radius, c = self.loss.domain.radius, self.quartic_weight
+        return {
+            "M": c * radius**4 / 4 + curvature * radius**2 / 2 + slope * radius,
+            "L0": c * radius**3 + curvature * radius + slope,
+            "L1": 3 * c * radius**2 + curvature,
+            "L2": 6 * c * radius,
+        }
+
 
 @dataclass(eq=False, kw_only=True)
 class _Periodic(SaddleFamily):

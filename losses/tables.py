@@ -12,8 +12,9 @@ import numpy as np
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.domains import MAX_DIMENSION, Domain, l2_ball
 from riskbounds.losses.errors import InvalidInput
-from riskbounds.losses.linear_models import LinearModel, Ridge
+from riskbounds.losses.linear_models import LinearModel
 from riskbounds.losses.opaque import check_size
+from riskbounds.losses.torch_links import Ridge
 from riskbounds.losses.validation import finite_array
 
 _SEPARATORS = ",;\t|"

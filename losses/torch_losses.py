@@ -1,5 +1,6 @@
 """A loss that the user wrote in torch, for one point and one row of data."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -79,14 +80,16 @@ class TorchLoss(OpaqueLoss):
     def _mixtures(self, order: int, frequencies: Array, points: Array) -> Array:
         some = frequencies[:: len(frequencies) // 8 + 1]
         if order < 2 and np.count_nonzero(some) * _SPARSE >= some.size:
-            found = in_parts(
-                lambda part: self._batched.mixtures(order, points[part], self.data, frequencies[part]),
-                len(points),
-                _PAIRS // (self.atoms * self.d),
-            )
-            # Atom by atom, a NaN is traced to its cause, or turns out to be at an atom that is not in the set.
-            if np.isfinite(found).all():
-                return found
+            # Atom by atom, a fault is traced to its cause. Or it turns out to be at an atom that is not in the
+            # set, or to be an update in place that only a table of all pairs cannot take.
+            with contextlib.suppress(InvalidInput):
+                found = in_parts(
+                    lambda part: self._batched.mixtures(order, points[part], self.data, frequencies[part]),
+                    len(points),
+                    _PAIRS // (self.atoms * self.d),
+                )
+                if np.isfinite(found).all():
+                    return found
         return self._atom_by_atom(order, frequencies, points)
 
     def _atom_by_atom(self, order: int, frequencies: Array, points: Array) -> Array:

@@ -29,9 +29,9 @@ def random_number(distribution: Distribution, name: str) -> Quantity:
 
 def sample_mean(quantity: Quantity, n: Number) -> Quantity:
     """The mean over n independent draws of z. Means of the same random number and n share their draws."""
-    size, law = sample_size(plain(n)), quantity.laws[ATOMS] if isinstance(quantity, Quantity) else None
     if not isinstance(quantity, Quantity):
         raise InvalidInput(f"sample_mean needs a quantity that depends on z, not {quantity!r}")
+    size, law = sample_size(plain(n)), quantity.laws[ATOMS]
     if law is None or law.weights is None:
         return quantity
     drawn = _SAMPLES.setdefault(law, {})

@@ -22,8 +22,13 @@ from riskbounds.trial import current
 _SAFE = 1 + CONSTANT_ROUNDING
 
 
+def _size_inside(instance: Instance) -> float:
+    """The size of every vector that `point` makes, which marks it as lying in W."""
+    return instance.derived("D") / 2 * _SAFE
+
+
 def point(instance: Instance, center: Array, radius: Any, name: str, laws: Laws = CERTAIN) -> Vector:
-    return Vector(center, radius, name, LENGTH, instance.derived("D") / 2 * _SAFE, laws)
+    return Vector(center, radius, name, LENGTH, _size_inside(instance), laws)
 
 
 def as_point(instance: Instance, w: Any, name: str = "w") -> Vector:
@@ -31,7 +36,7 @@ def as_point(instance: Instance, w: Any, name: str = "w") -> Vector:
     if isinstance(w, Vector):
         # Only a vector from the user's own arithmetic can be outside.
         if (
-            w.size != instance.derived("D") / 2 * _SAFE
+            w.size != _size_inside(instance)
             and instance.domain.bounded
             and instance.domain.gauge(w.center).max() > 1 + 1e-12
         ):

@@ -1,10 +1,12 @@
+import runpy
+
 import cvxpy as cp
 import numpy as np
 import pytest
 import torch
 from sklearn.linear_model import LogisticRegression
 
-from riskbounds import GD, Options, check, claim, distance, witnesses
+from riskbounds import GD, Options, check, claim, distance, storage, witnesses
 from riskbounds.losses import (
     Assumption,
     Instance,
@@ -190,3 +192,28 @@ def test_cuda_gives_the_cpus_values():
     np.testing.assert_allclose(
         *(loss.at_atoms(2, np.arange(7), np.full(3, 0.1)) for loss in losses), atol=1e-13
     )
+
+
+def test_the_entries_of_a_gradient_share_no_memory():
+    loss, frequencies = torch_loss(lambda w, z: w.sum(), [[0]], l2_ball(3), L0=2), np.ones(1)
+    for gradient in (
+        loss.derivative(1, frequencies, np.zeros(3)),
+        loss.at_atoms(1, np.array(0), np.zeros(3)),
+    ):
+        gradient += [1, 2, 3]
+        assert gradient.tolist() == [2, 3, 4]
+    assert frequencies == 1
+
+
+def test_a_witness_tells_apart_functions_that_differ_in_a_default():
+    made = [torch_loss(lambda w, z, c=c: c * w[0], [[0]], box([1]), L0=3) for c in (1, 2)]
+    reopened = [storage.decode(storage.encode(loss)) for loss in made]
+    assert [loss.derivative(0, np.ones(1), np.ones(1)) for loss in reopened] == [1, 2]
+
+
+def test_the_name_of_a_function_does_not_depend_on_other_files_or_on_earlier_runs(tmp_path):
+    def names(stem, scale):
+        (file := tmp_path / f"{stem}.py").write_text(f"def f(w, z, c=2): return {scale} * c * w[0]")
+        return torch_loss(runpy.run_path(str(file))["f"], [[0]], box([1]), L0=9).function
+
+    assert [names("one", 1), names("other", 2), names("one", 1)] == ["one.f", "other.f", "one.f"]

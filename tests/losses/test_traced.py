@@ -48,6 +48,12 @@ def changes_its_data(w, z):
     return (z @ w) ** 2
 
 
+def changes_a_multiple_of_w(w, z):
+    residual = 2 * w
+    residual -= z
+    return residual @ residual
+
+
 SPELLINGS = [
     lambda w, z: (z @ w) ** 2,
     lambda w, z: torch.dot(z, w.tanh()) ** 2,
@@ -59,6 +65,7 @@ SPELLINGS = [
     lambda w, z: (torch.outer(z, z + 1) @ w).square().sum(),
     changed_before_the_sum,
     changes_its_data,
+    changes_a_multiple_of_w,
 ]
 
 
