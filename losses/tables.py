@@ -1,7 +1,5 @@
 """A linear model on the rows of an array, a data frame or a CSV file."""
 
-import csv
-import itertools
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses.arithmetic import Array
+from riskbounds.losses.csv_files import column_numbers, name_key, read_csv
 from riskbounds.losses.domains import MAX_DIMENSION, Domain, l2_ball
 from riskbounds.losses.errors import InvalidInput
 from riskbounds.losses.linear_models import LinearModel
@@ -17,94 +16,15 @@ from riskbounds.losses.opaque import check_size
 from riskbounds.losses.torch_links import Ridge
 from riskbounds.losses.validation import finite_array
 
-_SEPARATORS = ",;\t|"
-_LINES_ABOVE_HEADER = 20
-_MAX_BYTES = 2**30
-
-
-def _key(name: Any) -> str:
-    return " ".join(str(name).split()).casefold()
-
-
-def _header(path: Path, target: str) -> tuple[int, str, int]:
-    """The line that names the target, its separator, and how many columns it has."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        lines = [line.rstrip("\r\n") for line in itertools.islice(file, _LINES_ABOVE_HEADER)]
-    rows = [
-        (i, mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True), []))
-        for i, line in enumerate(lines)
-        for mark in _SEPARATORS
-    ]
-    for index, separator, names in rows:
-        if sum(map(bool, names)) > 1 and _key(target) in map(_key, names):
-            if len(set(map(_key, filter(None, names)))) < sum(map(bool, names)):
-                raise InvalidInput(f"{path} has two columns of the same name")
-            return index, separator, len(names)
-    if not rows:
-        raise InvalidInput(f"{path} is empty")
-    names = max((names for _, _, names in rows), key=lambda names: sum(map(bool, names)))
-    raise InvalidInput(f"{path} has no column {target!r}; it has {', '.join(names[:20])}")
-
-
-def read_csv(path: Path, target: str) -> Any:
-    """A data frame whose index is the line number."""
-    import pandas as pd
-
-    try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise InvalidInput(f"{path} is larger than 1 GB")
-        above, separator, columns = _header(path, target)
-        with path.open("rb") as file:
-            check_size(sum(1 for line in file if line.strip()) - above - 1, columns)
-        frame = pd.read_csv(
-            path, sep=separator, skiprows=above, encoding="utf-8-sig", skipinitialspace=True, skip_blank_lines=False,
-            index_col=False, keep_default_na=False, na_values=[""], low_memory=False, on_bad_lines="error",
-            # Where semicolons separate, a point may group thousands, so the numbers are read with care.
-            dtype=str if separator == ";" else None,
-        )  # fmt: skip
-    except OSError as error:
-        raise InvalidInput(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InvalidInput(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
-    except (csv.Error, pd.errors.ParserError, pd.errors.ParserWarning) as error:
-        raise InvalidInput(f"cannot read {path}: {str(error).strip()}") from error
-    frame.index += above + 2
-    # A column without a name is an exported index, or what a trailing separator leaves.
-    return frame.loc[:, ~frame.columns.str.startswith("Unnamed: ")].dropna(how="all")
-
-
-def _numbers(column: Any) -> Array:
-    import pandas as pd
-
-    parsed = column
-    if not pd.api.types.is_numeric_dtype(column):
-        parsed = column.astype(str).str.strip().str.replace("\N{MINUS SIGN}", "-")
-        for mark, name in ((",", "comma"), (".", "point")):
-            marked = parsed[parsed.str.contains(mark, regex=False, na=False)]
-            if len(marked) and marked.str.fullmatch(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}").all():
-                raise InvalidInput(
-                    f"row {marked.index[0]}, column {column.name!r}: {marked.iloc[0]!r} may have a decimal {name} "
-                    "or a thousands separator; save the file with commas between columns, and plain numbers"
-                )
-        if not parsed.str.contains(".", regex=False, na=False).any():
-            parsed = parsed.str.replace(",", ".")
-        parsed = pd.to_numeric(parsed, errors="coerce")
-    values = parsed.to_numpy(dtype=float, na_value=np.nan)
-    if len(bad := np.flatnonzero(~np.isfinite(values))):
-        cell = column.iloc[bad[0]]
-        found = "the cell is empty" if pd.isna(cell) else f"{str(cell)!r} is not a finite number"
-        raise InvalidInput(f"row {column.index[bad[0]]}, column {column.name!r}: {found}")
-    return values
-
 
 def _signs(column: Any) -> Array:
     """Two classes as -1 and +1, in sorted order."""
     if column.isna().any():
         raise InvalidInput(f"row {column.index[column.isna()][0]}, column {column.name!r}: the cell is empty")
     try:
-        labels = _numbers(column)
+        labels = column_numbers(column)
     except InvalidInput:
-        labels = column.map(_key).to_numpy(dtype=str)
+        labels = column.map(name_key).to_numpy(dtype=str)
     classes, index = np.unique(labels, return_inverse=True)
     if len(classes) != 2:
         shown = ", ".join(map(str, classes[:5]))
@@ -115,19 +35,21 @@ def _signs(column: Any) -> Array:
 
 
 def _columns(frame: Any, target: str, features: Sequence[str] | None) -> tuple[Array, Any]:
-    named = {_key(name): name for name in frame.columns}
+    named = {name_key(name): name for name in frame.columns}
     for name in (target, *(features or ())):
-        if _key(name) not in named:
+        if name_key(name) not in named:
             raise InvalidInput(
                 f"there is no column {name!r}; there are {', '.join(map(str, frame.columns[:20]))}"
             )
-    chosen = [_key(name) for name in features or named if _key(name) != _key(target)]
+    chosen = [name_key(name) for name in features or named if name_key(name) != name_key(target)]
     if not (len(frame) and 1 <= len(chosen) <= MAX_DIMENSION):
         raise InvalidInput(
             f"the data needs a row, and 1 to {MAX_DIMENSION} features, not {len(frame)} and {len(chosen)}"
         )
     check_size(len(frame), len(chosen))
-    return np.column_stack([_numbers(frame[named[key]]) for key in chosen]), frame[named[_key(target)]]
+    return np.column_stack([column_numbers(frame[named[key]]) for key in chosen]), frame[
+        named[name_key(target)]
+    ]
 
 
 def linear_model(
@@ -160,7 +82,7 @@ def linear_model(
             finite_array(data, "data", (len(target), None)),
             pd.Series(np.asarray(target), name="target"),
         )
-    y = _signs(column) if loss == "logistic" else _numbers(column)
+    y = _signs(column) if loss == "logistic" else column_numbers(column)
     if standardize:
         x, y = _standardized(x), y if loss == "logistic" else _standardized(y)
     rows, offsets = (-y[:, None] * x, np.zeros(len(y))) if loss == "logistic" else (x, -y)
@@ -168,5 +90,5 @@ def linear_model(
 
 
 def _standardized(values: Array) -> Array:
-    spread = values.std(axis=0)
-    return (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    # The deviation of a constant column is rounding noise, which must not be scaled up.
+    return (values - values.mean(axis=0)) / np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), np.inf)

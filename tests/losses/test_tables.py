@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -75,3 +76,8 @@ def test_too_many_rows_are_refused_before_they_are_parsed(tmp_path, monkeypatch)
     monkeypatch.setattr(pd, "read_csv", None)
     with pytest.raises(InvalidInput, match="may have 500,000 rows"):
         load(tmp_path, CLEAN + "1,2,no\n" * opaque.MAX_ATOMS)
+
+
+def test_standardizing_makes_no_intercept_of_a_constant_column():
+    x = np.column_stack([np.full(7, 0.1), np.arange(7)])
+    assert not linear_model(x, np.arange(7.0), standardize=True).features[:, 0].any()
