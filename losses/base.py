@@ -2,7 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.constants import Constants
@@ -54,6 +57,17 @@ class Loss(ABC):
     @abstractmethod
     def least_curvature(self, frequencies: Array, centers: Any = 0.0, reach: Any = math.inf) -> Array:
         """For each row of frequencies, a lower bound on the curvature within `reach` of its center."""
+
+    @cached_property
+    def extremes(self) -> Array:
+        """All atoms, from those whose loss is highest, lowest or most varied on a few points across W."""
+        headings = np.random.default_rng(0).normal(size=(4, self.d))
+        rim = headings / self.domain.gauge(headings)[:, None]
+        probes = np.vstack([np.zeros(self.d), rim, -rim])
+        groups = np.array_split(np.arange(self.atoms), self.atoms * self.d // 2**16 + 1)
+        values = np.vstack([self.at_atoms(0, group[:, None], probes) for group in groups])
+        scores = np.array([-values.max(axis=1), values.min(axis=1), -np.ptp(values, axis=1)])
+        return scores.argsort(kind="stable").argsort().min(axis=0).argsort(kind="stable")
 
     def audit(self, points: Array) -> None:  # noqa: B027
         """Raise WrongConstant if something that the user declared is false near these points."""

@@ -27,6 +27,10 @@ LOWER_BOUNDS = ("lam", "mu")
 CONSTANT_ROUNDING = 1e-13
 
 
+def printed_name(constant: str) -> str:
+    return "lambda" if constant == "lam" else constant
+
+
 class Assumption(enum.Enum):
     SMOOTH = "smoothness"
     """Every atom's value, gradient and Hessian are Lipschitz on W, with L0, L1 and L2."""
@@ -64,7 +68,7 @@ class Instance:
 
     def _validate(self) -> None:
         for name, value in sorted(self.declared.items(), key=lambda item: item[0] != "alpha"):
-            label = "lambda" if name == "lam" else name
+            label = printed_name(name)
             if name not in (*UPPER_BOUNDS, *LOWER_BOUNDS, "alpha"):
                 raise InvalidInput(
                     f"cannot declare {name!r}; try {', '.join(UPPER_BOUNDS + LOWER_BOUNDS)}, alpha"

@@ -48,6 +48,9 @@ def _typical_mean(name: str, loss: Quantity, S: Sample, typical: Span) -> Quanti
 
 def excess_over_empirical_minimum(problem: Problem, S: Sample, w: Vector) -> Quantity:
     """E[R(w) - R_S(w*_S)]. As E R_S(w*) = R(w*), it splits into two gaps, which are never negative."""
+    if not any(S.laws) and S.instance.loss.atoms > 1:
+        # That equality needs a random S.
+        return generalization_gap(problem, S, w) + optimization_error(S, w)
     most = S.spread * (1 + min(_drift(S), 1))
     return _typical_mean(f"R({w.name}) - R_S(w*_S)", problem.gap(w) + S.gap(problem.minimum), S, (0.0, most))
 

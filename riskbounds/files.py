@@ -43,5 +43,10 @@ def as_json(document: Any) -> str:
     )
 
 
+def require_format(document: Mapping[str, Any], known: int) -> None:
+    if document["format"] != known:
+        raise ValueError(f"its format is {document['format']!r}, and this version reads format {known}")
+
+
 def hide_from_git(folder: Path) -> None:
     write_atomically(folder / ".gitignore", "*\n")

@@ -93,17 +93,25 @@ class Part:
         return bites & nonzero & self.applies
 
     @property
+    def _below_trivial(self) -> Any:
+        return self.rhs.low < self.trivial * (1 - 1e-9)
+
+    @property
     def empty(self) -> bool:
         """Whether even the bound's lower limit says nothing: it is trivial, or the inequality reads 0 <= 0."""
-        uncertain = (self.rhs.low < self.trivial * (1 - 1e-9)) & (
-            self.rhs.high - self.rhs.low > 1e-6 * self.trivial
-        )
+        most = np.maximum(self.lhs.high, self.rhs.high)
+        uncertain = self._below_trivial & (most - self.rhs.low > 1e-6 * self.trivial)
         return not np.any(self._bites | (uncertain & self.applies))
 
     @property
     def informative(self) -> bool:
-        satisfied = self.lhs.high <= self.rhs.low + _RESOLUTION * abs(self.rhs.low)
-        return self.ratio <= 1 and bool(np.any(self._bites & satisfied))
+        lhs, rhs = self.lhs.high, self.rhs.low
+        satisfied = lhs <= rhs + _RESOLUTION * abs(rhs)
+        if not (self.ratio <= 1 and np.any(self._bites & satisfied)):
+            return False
+        # Late in a run both sides may be lost in rounding. Any wider doubt at one position could hide a violation.
+        slack = _RESOLUTION * np.max(np.abs(rhs), where=np.isfinite(rhs), initial=0.0)
+        return not np.any((lhs > rhs + slack) & self._below_trivial & self.applies)
 
     @property
     def suspicion(self) -> float:

@@ -38,11 +38,14 @@ def _lift(name: str, value: Any, problem: Problem | None) -> Any:
 
 def lift(claim: Claim, arguments: Mapping[str, Any], misstated: Any = None) -> dict[str, Any]:
     """Raises Excluded if a problem does not meet the claim's assumptions."""
-    problem, lifted = None, {}
+    problem, lifted = None, dict[str, Any]()
     for name in claim.draws:
         value = arguments[name]
         if not isinstance(value, Instance):
-            lifted[name] = _lift(name, value, problem)
+            needed = (lifted[other] for other in claim.needs[name].values())
+            lifted[name] = _lift(
+                name, value, next((one for one in needed if isinstance(one, Problem)), problem)
+            )
             continue
         for assumption in claim.assumes:
             if assumption is not current().dropped and not value.meets(assumption):

@@ -9,9 +9,9 @@ import numpy as np
 from riskbounds import samples
 from riskbounds.losses import Assumption, Instance, InvalidInput, TrainingSet
 from riskbounds.losses.counts import sample_size
-from riskbounds.losses.instance import CONSTANT_ROUNDING
+from riskbounds.losses.instance import CONSTANT_ROUNDING, printed_name
 from riskbounds.losses.minima import Minima
-from riskbounds.quantities.nodes import CURVATURE, GRADIENT, LENGTH, LOSS, PURE, Units
+from riskbounds.quantities.nodes import CURVATURE, GRADIENT, LENGTH, LOSS, PURE, Symbol, Units
 from riskbounds.quantities.quantity import Number, Quantity, constant, plain
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import EachAtom, Risk, as_point, point
@@ -26,7 +26,7 @@ def _symbol(name: str, units: Units, needs: Assumption | None = None) -> "cached
         value = problem.instance.constant(name) * problem.misstated.get(name, 1.0)
         if math.isinf(value) and problem.instance.domain.bounded:
             raise InvalidInput(f"the claim uses {name}, which this loss does not declare")
-        return constant(value, "lambda" if name == "lam" else name, units, CONSTANT_ROUNDING)
+        return constant(value, printed_name(name), units, CONSTANT_ROUNDING)
 
     return cached_property(lookup)
 
@@ -89,8 +89,12 @@ class Problem(Risk):
 
     def depth(self, w: Vector) -> Quantity:
         """The distance from a fixed point to the boundary of W."""
-        depth = self.instance.domain.depth(w.center).item() - float(np.max(w.radius))
-        return constant(depth, f"dist({w.name}, boundary)", LENGTH, CONSTANT_ROUNDING)
+        domain = self.instance.domain
+        depth, error = (
+            domain.depth(w.center).item(),
+            float(np.max(w.radius)) + CONSTANT_ROUNDING * domain.radius,
+        )
+        return Quantity((depth - error, depth, depth + error), Symbol(f"dist({w.name}, boundary)", LENGTH))
 
     def samples(self, n: Number) -> Sample:
         """A random training set S of n points."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from riskbounds.errors import Refusal
-from riskbounds.files import as_json, write_together
+from riskbounds.files import as_json, require_format, write_together
 from riskbounds.options import DEFAULT_REPORT, Options, Table
 
 FORMAT = 1
@@ -119,8 +119,7 @@ def read_results(folder: Path) -> Results:
     path = folder / "results.json"
     try:
         document = json.loads(path.read_bytes())
-        if document["format"] != FORMAT:
-            raise ValueError(f"its format is {document['format']!r}, and this version reads format {FORMAT}")
+        require_format(document, FORMAT)
         claims = [Result(**_known(Result, entry)) for entry in document["claims"]]
         for result, kind in itertools.product(claims, _INSTANCES):
             if getattr(result, kind) is not None:

@@ -133,6 +133,7 @@ class EachAtom(Evaluator):
 
     def _evaluate(self, order: int, points: Array) -> Array:
         loss = self.instance.loss
+        current().axes.add("z")
         current().charge(points.size * loss.atoms * loss.d ** (order == 2) * (4 if order else 1))
         return loss.at_atoms(order, on_axis(ATOMS, np.arange(loss.atoms)), points)
 
@@ -202,7 +203,7 @@ class Risk(Evaluator):
 
     @cached_property
     def minimum(self) -> Vector:
-        """The global minimum on W. Where it may not be unique, its radius covers the domain."""
+        """The global minimum on W, or the first of several isolated ones. Else its radius covers the domain."""
         return self._points(self._minima.points, self._minima.radii, "w*" + self.name[1:])
 
     def gap(self, w: Any) -> Quantity:
@@ -233,10 +234,13 @@ class Risk(Evaluator):
         """The smallest eigenvalue of the Hessian over the part of W within a distance of a point."""
         loss, reach = self.instance.loss, as_quantity(within)
         hessian = self.hessian(near)
-        rows = len(self.masses)
-        centers = np.broadcast_to(near.center.reshape(-1, loss.d), (rows, loss.d))
-        reaches = reach.high + np.ravel(near.radius)
-        low = on_axis(SETS, loss.least_curvature(self.frequencies, centers, reaches))
+        shape = hessian.center.shape[:4]
+        frequencies, centers = (
+            np.broadcast_to(part, (*shape, part.shape[-1])).reshape(-1, part.shape[-1])
+            for part in (on_axis(SETS, self.frequencies), near.center)
+        )
+        reaches = np.broadcast_to(reach.high + near.radius, shape).ravel()
+        low = loss.least_curvature(frequencies, centers, reaches).reshape(shape)
         high = hessian.spectrum[..., 0] + hessian.radius + loss.rounding * hessian.size
         name = f"inf sigma_min(Hess {self.name}) on B({near.name}, {{}})"
         symbol = Symbol(name, CURVATURE, (-hessian.size, hessian.size))

@@ -69,6 +69,8 @@ class Trial:
     hypotheses: list[Any] = field(default_factory=list, init=False)
     parameters: list[tuple[Any, tuple[float, float]]] = field(default_factory=list, init=False)
     """The formulas given to algorithms, each with the units that it should have."""
+    axes: set[str] = field(default_factory=set, init=False)
+    """Which of "z" and "steps" some quantity has run along, if only with one entry."""
     checked: set[str] = field(default_factory=set, init=False)
 
     def repeat(self, **changes: Any) -> "Trial":
@@ -103,6 +105,7 @@ class Trial:
             self.points.append(points.reshape(-1, points.shape[-1])[:4096])
 
     def note_path(self, risk: Any, iterates: Array) -> None:
+        self.axes.add("steps")
         if self.drawn is not None:
             self.drawn.append((risk, iterates[:, 0, : DRAWN_STEPS + 1, 0]))
 

@@ -8,14 +8,15 @@ from typing import Any
 
 from riskbounds import own_problem
 from riskbounds.claims import Claim
-from riskbounds.judging import Outcome, judge
+from riskbounds.files import require_format
+from riskbounds.judging import Outcome
 from riskbounds.loading import load_claims
 from riskbounds.locations import bundled_claims, source_name
 from riskbounds.losses import Instance, InvalidInput
 from riskbounds.narration import narrate
-from riskbounds.options import Table
-from riskbounds.search.cases import fixed_value
-from riskbounds.search.probing import CONFIRM, Found, needs_precision
+from riskbounds.options import Options, Table
+from riskbounds.search.cases import Case, fixed_value
+from riskbounds.search.probing import Found, Prober
 from riskbounds.storage import decode, encode
 
 FORMAT = 1
@@ -80,8 +81,7 @@ def read(path: Path, source: Path | Claim | None = None) -> Witness:
         if path.stat().st_size > _MAX_BYTES:
             raise InvalidInput(f"it is larger than {_MAX_BYTES >> 20} MB")
         data = json.loads(path.read_bytes())
-        if data["format"] != FORMAT:
-            raise InvalidInput(f"its format is {data['format']!r}, and this version reads format {FORMAT}")
+        require_format(data, FORMAT)
         return _witness(data, source if isinstance(source, Claim) else _claim_of(data, source))
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from error
@@ -93,11 +93,9 @@ def read(path: Path, source: Path | Claim | None = None) -> Witness:
 
 def replay(witness: Witness) -> Outcome:
     """Derive the constants again, check every hypothesis, and evaluate as a confirmation does."""
-    claim, plan = witness.claim, CONFIRM.repeat(seed=witness.seed)
+    claim = witness.claim
+    prober = Prober(claim, Options(scale_bound=witness.scale_bound))
     try:
-        outcome = judge(claim, witness.arguments, plan, witness.scale_bound)
-        if needs_precision(outcome):
-            outcome = judge(claim, witness.arguments, plan.repeat(precise=True), witness.scale_bound)
+        return prober.confirm(Case(witness.arguments), witness.seed).outcome
     except (TypeError, AttributeError, IndexError, ValueError) as error:
         raise InvalidInput(f"the witness does not fit {claim.id}: {error}") from error
-    return outcome

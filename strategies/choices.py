@@ -52,6 +52,10 @@ def size_position(size: float) -> float:
     return math.sqrt(math.log2(size + 1))
 
 
+def size_at(position: Any) -> Any:
+    return 2 ** (position * position) - 1
+
+
 class Chooser:
     """What a `searchable` function makes its choices with. `made` records them."""
 
@@ -100,16 +104,15 @@ class Chooser:
 
     def scale(self, name: str, low: float, high: float) -> float:
         """A positive number, uniform in its logarithm, and simplest at or near 1."""
-        low, high = math.log2(low), math.log2(high)
-        return 2.0 ** self._position(
-            name, Range(low, high, min(max(0.0, low), high), min(1.0, _step(low, high, 4)), "real")
-        )
+        first, last = math.log2(low), math.log2(high)
+        span = Range(first, last, min(max(0.0, first), last), min(1.0, _step(first, last, 4)), "real")
+        return float(min(max(2.0 ** self._position(name, span), low), high))
 
     def size(self, name: str, low: int, high: int) -> int:
         """A count such as n or t, across orders of magnitude, to three digits."""
         first, last = size_position(low), size_position(high)
         position = self._position(name, Range(first, last, first, (last - first) / _MAX_TICKS or 1, "size"))
-        return min(max(round(float(f"{2 ** (position * position) - 1:.3g}")), low), high)
+        return min(max(round(float(f"{size_at(position):.3g}")), low), high)
 
     def array(self, name: str, simplest: Array, low: float = -1.0, high: float = 1.0) -> Array:
         """An array shaped like `simplest`. A small one is chosen entry by entry, and a large one by a seed."""

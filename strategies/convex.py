@@ -126,8 +126,7 @@ def convex_problems(
     the minimum may also be on the boundary or not unique. With `strongly_convex`, every atom is. With
     `varied_hessians`, the atoms do not share one curved part.
     """
-    if unknown := set(families) - set(FAMILIES):
-        raise InvalidInput(f"unknown family {unknown.pop()!r}; try {', '.join(dict.fromkeys(FAMILIES))}")
+    parts.require_known(families, FAMILIES)
     curved = nondegenerate or strongly_convex
     allowed = [family for family in families if family != "linear" or not curved]
     if not allowed:

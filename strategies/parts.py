@@ -114,3 +114,8 @@ def loosened(choose: Chooser, instance: Instance) -> Instance:
             if factor > 1 and instance.meets(Assumption.NONDEGENERATE):
                 declared["lam"] = instance.lam / factor
     return instance.declare(**declared)
+
+
+def require_known(families: Sequence[str], known: Sequence[str]) -> None:
+    if unknown := set(families) - set(known):
+        raise InvalidInput(f"unknown family {unknown.pop()!r}; try {', '.join(dict.fromkeys(known))}")

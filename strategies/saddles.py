@@ -6,16 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses import (
-    Domain,
-    Instance,
-    InvalidInput,
-    PeriodicSpline,
-    RankOne,
-    TiltedCosines,
-    l1_ball,
-    quadratic,
-)
+from riskbounds.losses import Domain, Instance, PeriodicSpline, RankOne, TiltedCosines, l1_ball, quadratic
 from riskbounds.losses.instance import Family
 from riskbounds.strategies import parts
 from riskbounds.strategies.choices import Chooser, searchable
@@ -78,8 +69,7 @@ def _declare_alpha(choose: Chooser, instance: Instance) -> Instance:
 
 
 def _family(choose: Chooser, families: Sequence[str], min_d: int, max_d: int, several: bool) -> Family:
-    if unknown := set(families) - set(FAMILIES):
-        raise InvalidInput(f"unknown family {unknown.pop()!r}; try {', '.join(dict.fromkeys(FAMILIES))}")
+    parts.require_known(families, FAMILIES)
     allowed = [name for name in families if not several or name not in ("quadratic", "profile")]
     family, d = choose.option("family", allowed), parts.dimension(choose, min_d, max_d)
     height, width = parts.rescaling(choose)

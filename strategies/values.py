@@ -64,11 +64,24 @@ def points(choose: Chooser, problem: Instance, near: Array | None = None, within
     return domain.project(near + heading * (share * min(within, domain.diameter) / np.linalg.norm(heading)))
 
 
+def _candidates(problem: Instance) -> list[int]:
+    """The atoms that a training set may favour, lose or gain. Of many, the most extreme come first and often."""
+    loss = problem.loss
+    if loss.atoms <= 8:
+        return list(range(loss.atoms))
+    return loss.extremes[:4].tolist() * 8 + loss.extremes[4:_FEW_ATOMS].tolist()
+
+
+def _removed(choose: Chooser, problem: Instance, original: TrainingSet) -> int:
+    present = [atom for atom in _candidates(problem) if original.counts[atom]]
+    return choose.option("removed", present or [int(np.argmax(original.counts))])
+
+
 def _counts(choose: Chooser, problem: Instance, n: int) -> TrainingSet:
     loss = problem.loss
     frequencies = loss.probabilities
     if loss.atoms > 1:
-        favourite = choose.option("favourite", range(min(loss.atoms, 8)))
+        favourite = choose.option("favourite", _candidates(problem))
         share = min(choose.scale("bias", 2.0**-20, 4), 1.0)
         frequencies = (1 - share) * frequencies + share * (np.arange(loss.atoms) == favourite)
     totals = np.minimum(np.round(np.cumsum(frequencies) * n), n).astype(int)
@@ -87,16 +100,16 @@ def training_sets(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SI
 def replacements(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE) -> Replacement:
     """Any two training sets that differ in one point."""
     original = _counts(choose, problem, choose.size("n", 1, sample_size(max_n)))
-    atoms = problem.loss.atoms
-    removed = choose.option("removed", np.flatnonzero(original.counts)[:8].tolist())
-    return Replacement(original, removed, (removed + choose.integer("added", 1, max(atoms - 1, 1))) % atoms)
+    removed = _removed(choose, problem, original)
+    others = [atom for atom in _candidates(problem) if atom != removed] or [removed]
+    return Replacement(original, removed, choose.option("added", others))
 
 
 @searchable
 def removals(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE) -> Replacement:
     """Any training set of at least two points, and the same without one of them."""
     original = _counts(choose, problem, choose.size("n", 2, sample_size(max_n)))
-    return Replacement(original, choose.option("removed", np.flatnonzero(original.counts)[:8].tolist()), None)
+    return Replacement(original, _removed(choose, problem, original), None)
 
 
 @searchable

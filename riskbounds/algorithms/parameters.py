@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses import InvalidInput
+from riskbounds.quantities.formulas import is_measured
 from riskbounds.quantities.nodes import Units
 from riskbounds.quantities.quantity import Number, Quantity, plain
 from riskbounds.quantities.tensors import Vector
 from riskbounds.risks import Risk, as_point
-from riskbounds.trial import current
+from riskbounds.trial import Undecided, current
 
 STEP_SIZE: Units = (-1, 2)
 
@@ -20,8 +21,11 @@ def setting(number: Number, name: str, units: Units | None = None) -> float:
     value = number.value if isinstance(number, Quantity) else number
     if not ((type(value) is float or np.ndim(value) == 0) and math.isfinite(value)):
         raise InvalidInput(f"{name} must be one finite number, not {value}")
-    if isinstance(number, Quantity) and units is not None:
-        current().parameters.append((number, units))
+    if isinstance(number, Quantity):
+        if number.high - number.low > 1e-6 * abs(value) and is_measured(number):
+            raise Undecided(f"{name} = {number} is not known closely enough to run with")
+        if units is not None:
+            current().parameters.append((number, units))
     return float(value)
 
 

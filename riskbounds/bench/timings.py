@@ -7,7 +7,7 @@ from statistics import geometric_mean
 from typing import NamedTuple
 
 from riskbounds.errors import Refusal
-from riskbounds.files import as_json, write_atomically
+from riskbounds.files import as_json, require_format, write_atomically
 
 FORMAT = 1
 OURS = "riskbounds"
@@ -69,6 +69,7 @@ def saved_timings(folder: Path) -> Timings | None:
         return None
     try:
         document = json.loads(path.read_bytes())
+        require_format(document, FORMAT)
         return Timings(*(document[name] for name in ("hardware", "versions", "seconds", "first_call")))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise Refusal(f"{path} is not a file of benchmarks ({error})") from error

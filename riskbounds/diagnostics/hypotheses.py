@@ -4,6 +4,7 @@ from typing import Any, TypedDict
 
 from riskbounds.claims import Claim
 from riskbounds.losses import Assumption
+from riskbounds.losses.instance import printed_name
 from riskbounds.narration import narrate
 from riskbounds.options import EFFORTS, Options
 from riskbounds.search.climbing import push
@@ -26,7 +27,7 @@ def _without(claim: Claim, options: Options, dropped: Any) -> list[str]:
     if found is None:
         return []
     wrong = [
-        f"the bound takes {'lambda' if name == 'lam' else name} times {factor:g}"
+        f"the bound takes {printed_name(name)} times {factor:g}"
         for name, factor in (found.case.misstated or {}).items()
         if factor != 1
     ]

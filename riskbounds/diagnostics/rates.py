@@ -5,12 +5,11 @@ from typing import TypedDict
 
 import numpy as np
 
+from riskbounds.losses import InvalidInput
 from riskbounds.narration import arguments_text
 from riskbounds.search.cases import Case, problem_of
-from riskbounds.search.probing import Found, Prober
-from riskbounds.trial import Trial
+from riskbounds.search.probing import SCREEN, Found, Prober
 
-_SWEEP = Trial(rows=1024, error_chance=0.05, max_work=2e7)
 _SIZES = {"n": np.geomspace(2**10, 2**24, 8), "t": np.geomspace(2, 256, 8)}
 _TRIED = 60
 _ENOUGH = 7
@@ -44,7 +43,11 @@ def _sweep(prober: Prober, case: Case, variable: str) -> Rate | None:
     points = []
     sizes = np.round(_SIZES[variable]).astype(int).tolist()
     for tried, size in enumerate(sizes, 1):
-        outcome = prober.evaluate(Case(case.arguments | {variable: size}), _SWEEP).outcome
+        try:
+            outcome = prober.evaluate(Case(case.arguments | {variable: size}), SCREEN).outcome
+        except InvalidInput:
+            # The other arguments stay as they are, and one may fit its own size alone.
+            return None
         if outcome.parts:
             lhs, rhs = outcome.parts[0].lhs, outcome.parts[0].rhs
             low, value, high, bound = (float(np.max(side)) for side in (*lhs.triple, rhs.value))

@@ -8,7 +8,7 @@ from typing import Any
 
 from riskbounds.errors import Refusal
 from riskbounds.experiments.observations import Observation, levels_off
-from riskbounds.files import as_json, write_atomically
+from riskbounds.files import as_json, require_format, write_atomically
 
 FORMAT = 1
 EPOCHS, SEEDS, RADIUS = 3000, 5, 16.0
@@ -73,6 +73,7 @@ def saved_digits(folder: Path) -> Digits | None:
         if path.exists():
             try:
                 document: dict[str, Any] = json.loads(path.read_bytes())
+                require_format(document, FORMAT)
                 return Digits(document["epochs"], document["curves"], document["least_on_ball"])
             except (OSError, ValueError, KeyError, TypeError) as error:
                 raise Refusal(f"{path} is not a record of the digits experiment ({error})") from error

@@ -47,7 +47,7 @@ def joint(one: Laws, other: Laws) -> Laws:
     if any(a and b and a is not b for a, b in zip(one, other, strict=True)):
         raise InvalidInput(
             "these quantities come from separately drawn training sets, runs or distributions; take E of each, "
-            "or couple them with problem.neighbours(n)"
+            "or couple them with problem.neighbours(n), which cannot couple random runs once a point is removed"
         )
     return tuple(a or b for a, b in zip(one, other, strict=True))
 

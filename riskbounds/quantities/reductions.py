@@ -96,10 +96,20 @@ def P(event: Event) -> Quantity:
     return _expectation("P({})", event, [ATOMS, RUNS, SETS])
 
 
+def _require_axis(of: Quantity, over: str) -> None:
+    """Along the wrong axis, a reduction would do nothing, and another inequality would be checked."""
+    steps, atoms = of.value.shape[STEPS], of.value.shape[ATOMS]
+    if over == "z" and atoms == 1 < steps and over not in current().axes:
+        raise InvalidInput(f'{of} does not depend on z; to reduce along the steps, write over="steps"')
+    if over == "steps" and steps == 1 < atoms and over not in current().axes:
+        raise InvalidInput(f"{of} has no steps; to reduce over z, use E, sup or inf")
+
+
 def _reduced(name: str, quantity: Number, over: str, reduce: Any, rounding: float = 0.0) -> Quantity:
     of, axis = as_quantity(quantity), _axis(over, ("z", "steps"))
     triple = of.triple
     if type(of.value) is not float:
+        _require_axis(of, over)
         low, value, high = (reduce(part, axis=axis, keepdims=True) for part in triple)
         if rounding:
             error: Array = rounding * np.maximum(np.abs(of.low), np.abs(of.high)).sum(

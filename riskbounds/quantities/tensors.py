@@ -14,6 +14,9 @@ from riskbounds.quantities.laws import ATOMS, CERTAIN, STEPS, Laws, joint, step_
 from riskbounds.quantities.nodes import PURE, Symbol, Units
 from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measured, plain
 
+# The square of a smaller entry may underflow.
+_UNDERFLOW = 1e-150
+
 
 @dataclass(eq=False)
 class _Tensor:
@@ -32,23 +35,25 @@ class _Tensor:
     @property
     def _magnitude(self) -> Any:
         """At least the norm, for rounding errors."""
-        return (
-            self.size
-            if self.size < math.inf
-            else np.sqrt((self.center**2).sum(axis=tuple(range(4, self.center.ndim))))
-        )
+        if self.size < math.inf:
+            return self.size
+        return np.sqrt((self.center**2).sum(axis=tuple(range(4, self.center.ndim)))) + self._underflow
+
+    @property
+    def _underflow(self) -> Any:
+        """What a computed norm may have lost."""
+        return _UNDERFLOW * self.center.any(axis=tuple(range(4, self.center.ndim)))
 
     def _plus(self, other: Self, sign: str) -> Self:
         if type(other) is not type(self):
             raise InvalidInput(
                 f"cannot combine {self.name} with {other!r}; make points with problem.point(...)"
             )
+        laws = joint(self.laws, other.laws)
         center = self.center + other.center if sign == "+" else self.center - other.center
         radius = self.radius + other.radius + EPS * (self._magnitude + other._magnitude)
         name = f"{self.name} {sign} {other._factor if sign == '-' else other.name}"
-        return type(self)(
-            center, radius, name, self.units, self.size + other.size, joint(self.laws, other.laws)
-        )
+        return type(self)(center, radius, name, self.units, self.size + other.size, laws)
 
     @property
     def _factor(self) -> str:
@@ -123,7 +128,7 @@ class Matrix(_Tensor):
 def norm(tensor: Vector | Matrix) -> Quantity:
     """The Euclidean norm of a vector, or the spectral norm of a matrix."""
     value = tensor.length if isinstance(tensor, Vector) else np.abs(tensor.spectrum).max(axis=-1)
-    return tensor._scalar(f"|{tensor.name}|", value, 0.0, value)
+    return tensor._scalar(f"|{tensor.name}|", value, 0.0, value + tensor._underflow / EPS)
 
 
 def sigma_min(matrix: Matrix) -> Quantity:
@@ -134,13 +139,14 @@ def sigma_min(matrix: Matrix) -> Quantity:
 
 
 def dot(one: Vector, other: Vector) -> Quantity:
-    first, second = one.length, other.length
+    laws = joint(one.laws, other.laws)
+    first, second = one.length + one._underflow, other.length + other._underflow
     error = first * other.radius + one.radius * (second + other.radius)
     error = error + (one.center.shape[-1] + 2) * EPS * first * second
     units = one.units and other.units and (one.units[0] + other.units[0], one.units[1] + other.units[1])
     size = one.size and other.size and one.size * other.size
     symbol = Symbol(f"<{one.name}, {other.name}>", units, (-size, size))
-    return measured(np.vecdot(one.center, other.center), error, symbol, joint(one.laws, other.laws))
+    return measured(np.vecdot(one.center, other.center), error, symbol, laws)
 
 
 def log_mean_cosh(factor: Number, matrix: Matrix) -> Quantity:

@@ -6,8 +6,10 @@ import anybadge
 
 from riskbounds.files import as_json
 from riskbounds.report.contents import Contents
+from riskbounds.report.drawing import GREEN, GREY, RED
 
-GREEN, ORANGE, RED, GREY = "#2e7d32", "#b45309", "#c62828", "#6b7280"
+# Darker than in plots, for white text.
+ORANGE = "#b45309"
 
 
 class Badge(NamedTuple):

@@ -11,6 +11,7 @@ from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.nodes import Node
 from riskbounds.quantities.quantity import Quantity
 from riskbounds.search.cases import Case, Key
+from riskbounds.strategies.choices import size_at
 
 _GRID = 97
 
@@ -43,11 +44,11 @@ def aim(case: Case, part: Part, rng: random.Random) -> dict[Key, float]:
         key: span for key, (_, span) in case.choices.items() if span.kind == "size" and key[0] in present
     }
     grids = {key: np.linspace(span.low, span.high, _GRID) for key, span in spans.items()}
-    sizes = {key[0]: np.round(2 ** grid[-1:] ** 2 - 1) for key, grid in grids.items()}
+    sizes = {key[0]: np.round(size_at(grid[-1:])) for key, grid in grids.items()}
     changes: dict[Key, float] = {}
     # Last argument first: steps cost time and come after n, which costs none.
     for key, grid in reversed(grids.items()):
-        candidates = np.round(2**grid**2 - 1)
+        candidates = np.round(size_at(grid))
         share = bound_at(part.rhs, sizes | {key[0]: candidates}) / part.trivial
         biting = np.flatnonzero(share < 0.95)
         if not len(biting):

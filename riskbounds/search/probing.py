@@ -35,7 +35,7 @@ class Found(NamedTuple):
     outcome: Outcome
 
 
-def needs_precision(outcome: Outcome) -> bool:
+def _needs_precision(outcome: Outcome) -> bool:
     """A violation that rests on no samples counts only once it is seen again in high precision."""
     return outcome.exact and (outcome.ratio > 1 or outcome.estimate > 1 + _CLEARLY)
 
@@ -102,9 +102,9 @@ class Prober:
     def screen(self, case: Case) -> Found:
         return self.evaluate(case, self._fresh(SCREEN))
 
-    def confirm(self, case: Case) -> Found:
+    def confirm(self, case: Case, seed: int | None = None) -> Found:
         self.confirmations += 1
         assert self.confirmations <= MAX_CONFIRMATIONS
-        plan = self._fresh(CONFIRM)
+        plan = self._fresh(CONFIRM) if seed is None else CONFIRM.repeat(seed=seed)
         found = self.evaluate(case, plan)
-        return self.evaluate(case, plan.repeat(precise=True)) if needs_precision(found.outcome) else found
+        return self.evaluate(case, plan.repeat(precise=True)) if _needs_precision(found.outcome) else found

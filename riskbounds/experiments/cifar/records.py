@@ -10,7 +10,7 @@ from typing import Any
 from riskbounds.errors import Refusal
 from riskbounds.experiments.cifar.recipe import CLASSES, Run
 from riskbounds.experiments.observations import LEVEL, Observation, levels_off
-from riskbounds.files import as_json, write_atomically
+from riskbounds.files import as_json, require_format, write_atomically
 
 FORMAT = 1
 # A little above the published errors with SGD. The adaptive methods are known to end some points higher.
@@ -99,8 +99,7 @@ class Record:
 
 
 def from_document(document: dict[str, Any]) -> Record:
-    if document["format"] != FORMAT:
-        raise ValueError(f"its format is {document['format']!r}, and this version reads format {FORMAT}")
+    require_format(document, FORMAT)
     return Record(
         Run(**document["run"]), document["epochs"], document["device"].split("; "), document["failure"]
     )
