@@ -86,7 +86,7 @@ def _descend(
         touching = length(sets.normals[0]) + length(sets.normals[1]) > 0
         resolution = 4 * EPS * (length(x) + length(sets.centers[1]) + span) if touching else 0.0
         floor = noise + penalty * resolution
-        bound = size + floor + (smoothness + penalty) * infeasibility
+        bound = size + noise + max(penalty, smoothness) * resolution + (smoothness + penalty) * infeasibility
         if (size <= floor and infeasibility <= resolution) or iteration == _MAX_ITERATIONS:
             break
         if infeasibility > resolution and size <= max(floor, 0.01 * penalty * infeasibility):
@@ -94,8 +94,10 @@ def _descend(
             penalty, best, last, changed = min(8 * penalty, stiffest), math.inf, math.inf, iteration
             infeasibility = _residual(gradient, sets, penalty, x, residual)
             continue
-        # Where a flat valley runs along a sphere, a stiff penalty allows only tiny steps.
-        if convex and touching and iteration - changed > _PATIENCE:
+        # Where a flat valley runs along a sphere, a stiff penalty allows only tiny steps. A softer one must
+        # not shift x so far that its digits are lost.
+        crawling = convex and touching and iteration - changed > _PATIENCE
+        if crawling and length(sets.multipliers[0]) + length(sets.multipliers[1]) < penalty / 64 * span:
             penalty, best, last, changed = penalty / 64, math.inf, math.inf, iteration
             infeasibility = _residual(gradient, sets, penalty, x, residual)
             continue
