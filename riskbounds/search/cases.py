@@ -183,3 +183,16 @@ def random_source(rng: random.Random, plainness: float = 0.0, off_grid: bool = F
         return span.simplest + span.step * rng.randint(*span.ticks)
 
     return position
+
+
+def edge_source(rng: random.Random) -> Source:
+    """Draws off the grid, with many real numbers just inside an end of their range."""
+    usual = random_source(rng, 0.3, off_grid=True)
+
+    def position(name: str, span: Range) -> float:
+        if span.kind != "real" or rng.random() < 0.6:
+            return usual(name, span)
+        inset = (span.high - span.low) * 10 ** rng.uniform(-2.5, -1)
+        return rng.choice((span.low + inset, span.high - inset))
+
+    return position

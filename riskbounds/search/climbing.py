@@ -6,7 +6,7 @@ import random
 
 import numpy as np
 
-from riskbounds.search.cases import Case, Key, random_source
+from riskbounds.search.cases import Case, Key, edge_source, random_source
 from riskbounds.search.probing import Found, Prober
 from riskbounds.strategies.choices import Range
 
@@ -19,6 +19,7 @@ _POLISHED_CHOICES = 8
 _RESTART = 450
 _MAX_RESTARTS = 80
 _SHARP = 0.95
+_MOST_AT_EDGES = 9000
 
 
 def _moved(position: float, span: Range, rng: random.Random) -> float:
@@ -147,6 +148,20 @@ def _bulk(prober: Prober, seeds: list[Case], budget: float) -> list[Found]:
     return found
 
 
+def _best_ratio(prober: Prober) -> float:
+    return max((found.outcome.ratio for found in prober.best("exact")[:1]), default=0.0)
+
+
+def _leave_plateau(prober: Prober, seeds: list[Case], budget: float) -> None:
+    """Where the sides can be equal, every climb ends there. A violation is then likeliest at the edges."""
+    limit, source = prober.spent + budget, edge_source(prober.rng)
+    while prober.spent < limit and _SHARP < _best_ratio(prober) <= 1:
+        if case := prober.space.redraw(prober.rng.choice(seeds), source):
+            prober.guide(case)
+        else:
+            prober.spent += 1
+
+
 def _distinct(candidates: list[Found], count: int) -> list[Found]:
     """The best, but only one of those that agree to three digits, as they are likely on the same plateau."""
     ranked = sorted(candidates, key=lambda found: found.outcome.score, reverse=True)
@@ -164,7 +179,7 @@ def _target(found: Found) -> float:
 def push(prober: Prober, drawn: list[Found], budget: float) -> None:
     """Search from the drawn cases. The prober keeps what is found.
 
-    A violation ends the restarts, and a bound that has turned out sharp gets half of them.
+    A violation ends the restarts, and a bound that has turned out sharp gets half of them, then draws at the edges.
     """
     if any(prober.space.has_ordinary_strategies(found.case) for found in drawn[-1:]):
         # Only Hypothesis can vary these.
@@ -177,9 +192,9 @@ def push(prober: Prober, drawn: list[Found], budget: float) -> None:
     restarts = min(max(round(budget / _RESTART), 1), _MAX_RESTARTS)
     share = budget / restarts
     for restart in range(restarts):
-        best = max((found.outcome.ratio for found in prober.best("exact")[:1]), default=0.0)
+        best = _best_ratio(prober)
         if restart and (best > 1 or (best > _SHARP and 2 * restart >= restarts)):
-            return
+            break
         promising = _distinct([found for found in drawn[restart::restarts] if found.case.choices], 8)
         limit = prober.spent + _BULK * share
         starts = [prober.guide(found.case) for found in promising if prober.spent < limit]
@@ -196,3 +211,4 @@ def push(prober: Prober, drawn: list[Found], budget: float) -> None:
                 climber.climb(part * share / len(climbers), simplify=survivors < _ROUNDS[0][0])
         if climbers:
             _polish(prober, climbers[0], _POLISH * share)
+    _leave_plateau(prober, seeds, min(budget / 2, _MOST_AT_EDGES))

@@ -19,3 +19,10 @@ def test_an_example_gets_its_verdict(claim, seed):
     result = check(claim, Options(seed=seed, search_only=True))
     assert result.verdict == claim.expected, result.reason
     assert claim.id not in TIGHT or 0.99 <= result.sharpness <= 1
+
+
+@pytest.mark.parametrize("seed", [3, 6, 8, 9])
+def test_a_plateau_of_equal_sides_does_not_hide_a_violation(seed):
+    """On these seeds, every climb ends where two steps gain the same."""
+    (claim,) = (one for one in CLAIMS if one.id == "gd-curve-convex")
+    assert check(claim, Options(seed=seed, search_only=True)).verdict == "refuted"
