@@ -9,7 +9,7 @@ from riskbounds.bench import cifar, engine, minima, optimizers
 from riskbounds.bench.timings import OURS, Timings
 from riskbounds.bench.workload import Workload, best_seconds
 
-_ROUNDS = 2
+_ROUNDS = 4
 
 
 def all_workloads(device: str = "cpu") -> list[Workload]:

@@ -13,7 +13,7 @@ from riskbounds.bench.timings import OURS
 
 Call = Callable[[], Any]
 _LIBRARIES = {"JAX": "jax", "torch.compile": "torch", "batched torch": "torch", "DataLoader loop": "torch"}
-_SECONDS, _LEAST_CALLS = 0.3, 2
+_SECONDS, _LEAST_CALLS = 0.2, 1
 
 
 @dataclass

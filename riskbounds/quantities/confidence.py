@@ -19,10 +19,13 @@ def lower_limit(draws: Array, floor: float, chance: float) -> Array:
     """
     if not math.isfinite(floor):
         return np.full(draws.shape[:-1], -math.inf)
-    heights = np.maximum(draws - floor, 0)
-    mean = heights.mean(axis=-1, keepdims=True)
+    # One copy, changed in place: a large batch spends more on fresh memory than on arithmetic.
+    heights = np.subtract(draws, floor, dtype=float)
+    mean = np.maximum(heights, 0, out=heights).mean(axis=-1, keepdims=True)
     # Divide first: the squares of tiny draws would underflow, and hide their variance.
-    spread = (heights / np.where(mean > 0, mean, 1)).var(axis=-1, keepdims=True)
+    heights /= np.where(mean > 0, mean, 1)
+    heights -= heights.mean(axis=-1, keepdims=True)
+    spread = np.square(heights, out=heights).mean(axis=-1, keepdims=True)
     needed = math.log(len(_BETS) / chance) / draws.shape[-1]
     # With u = mean / m - 1, m is rejected where c u - cost (u^2 + spread (1 + u)^2) >= needed.
     linear, constant = _BETS - 2 * _COSTS * spread, _COSTS * spread + needed
