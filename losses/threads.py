@@ -2,8 +2,9 @@
 
 import functools
 import itertools
+import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 # The kernels call SciPy's BLAS, which a limit reaches only once it is loaded.
@@ -12,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 from riskbounds.losses.arithmetic import Array
 
-# In multiply-adds on packs. Starting a thread takes about half as long.
+# In multiply-adds on packs. Handing work to a thread takes less than half as long.
 _WORTH_A_THREAD = 1e7
 _THREADED_PRODUCT = 2**18
 
@@ -20,6 +21,12 @@ _THREADED_PRODUCT = 2**18
 @functools.cache
 def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
+
+
+@functools.lru_cache(maxsize=1)
+def _pool_of(_process: int) -> ThreadPoolExecutor:
+    """Starting a thread can take a tenth of a job, so they are kept. A forked process has none of them."""
+    return ThreadPoolExecutor(os.cpu_count())
 
 
 def product(left: Array, right: Array) -> Array:
@@ -43,8 +50,11 @@ def spread(task: Callable[[int, int], None], rows: int, tile: int, work: float) 
         return task(0, rows)
     edges = [min(tile * (tiles * share // threads), rows) for share in range(threads + 1)]
     first, *others = itertools.pairwise(edges)
-    with _blas().limit(limits=1), ThreadPoolExecutor(len(others)) as pool:
-        started = [pool.submit(task, *span) for span in others]
-        task(*first)
-        for one in started:
-            one.result()
+    with _blas().limit(limits=1):
+        started = [_pool_of(os.getpid()).submit(task, *span) for span in others]
+        try:
+            task(*first)
+        finally:
+            wait(started)
+    for one in started:
+        one.result()
