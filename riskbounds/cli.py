@@ -1,14 +1,13 @@
 """The `riskbounds` command. Each subcommand imports what it needs only when it runs."""
 
 import argparse
-import atexit
-import gc
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from riskbounds.commands import BAD_USAGE, INTERRUPTED, bench, replay, report, reproduce, verify
 from riskbounds.errors import Refusal
+from riskbounds.machine import collect_garbage_rarely
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,9 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for module in (verify, replay, report, reproduce, bench):
         module.add_to(commands)
     args = parser.parse_args(argv)
-    # Walking the libraries' objects again and again, and once more to exit, would take a fifth of a short run.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    collect_garbage_rarely()
     try:
         return args.run(args)
     except Refusal as refusal:

@@ -1,5 +1,7 @@
 """The hardware and software that a figure was measured with."""
 
+import atexit
+import gc
 import os
 import platform
 import subprocess
@@ -36,3 +38,9 @@ def commit(folder: Path) -> str | None:
 
 def versions() -> dict[str, str]:
     return {"Python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
+
+
+def collect_garbage_rarely() -> None:
+    """For a process of our own. Walking the libraries' objects would take a fifth of a short run or a compilation."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from riskbounds.machine import cores
+from riskbounds.machine import collect_garbage_rarely, cores
 from riskbounds.options import uses_dask
 
 # Each worker holds its own copy of the libraries, and pays for importing them.
@@ -31,6 +31,7 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, Any]:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    collect_garbage_rarely()
     for name, meaning in _ON_REQUEST.items():
         config.addinivalue_line("markers", f"{name}: {meaning}; runs only with -m {name}")
 
