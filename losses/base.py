@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.constants import Constants
 from riskbounds.losses.domains import Domain
+from riskbounds.losses.families.constants import Constants
 from riskbounds.losses.validation import checked_masses
+from riskbounds.numerics.arrays import Array
 
 
 class Loss(ABC):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.errors import InvalidInput
+from riskbounds.numerics.arrays import Array
+from riskbounds.support.errors import InvalidInput
 
 MAX_SAMPLE_SIZE = 10**15
 _MAX_SHOWN = 12
@@ -15,7 +15,7 @@ _MAX_SHOWN = 12
 def _is_count(value: Any) -> bool:
     try:
         return bool(value >= 0 and value == int(value))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return False
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.validation import checked_masses, finite_array
+from riskbounds.numerics.arrays import Array
 
 
 @dataclass(eq=False)

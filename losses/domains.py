@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.errors import InvalidInput
 from riskbounds.losses.projections import project_rows
 from riskbounds.losses.validation import finite_array, require_positive
+from riskbounds.numerics.arrays import Array
+from riskbounds.support.errors import InvalidInput
 
 Shape = Literal["l2 ball", "l1 ball", "box"]
 SHAPES: tuple[Shape, ...] = ("l2 ball", "l1 ball", "box")

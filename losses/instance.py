@@ -7,18 +7,18 @@ from functools import cached_property
 
 import numpy as np
 
-from riskbounds.losses import links
-from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.base import Loss
-from riskbounds.losses.constants import Constants
-from riskbounds.losses.errors import InvalidInput
-from riskbounds.losses.linear_models import LinearModel
-from riskbounds.losses.loss import RidgeLoss
-from riskbounds.losses.minima import Minima, refine
-from riskbounds.losses.saddles import PeriodicSpline, RankOne, SaddleFamily, TiltedCosines
-from riskbounds.losses.separability import separable
-from riskbounds.losses.solving import global_minima
+from riskbounds.losses.custom.linear_models import LinearModel
+from riskbounds.losses.custom.separability import separable
+from riskbounds.losses.families import links
+from riskbounds.losses.families.constants import Constants
+from riskbounds.losses.families.ridge_loss import RidgeLoss
+from riskbounds.losses.families.saddles import PeriodicSpline, RankOne, SaddleFamily, TiltedCosines
+from riskbounds.losses.solvers.global_minima import global_minima
+from riskbounds.losses.solvers.minima import Minima, refine
 from riskbounds.losses.validation import require_positive
+from riskbounds.numerics.arrays import Array
+from riskbounds.support.errors import InvalidInput
 
 Family = Loss | RankOne | TiltedCosines | PeriodicSpline
 
@@ -83,7 +83,7 @@ class Instance:
             elif name in LOWER_BOUNDS and value > self.derived(name) * (1 + CONSTANT_ROUNDING / 2):
                 raise InvalidInput(f"{label} = {value} is too large: the loss allows {self.derived(name)}")
 
-    def declare(self, **constants: float) -> "Instance":
+    def declare(self, **constants: float) -> Instance:
         """The same loss with these constants declared. One that the loss does not satisfy is refused."""
         other = object.__new__(Instance)
         # Keeps what has been derived, none of which depends on declarations.

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.errors import InvalidInput
+from riskbounds.numerics.arrays import Array
+from riskbounds.support.errors import InvalidInput
 
 
 def finite_array(values: Any, name: str, shape: tuple[int | None, ...]) -> Array:

@@ -19,8 +19,9 @@ from riskbounds.algorithms import (
     TorchOptimizer,
     Trace,
 )
-from riskbounds.claims import Statement, claim, given
-from riskbounds.estimates import (
+from riskbounds.claims.declaration import Statement, claim, given
+from riskbounds.losses import Assumption
+from riskbounds.model.estimates import (
     excess_over_empirical_minimum,
     excess_risk,
     generalization_error,
@@ -29,17 +30,17 @@ from riskbounds.estimates import (
     optimization_error,
     stability,
 )
-from riskbounds.losses import Assumption, InvalidInput, WrongConstant
-from riskbounds.means import sample_mean
-from riskbounds.options import Options
-from riskbounds.problem import Problem
-from riskbounds.quantities.functions import e, exp, log, maximum, minimum, sqrt
+from riskbounds.model.means import sample_mean
+from riskbounds.model.problem import Problem
+from riskbounds.model.risks import distance
+from riskbounds.model.samples import Sample
+from riskbounds.quantities.elementary import e, exp, log, maximum, minimum, sqrt
 from riskbounds.quantities.quantity import Event, Quantity
 from riskbounds.quantities.reductions import E, P, inf, mean, sup
 from riskbounds.quantities.sequences import count_up, running_total, sequence, total
 from riskbounds.quantities.tensors import Matrix, Vector, dot, log_mean_cosh, norm, sigma_min
-from riskbounds.risks import distance
-from riskbounds.samples import Sample
+from riskbounds.support.errors import InvalidInput, WrongConstant
+from riskbounds.support.options import Options
 from riskbounds.verdicts import check
 
 __all__ = [

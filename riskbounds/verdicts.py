@@ -5,20 +5,20 @@ from typing import get_args
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from riskbounds import witnesses
-from riskbounds.claims import Claim, Expectation
+from riskbounds.claims.declaration import Claim, Expectation
+from riskbounds.claims.evaluate import Status
+from riskbounds.claims.locations import source_name
 from riskbounds.diagnostics import diagnose
-from riskbounds.illustration import measured_points, scene
-from riskbounds.judging import Status
-from riskbounds.locations import source_name
-from riskbounds.narration import statement, typeset
-from riskbounds.options import EFFORTS, Options
-from riskbounds.results import Result, Verdict, witness_path
+from riskbounds.results import witnesses
+from riskbounds.results.counterexample_text import statement, typeset
+from riskbounds.results.plot_data import measured_points, scene
+from riskbounds.results.records import Result, Verdict, witness_path
 from riskbounds.search.cases import Case, problem_of
 from riskbounds.search.climbing import push
 from riskbounds.search.confirming import sharpest, smallest_violation
-from riskbounds.search.exploring import MIN_INFORMATIVE, Census, explore
-from riskbounds.search.probing import Prober
+from riskbounds.search.evaluator import Evaluator
+from riskbounds.search.exploring import MIN_INFORMATIVE, DrawnInstances, explore
+from riskbounds.support.options import EFFORTS, Options
 
 # Clarabel gives up on the odd badly scaled instance, which is then left out. More than this is a fault.
 _TOLERATED_FAILURES = 0.02
@@ -33,45 +33,45 @@ def _examples(claim: Claim) -> list[Case]:
     return [Case(arguments, drawn=False) for arguments in examples]
 
 
-def _unrefuted(prober: Prober, census: Census) -> tuple[Verdict, str]:
-    total, informative = len(census.found), len(census.informative)
-    failed, undecided = census.count(Status.SOLVER_FAILED), census.count(Status.UNDECIDED)
-    measured = [found.outcome for found in census.found if found.outcome.status is Status.MEASURED]
-    if prober.faults:
-        return "inconclusive", prober.faults[0]
+def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances) -> tuple[Verdict, str]:
+    total, informative = len(drawn_instances.found), len(drawn_instances.informative)
+    failed, undecided = drawn_instances.count(Status.SOLVER_FAILED), drawn_instances.count(Status.UNDECIDED)
+    measured = [found.outcome for found in drawn_instances.found if found.outcome.status is Status.MEASURED]
+    if evaluator.faults:
+        return "inconclusive", evaluator.faults[0]
     if failed > _TOLERATED_FAILURES * (failed + len(measured)):
         return (
             "inconclusive",
-            f"the solver failed on {failed} instances: {census.commonest_reason(Status.SOLVER_FAILED)}",
+            f"the solver failed on {failed} instances: {drawn_instances.commonest_reason(Status.SOLVER_FAILED)}",
         )
-    if any(found.outcome.exact for found in prober.best("simple")):
+    if any(found.outcome.exact for found in evaluator.best("simple")):
         return "inconclusive", "a violation in float64 could not be confirmed"
     if informative >= MIN_INFORMATIVE:
         return "holds", f"no counterexample; {informative} of {total} instances are informative"
-    searched = [found.outcome for kind in ("exact", "rough") for found in prober.best(kind)]
+    searched = [found.outcome for kind in ("exact", "rough") for found in evaluator.best(kind)]
     if not (searched or undecided or failed):
         return (
             "vacuous",
-            f"no instance meets the hypotheses; most fail on: {census.commonest_reason(Status.EXCLUDED)}",
+            f"no instance meets the hypotheses; most fail on: {drawn_instances.commonest_reason(Status.EXCLUDED)}",
         )
     if (
         measured
         and undecided <= len(measured)
-        and not census.cut_short
+        and not drawn_instances.cut_short
         and all(all(part.empty for part in one.parts) for one in measured + searched)
     ):
         return "vacuous", "on no instance does the bound beat the trivial one, or say more than 0 <= 0"
     reason = f"only {informative} of {total} instances are informative, and {MIN_INFORMATIVE} are needed"
-    if census.repeats > total / 2:
+    if drawn_instances.repeats > total / 2:
         return "inconclusive", f"{reason}; the strategies draw too few distinct instances"
-    if census.cut_short:
+    if drawn_instances.cut_short:
         return "inconclusive", f"{reason}; the problem is too large for more at this --effort"
     if undecided > len(measured):
-        return "inconclusive", f"{reason}; on most, {census.commonest_reason(Status.UNDECIDED)}"
-    if census.count(Status.EXCLUDED) > len(measured):
+        return "inconclusive", f"{reason}; on most, {drawn_instances.commonest_reason(Status.UNDECIDED)}"
+    if drawn_instances.count(Status.EXCLUDED) > len(measured):
         return (
             "inconclusive",
-            f"{reason}; most fail the hypothesis {census.commonest_reason(Status.EXCLUDED)}",
+            f"{reason}; most fail the hypothesis {drawn_instances.commonest_reason(Status.EXCLUDED)}",
         )
     return "inconclusive", f"{reason}; on the others the bound is trivial or the intervals are too wide"
 
@@ -79,25 +79,27 @@ def _unrefuted(prober: Prober, census: Census) -> tuple[Verdict, str]:
 def check(claim: Claim, options: Options | None = None) -> Result:
     """Search for a counterexample to a claim, and measure how sharp it is."""
     options = options or Options()
-    effort, prober = EFFORTS[options.effort], Prober(claim, options)
+    effort, evaluator = EFFORTS[options.effort], Evaluator(claim, options)
     examples = [] if options.search_only else _examples(claim)
     # The matrices are tiny, and other workers need the cores.
     # Infinite bounds are ordinary here, and NaN is looked for explicitly.
     with threadpool_limits(1), np.errstate(all="ignore"):
-        census = explore(prober, examples, effort)
-        push(prober, census.found, effort.evaluations)
-        witness, extreme = smallest_violation(prober), sharpest(prober, examples)
+        drawn_instances = explore(evaluator, examples, effort)
+        push(evaluator, drawn_instances.found, effort.evaluations)
+        witness, extreme = smallest_violation(evaluator), sharpest(evaluator, examples)
         if extreme and extreme.outcome.ratio > 1:
             witness = witness or extreme
         if witness and not (extreme and extreme.outcome.ratio > witness.outcome.ratio):
             extreme = witness
-        diagnostics = diagnose(claim, options, census, extreme, witness is not None)
+        diagnostics = diagnose(claim, options, drawn_instances, extreme, witness is not None)
         drawn = witness or extreme
-        picture, points = drawn and scene(claim, drawn), measured_points(extreme, census.found)
+        picture, points = drawn and scene(claim, drawn), measured_points(extreme, drawn_instances.found)
 
     verdict: Verdict
-    verdict, reason = ("refuted", "a confirmed counterexample") if witness else _unrefuted(prober, census)
-    shown = extreme or max(census.found, key=lambda found: len(found.outcome.trial.hypotheses))
+    verdict, reason = (
+        ("refuted", "a confirmed counterexample") if witness else _unrefuted(evaluator, drawn_instances)
+    )
+    shown = extreme or max(drawn_instances.found, key=lambda found: len(found.outcome.trial.hypotheses))
     problem = problem_of(shown.case)
     return Result(
         id=claim.id,
@@ -105,20 +107,21 @@ def check(claim: Claim, options: Options | None = None) -> Result:
         expected=claim.expected,
         reason=reason,
         description=claim.description,
-        instances=len(census.found),
-        generated=census.generated,
-        admissible=census.count(Status.MEASURED),
-        informative=len(census.informative),
-        searched=prober.guided,
+        instances=len(drawn_instances.found),
+        generated=drawn_instances.generated,
+        admissible=drawn_instances.count(Status.MEASURED),
+        informative=len(drawn_instances.informative),
+        searched=evaluator.guided,
         sharpness=extreme and extreme.outcome.ratio,
         witness=witness and witnesses.document(claim, witness, options.scale_bound),
         sharpest=extreme and witnesses.document(claim, extreme, options.scale_bound),
         statement=list(dict.fromkeys(line for part in shown.outcome.parts for line in statement(part))),
         hypotheses=[assumption.value for assumption in claim.assumes]
         + list(map(str, shown.outcome.trial.hypotheses)),
-        fault=verdict == "inconclusive" and bool(prober.faults or census.count(Status.SOLVER_FAILED)),
+        fault=verdict == "inconclusive"
+        and bool(evaluator.faults or drawn_instances.count(Status.SOLVER_FAILED)),
         constants={name: problem.provenance(name) for name in _CONSTANTS} if problem else {},
-        informative_shapes=census.shapes(),
+        informative_shapes=drawn_instances.shapes(),
         diagnostics=diagnostics,
         source=source_name(claim.source),
         latex=typeset(shown.outcome),

@@ -12,8 +12,9 @@ from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
 import numpy as np
 from hypothesis import strategies as st
 
-from riskbounds.losses import Assumption, InvalidInput
-from riskbounds.losses.arithmetic import Array
+from riskbounds.losses import Assumption
+from riskbounds.numerics.arrays import Array
+from riskbounds.support.errors import InvalidInput
 
 Value = TypeVar("Value")
 Parameters = ParamSpec("Parameters")
@@ -142,11 +143,11 @@ def drawing_with(draw: st.DrawFn) -> Source:
 
 
 @st.composite
-def _drawn(draw: st.DrawFn, build: Callable[[Chooser], Value]) -> Value:
+def _drawn[Value](draw: st.DrawFn, build: Callable[[Chooser], Value]) -> Value:
     return build(Chooser(drawing_with(draw)))
 
 
-def searchable(
+def searchable[**Parameters, Value](
     build: Callable[Concatenate[Chooser, Parameters], Value],
 ) -> Callable[Parameters, st.SearchStrategy[Value]]:
     """Like `hypothesis.strategies.composite`, for a function that takes a `Chooser` first."""

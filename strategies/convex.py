@@ -4,19 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from riskbounds.losses import (
-    Assumption,
-    Domain,
-    Instance,
-    InvalidInput,
-    RidgeLoss,
-    linear,
-    logistic,
-    plus_linear,
-)
-from riskbounds.losses.arithmetic import Array
+from riskbounds.losses import Assumption, Domain, Instance, RidgeLoss, linear, logistic, plus_linear
+from riskbounds.numerics.arrays import Array
 from riskbounds.strategies import parts
 from riskbounds.strategies.choices import Chooser, searchable
+from riskbounds.support.errors import InvalidInput
 
 FAMILIES = ("quadratic", "quadratic", "quadratic", "profile", "profile", "pseudo_huber", "logistic", "linear")
 

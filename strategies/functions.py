@@ -3,7 +3,7 @@
 import numpy as np
 
 from riskbounds.losses import Instance, RidgeLoss, whole_space
-from riskbounds.losses.arithmetic import Array
+from riskbounds.numerics.arrays import Array
 from riskbounds.strategies import parts
 from riskbounds.strategies.choices import Chooser, searchable
 

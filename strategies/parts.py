@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from riskbounds.losses import Assumption, Domain, Instance, InvalidInput, SolverFailure
-from riskbounds.losses.arithmetic import Array
+from riskbounds.losses import Assumption, Domain, Instance
 from riskbounds.losses.domains import MAX_DIMENSION, SHAPES
+from riskbounds.numerics.arrays import Array
 from riskbounds.strategies.choices import Chooser
+from riskbounds.support.errors import InvalidInput, SolverFailure
 
 _DIMENSIONS = (1,) * 10 + (2,) * 10 + (3, 3, 3, 3, 4, 4, 5, 6, 8, 8, 16, 32)
 SCALES = (2.0**-10, 2.0**10)

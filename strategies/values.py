@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses import Distribution, Instance, InvalidInput, Replacement, TrainingSet
-from riskbounds.losses.arithmetic import Array
+from riskbounds.losses import Distribution, Instance, Replacement, TrainingSet
 from riskbounds.losses.counts import MAX_SAMPLE_SIZE, sample_size
+from riskbounds.numerics.arrays import Array
 from riskbounds.strategies import parts
 from riskbounds.strategies.choices import Chooser, searchable
+from riskbounds.support.errors import InvalidInput
 
 _FEW_ATOMS = 64
 _MAX_LENGTH = 10_000

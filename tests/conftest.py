@@ -7,8 +7,8 @@ import pytest
 @pytest.fixture(scope="session")
 def paper():
     # pytest loads this file for `-m gpu` too, which must run without the engine's libraries.
-    from riskbounds.loading import load_claims
-    from riskbounds.locations import bundled_claims
+    from riskbounds.claims.loading import load_claims
+    from riskbounds.claims.locations import bundled_claims
 
     return load_claims(bundled_claims())
 

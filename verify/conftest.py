@@ -5,8 +5,8 @@ from typing import Any
 
 import pytest
 
-from riskbounds.machine import collect_garbage_rarely, cores
-from riskbounds.options import uses_dask
+from riskbounds.support.machine import collect_garbage_rarely, cores
+from riskbounds.support.options import uses_dask
 
 # Each worker holds its own copy of the libraries, and pays for importing them.
 _MAX_WORKERS = 4

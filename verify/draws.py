@@ -7,7 +7,7 @@ from hypothesis.strategies import SearchStrategy
 
 from riskbounds import ERM, GD, SGD, Algorithm, Constant, Erratic
 from riskbounds.losses import Instance
-from riskbounds.losses.arithmetic import Array
+from riskbounds.numerics.arrays import Array
 from riskbounds.strategies import Chooser, nondegenerate_problems, parts, points, searchable
 
 

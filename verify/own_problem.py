@@ -1,12 +1,12 @@
 """The paper's claims on a problem of the user's."""
 
-from riskbounds.loading import load_claims
-from riskbounds.locations import claims_for_any_convex_loss
+from riskbounds.claims.loading import load_claims
+from riskbounds.claims.locations import claims_for_any_convex_loss
+from riskbounds.claims.own_problem import on_problem
 from riskbounds.losses import Instance
 from riskbounds.losses.base import Loss
-from riskbounds.options import Options
-from riskbounds.own_problem import on_problem
-from riskbounds.results import Result
+from riskbounds.results.records import Result
+from riskbounds.support.options import Options
 from riskbounds.verdicts import check
 
 

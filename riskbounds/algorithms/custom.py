@@ -12,13 +12,14 @@ from riskbounds.algorithms.oracle import Oracle, Step, interpret, keep
 from riskbounds.algorithms.orders import Order
 from riskbounds.algorithms.tape_kernel import play
 from riskbounds.algorithms.tapes import record
-from riskbounds.losses import InvalidInput, RidgeLoss
-from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.packs import WIDTH
-from riskbounds.losses.threads import spread
+from riskbounds.losses import RidgeLoss
+from riskbounds.model.risks import Risk
+from riskbounds.numerics.arrays import Array
+from riskbounds.numerics.simd.packs import WIDTH
+from riskbounds.numerics.threads import spread
 from riskbounds.quantities.quantity import Quantity
-from riskbounds.risks import Risk
-from riskbounds.trial import current
+from riskbounds.quantities.trial import current
+from riskbounds.support.errors import InvalidInput
 
 # With no more rows than this, checking a batched run would cost as much as it saves.
 _RUN_SINGLY = 4

@@ -14,15 +14,16 @@ from riskbounds.algorithms.optimizer import STATE, Batch, Optimizer, step_roundi
 from riskbounds.algorithms.oracle import Oracle, interpret, keep
 from riskbounds.algorithms.orders import Order
 from riskbounds.algorithms.parameters import STEP_SIZE, setting, step_count
-from riskbounds.losses import InvalidInput, RidgeLoss
-from riskbounds.losses.arithmetic import Array
+from riskbounds.losses import RidgeLoss
 from riskbounds.losses.base import Loss
-from riskbounds.losses.packs import WIDTH
-from riskbounds.losses.threads import spread
+from riskbounds.model.risks import Risk
+from riskbounds.numerics.arrays import Array
+from riskbounds.numerics.simd.packs import WIDTH
+from riskbounds.numerics.threads import spread
 from riskbounds.quantities.nodes import PURE, Units
 from riskbounds.quantities.quantity import Number, Quantity, constant, plain
 from riskbounds.quantities.tensors import Vector
-from riskbounds.risks import Risk
+from riskbounds.support.errors import InvalidInput
 
 Schedule = Callable[[Array], Any]
 """From an array of steps, counted from 0, to a value for each."""

@@ -11,14 +11,15 @@ import numpy as np
 from riskbounds.algorithms.orders import Order, Visits, visits
 from riskbounds.algorithms.parameters import iterate_name, starting_point, step_count
 from riskbounds.algorithms.traces import Trace
-from riskbounds.losses import Instance, InvalidInput, RidgeLoss
-from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.gradients import Terms
+from riskbounds.losses import Instance, RidgeLoss
+from riskbounds.losses.families.gradients import Terms
+from riskbounds.model.risks import Risk, point
+from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.laws import RUNS, STEPS, Laws, along, joint
 from riskbounds.quantities.quantity import Number
 from riskbounds.quantities.tensors import Vector
-from riskbounds.risks import Risk, point
-from riskbounds.trial import DRAWN_STEPS, current
+from riskbounds.quantities.trial import DRAWN_STEPS, current
+from riskbounds.support.errors import InvalidInput
 
 _MAX_RECORDED = 2**25
 # Where no bound on the growth of rounding errors is known, a shadow run from a nudged start measures it.

@@ -9,8 +9,8 @@ import numpy as np
 
 from riskbounds.algorithms.optimizer import STATE, Batch
 from riskbounds.losses import RidgeLoss
-from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.gradients import gradient_rows
+from riskbounds.losses.families.gradients import gradient_rows
+from riskbounds.numerics.arrays import Array
 
 
 @dataclass

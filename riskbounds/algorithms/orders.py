@@ -7,12 +7,13 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from riskbounds.losses import InvalidInput
-from riskbounds.losses.arithmetic import EPS, Array, compiled
+from riskbounds.model.risks import Risk
+from riskbounds.model.samples import MIN_ROWS, Sample
+from riskbounds.numerics.arrays import EPS, Array
+from riskbounds.numerics.jit import compiled
 from riskbounds.quantities.laws import SETS, Law
-from riskbounds.risks import Risk
-from riskbounds.samples import MIN_ROWS, Sample
-from riskbounds.trial import current
+from riskbounds.quantities.trial import current
+from riskbounds.support.errors import InvalidInput
 
 Order = Literal["full", "independent", "reshuffled", "shuffled once", "cyclic"]
 _MAX_SHUFFLED = 2**25

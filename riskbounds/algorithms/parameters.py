@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses import InvalidInput
+from riskbounds.model.risks import Risk, as_point
 from riskbounds.quantities.formulas import is_measured
 from riskbounds.quantities.nodes import Units
 from riskbounds.quantities.quantity import Number, Quantity, plain
 from riskbounds.quantities.tensors import Vector
-from riskbounds.risks import Risk, as_point
-from riskbounds.trial import Undecided, current
+from riskbounds.quantities.trial import Undecided, current
+from riskbounds.support.errors import InvalidInput
 
 STEP_SIZE: Units = (-1, 2)
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from riskbounds.losses.arithmetic import inlined
-from riskbounds.losses.lanes import where
+from riskbounds.numerics.jit import inlined
+from riskbounds.numerics.simd.lanes import where
 
 PLAIN, HEAVY_BALL, NESTEROV, ADAPTIVE, ADAPTIVE_MAX = range(5)
 # The columns of one step's coefficients.

@@ -10,17 +10,17 @@ import numpy as np
 from riskbounds.algorithms import stationary_kernel as kernels
 from riskbounds.algorithms.optimizer import step_rounding
 from riskbounds.algorithms.parameters import STEP_SIZE, iterate_name, setting, starting_point
-from riskbounds.losses import InvalidInput
-from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.packs import WIDTH
-from riskbounds.losses.threads import product, spread
+from riskbounds.model.risks import Risk, point
+from riskbounds.model.samples import Sample
+from riskbounds.numerics.arrays import Array
+from riskbounds.numerics.simd.packs import WIDTH
+from riskbounds.numerics.threads import product, spread
 from riskbounds.quantities.laws import SETS, on_axis
 from riskbounds.quantities.nodes import LENGTH, PURE, Symbol
 from riskbounds.quantities.quantity import Event, Number, Quantity, observed
 from riskbounds.quantities.tensors import Vector
-from riskbounds.risks import Risk, point
-from riskbounds.samples import Sample
-from riskbounds.trial import DRAWN_STEPS, Undecided, current
+from riskbounds.quantities.trial import DRAWN_STEPS, Undecided, current
+from riskbounds.support.errors import InvalidInput
 
 _BRANCHES = {
     "gradient": kernels.GRADIENT_STEP,

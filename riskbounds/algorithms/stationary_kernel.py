@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
-from riskbounds.losses.arithmetic import EPS, Array, allocating, inlined, kernel
-from riskbounds.losses.gradients import Terms, gradient_packs
-from riskbounds.losses.lanes import anywhere, lane_of, rows_from, where, width, with_lane, zero_packs
-from riskbounds.losses.linalg import copy, dot, load_rows, read_lane, solve_shifted, store_rows, write_lane
+from riskbounds.losses.families.gradients import Terms, gradient_packs
+from riskbounds.losses.families.ridges import Ridges, hessian_at
 from riskbounds.losses.projections import project
-from riskbounds.losses.ridges import Ridges, hessian_at
+from riskbounds.numerics.arrays import EPS, Array
+from riskbounds.numerics.jit import allocating, inlined, kernel
+from riskbounds.numerics.linalg import copy, dot, load_rows, read_lane, solve_shifted, store_rows, write_lane
+from riskbounds.numerics.simd.lanes import anywhere, lane_of, rows_from, where, width, with_lane, zero_packs
 
 GRADIENT_STEP, BOUNDARY_STEP, CURVATURE_STEP = 1, 2, 3
 RETURNED, CYCLED, LEFT_DOMAIN, TIMED_OUT = range(4)

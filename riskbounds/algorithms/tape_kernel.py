@@ -3,11 +3,13 @@
 import math
 from typing import Any
 
-from riskbounds.losses.arithmetic import Array, compiled, inlined, sqrt
-from riskbounds.losses.gradients import Terms, gradient_packs
-from riskbounds.losses.lanes import anywhere, rows_from, take, where, width, zero_packs
-from riskbounds.losses.linalg import copy, dot, load_rows, store_rows
+from riskbounds.losses.families.gradients import Terms, gradient_packs
 from riskbounds.losses.projections import project
+from riskbounds.numerics.arrays import Array
+from riskbounds.numerics.elementary import sqrt
+from riskbounds.numerics.jit import compiled, inlined
+from riskbounds.numerics.linalg import copy, dot, load_rows, store_rows
+from riskbounds.numerics.simd.lanes import anywhere, rows_from, take, where, width, zero_packs
 
 ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MAXIMUM, MINIMUM, ABS, SQRT, SIGN = range(10)
 NUMBER, DOT, GRADIENT, PROJECT, END_STEP = range(10, 15)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from riskbounds.algorithms import tape_kernel as ops
-from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.fingerprints import fingerprint
+from riskbounds.losses.custom.fingerprints import fingerprint
+from riskbounds.numerics.arrays import Array
 
 _MAX_REGISTERS, _MAX_LINES = 256, 2**19
 
@@ -36,7 +36,7 @@ class _Recorder:
         self.free = list(reversed(range(_MAX_REGISTERS)))
         self.lines: list[tuple[int, int, int, int, float]] = []
 
-    def number(self, value: Any, shape: tuple[int, ...] = ()) -> "_Value":
+    def number(self, value: Any, shape: tuple[int, ...] = ()) -> _Value:
         if type(value) is np.ndarray and value.shape == self.vector and (value == value[0]).all():
             value, shape = value[0], self.vector
         if not isinstance(value, float | int | np.floating | np.integer):
@@ -45,7 +45,7 @@ class _Recorder:
         self.lines.append((ops.NUMBER, result._register, 0, 0, float(value)))
         return result
 
-    def apply(self, op: int, *operands: Any) -> "_Value":
+    def apply(self, op: int, *operands: Any) -> _Value:
         values = [one if isinstance(one, _Value) else self.number(one) for one in operands]
         left, right = values[0], values[-1]
         if len(self.lines) > _MAX_LINES or (op >= ops.DOT and not (left.shape and right.shape)):
@@ -54,10 +54,10 @@ class _Recorder:
         self.lines.append((op, result._register, left._register, right._register, 0.0))
         return result
 
-    def gradient(self, w: Any) -> "_Value":
+    def gradient(self, w: Any) -> _Value:
         return self.apply(ops.GRADIENT, w)
 
-    def project(self, w: Any) -> "_Value":
+    def project(self, w: Any) -> _Value:
         return self.apply(ops.PROJECT, w)
 
 
@@ -73,7 +73,7 @@ class _Value(NDArrayOperatorsMixin):
     def __del__(self) -> None:
         self._recorder.free.append(self._register)
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, out: Any = None) -> "_Value":
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, out: Any = None) -> _Value:
         if method != "__call__":
             raise _Unrecordable
         if ufunc is np.power and type(inputs[1]) in (int, float) and inputs[1] in (2, 0.5):
@@ -85,7 +85,7 @@ class _Value(NDArrayOperatorsMixin):
         result._register, out[0]._register = out[0]._register, result._register
         return out[0]
 
-    def __array_function__(self, function: Any, _types: Any, arguments: Any, settings: Any) -> "_Value":
+    def __array_function__(self, function: Any, _types: Any, arguments: Any, settings: Any) -> _Value:
         if settings:
             raise _Unrecordable
         return _DERIVED[function](*arguments)
@@ -102,16 +102,16 @@ class _Value(NDArrayOperatorsMixin):
     def size(self) -> int:
         return math.prod(self.shape)
 
-    def filled(self, number: float) -> "_Value":
+    def filled(self, number: float) -> _Value:
         return self._recorder.number(number, self.shape)
 
-    def copy(self) -> "_Value":
+    def copy(self) -> _Value:
         return 1.0 * self
 
-    def dot(self, other: "_Value") -> "_Value":
+    def dot(self, other: _Value) -> _Value:
         return self @ other
 
-    def sum(self) -> "_Value":
+    def sum(self) -> _Value:
         return self @ self.filled(1)
 
 

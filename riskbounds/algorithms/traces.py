@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses.arithmetic import Array
-from riskbounds.losses.solving import global_minima
+from riskbounds.losses.solvers.global_minima import global_minima
+from riskbounds.model.risks import Risk
+from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.nodes import GRADIENT, LOSS, Symbol
 from riskbounds.quantities.quantity import Quantity, measured
 from riskbounds.quantities.sequences import total
 from riskbounds.quantities.tensors import Vector
-from riskbounds.risks import Risk
 
 
 @dataclass

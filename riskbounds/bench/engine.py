@@ -12,11 +12,11 @@ from riskbounds.bench.optimizers import STEPS
 from riskbounds.bench.problems import Setup
 from riskbounds.bench.timings import OURS
 from riskbounds.bench.workload import Call, Workload
-from riskbounds.estimates import stability
 from riskbounds.losses import torch_loss
-from riskbounds.losses.arithmetic import Array
-from riskbounds.problem import Problem
-from riskbounds.trial import Trial
+from riskbounds.model.estimates import stability
+from riskbounds.model.problem import Problem
+from riskbounds.numerics.arrays import Array
+from riskbounds.quantities.trial import Trial
 
 _RATE = 0.05
 
@@ -45,7 +45,7 @@ def _torch_loss(d: int, batch: int) -> Workload:
     setup = Setup("logistic", "l2 ball", d, batch, atoms_per_dimension=8)
 
     def ours() -> Call:
-        from riskbounds.losses.traced import CALLS_BEFORE_TRACING
+        from riskbounds.losses.custom.traced import CALLS_BEFORE_TRACING
 
         steepest = float(np.linalg.norm(setup.A, axis=1).max())
         loss = torch_loss(_softplus, np.column_stack([setup.A, setup.b]), setup.domain, L0=steepest)

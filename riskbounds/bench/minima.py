@@ -12,8 +12,8 @@ from riskbounds.bench.problems import Family, Setup
 from riskbounds.bench.timings import OURS
 from riskbounds.bench.workload import Call, Workload
 from riskbounds.losses import minimize
-from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.domains import Shape
+from riskbounds.numerics.arrays import Array
 
 _BATCH = 512
 

@@ -14,8 +14,8 @@ from riskbounds.bench import peers
 from riskbounds.bench.problems import Family, Setup
 from riskbounds.bench.timings import OURS
 from riskbounds.bench.workload import Call, Workload
-from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.domains import SHAPES, Shape
+from riskbounds.numerics.arrays import Array
 
 _FAMILIES: tuple[Family, ...] = ("polynomial", "logistic", "profile")
 _BATCHES = {2: (32, 4096), 8: (32, 4096), 32: (32, 1024), 128: (32, 512)}

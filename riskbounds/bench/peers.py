@@ -10,7 +10,7 @@ from scipy import special
 from riskbounds.bench.array_code import ArrayCode, adam_biases
 from riskbounds.bench.problems import Setup
 from riskbounds.bench.workload import Call
-from riskbounds.losses.arithmetic import Array
+from riskbounds.numerics.arrays import Array
 
 PEERS = ("JAX", "torch.compile", "NumPy")
 Descent = Callable[[Array, Array], Array]

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from riskbounds import losses
-from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.domains import Shape
-from riskbounds.risks import Risk
+from riskbounds.model.risks import Risk
+from riskbounds.numerics.arrays import Array
 
 Family = Literal["polynomial", "logistic", "profile", "saddle"]
 KNOTS, LEVELS = np.array([-0.5, -0.1, 0.0, 0.2, 0.6]), np.array([0.1, 1.0, 0.5, 0.1, 1.0])

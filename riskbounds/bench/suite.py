@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from importlib import metadata
 from importlib.util import find_spec
 
-from riskbounds import machine
 from riskbounds.bench import cifar, engine, minima, optimizers
 from riskbounds.bench.timings import OURS, Timings
 from riskbounds.bench.workload import Workload, best_seconds
+from riskbounds.support import machine
 
 _ROUNDS = 4
 

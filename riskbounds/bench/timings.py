@@ -6,8 +6,8 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
-from riskbounds.errors import Refusal
-from riskbounds.files import as_json, require_format, write_atomically
+from riskbounds.support.errors import Refusal
+from riskbounds.support.files import as_json, require_format, write_atomically
 
 FORMAT = 1
 OURS = "riskbounds"

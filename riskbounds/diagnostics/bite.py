@@ -5,11 +5,11 @@ from typing import TypedDict
 
 import numpy as np
 
-from riskbounds.judging import Part
+from riskbounds.claims.evaluate import Inequality
 from riskbounds.losses.counts import MAX_SAMPLE_SIZE
-from riskbounds.search.aiming import bound_at, symbols
 from riskbounds.search.cases import Case, problem_of
-from riskbounds.search.probing import GUIDE, Found, Prober
+from riskbounds.search.evaluator import GUIDE, Evaluator, Found
+from riskbounds.search.informative_sizes import bound_at, symbols
 
 _TRIED_PER_DIMENSION = 12
 
@@ -19,7 +19,7 @@ class Bite(TypedDict):
     n: int | None
 
 
-def first_biting_n(part: Part, below: int = MAX_SAMPLE_SIZE) -> int | None:
+def first_biting_n(part: Inequality, below: int = MAX_SAMPLE_SIZE) -> int | None:
     """The least n up to `below` from which the bound, with its measured terms at zero, beats the trivial one."""
     low, high = 1, below
     while True:
@@ -34,13 +34,13 @@ def first_biting_n(part: Part, below: int = MAX_SAMPLE_SIZE) -> int | None:
             return high
 
 
-def _plainest(prober: Prober, case: Case) -> Found | None:
+def _plainest(evaluator: Evaluator, case: Case) -> Found | None:
     """The case with every choice but the dimension at its simplest, which is often the friendliest."""
     reset = {
         key: span.simplest for key, (_, span) in case.choices.items() if key[1] != "d" and span.kind != "size"
     }
-    plain = prober.space.vary(case, reset)
-    return prober.evaluate(plain, GUIDE) if plain else None
+    plain = evaluator.space.vary(case, reset)
+    return evaluator.evaluate(plain, GUIDE) if plain else None
 
 
 def _by_dimension(drawn: list[Found]) -> dict[int, list[Found]]:
@@ -51,13 +51,13 @@ def _by_dimension(drawn: list[Found]) -> dict[int, list[Found]]:
     return groups
 
 
-def bites(prober: Prober, drawn: list[Found]) -> list[Bite]:
+def bites(evaluator: Evaluator, drawn: list[Found]) -> list[Bite]:
     """For each dimension, the first such n on the friendliest instance tried. None is beyond 1e15."""
     parts = [found.outcome.parts[0] for found in drawn if found.outcome.parts]
     if not parts or "n" not in symbols(parts[0].rhs) or math.isinf(parts[0].trivial):
         return []
     drawn = sorted(drawn, key=lambda found: found.case.complexity)
-    plain = (_plainest(prober, group[0].case) for group in _by_dimension(drawn).values())
+    plain = (_plainest(evaluator, group[0].case) for group in _by_dimension(drawn).values())
     result = []
     for d, group in sorted(_by_dimension([*filter(None, plain), *drawn]).items()):
         least = None

@@ -2,15 +2,15 @@
 
 from typing import Any, TypedDict
 
-from riskbounds.claims import Claim
+from riskbounds.claims.declaration import Claim
 from riskbounds.losses import Assumption
 from riskbounds.losses.instance import printed_name
-from riskbounds.narration import narrate
-from riskbounds.options import EFFORTS, Options
+from riskbounds.results.counterexample_text import narrate
 from riskbounds.search.climbing import push
 from riskbounds.search.confirming import smallest_violation
+from riskbounds.search.evaluator import Evaluator, Found
 from riskbounds.search.exploring import explore
-from riskbounds.search.probing import Found, Prober
+from riskbounds.support.options import EFFORTS, Options
 
 
 class Need(TypedDict):
@@ -21,9 +21,9 @@ class Need(TypedDict):
 
 
 def _without(claim: Claim, options: Options, dropped: Any) -> list[str]:
-    effort, prober = EFFORTS[options.effort], Prober(claim, options, dropped)
-    push(prober, explore(prober, [], effort).found, effort.evaluations)
-    found = smallest_violation(prober)
+    effort, evaluator = EFFORTS[options.effort], Evaluator(claim, options, dropped)
+    push(evaluator, explore(evaluator, [], effort).found, effort.evaluations)
+    found = smallest_violation(evaluator)
     if found is None:
         return []
     wrong = [

@@ -5,10 +5,10 @@ from typing import TypedDict
 
 import numpy as np
 
-from riskbounds.losses import InvalidInput
-from riskbounds.narration import arguments_text
+from riskbounds.results.counterexample_text import arguments_text
 from riskbounds.search.cases import Case, problem_of
-from riskbounds.search.probing import SCREEN, Found, Prober
+from riskbounds.search.evaluator import SCREEN, Evaluator, Found
+from riskbounds.support.errors import InvalidInput
 
 _SIZES = {"n": np.geomspace(2**10, 2**24, 8), "t": np.geomspace(2, 256, 8)}
 _TRIED = 60
@@ -39,12 +39,12 @@ def _slope(sizes: list[float], values: list[float]) -> Slope:
     return Slope(slope=float(fit.slope), margin=float(fit.stderr * stats.t.ppf(0.975, len(sizes) - 2)))
 
 
-def _sweep(prober: Prober, case: Case, variable: str) -> Rate | None:
+def _sweep(evaluator: Evaluator, case: Case, variable: str) -> Rate | None:
     points = []
     sizes = np.round(_SIZES[variable]).astype(int).tolist()
     for tried, size in enumerate(sizes, 1):
         try:
-            outcome = prober.evaluate(Case(case.arguments | {variable: size}), SCREEN).outcome
+            outcome = evaluator.evaluate(Case(case.arguments | {variable: size}), SCREEN).outcome
         except InvalidInput:
             # The other arguments stay as they are, and one may fit its own size alone.
             return None
@@ -71,7 +71,7 @@ def _shape(rate: Rate) -> tuple[float, float]:
     return round(4 * rate["measured"]["slope"]) / 4, round(4 * rate["bound"]["slope"]) / 4
 
 
-def rates(prober: Prober, drawn: list[Found]) -> list[Rate]:
+def rates(evaluator: Evaluator, drawn: list[Found]) -> list[Rate]:
     """For each variable, a sweep with the commonest pair of slopes among those on which both sides move.
 
     Instances with d >= 2 come first, as a bound's terms in log d vanish at d = 1.
@@ -85,8 +85,8 @@ def rates(prober: Prober, drawn: list[Found]) -> list[Rate]:
     result = []
     for variable in _SIZES:
         sweeps: list[Rate] = []
-        for case in cases[:_TRIED] if variable in prober.claim.draws else ():
-            sweeps += filter(None, [_sweep(prober, case, variable)])
+        for case in cases[:_TRIED] if variable in evaluator.claim.draws else ():
+            sweeps += filter(None, [_sweep(evaluator, case, variable)])
             if sum(all(_shape(sweep)) for sweep in sweeps) >= _ENOUGH:
                 break
         shapes = Counter(map(_shape, sweeps))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import TypedDict
 
-from riskbounds.judging import Outcome
+from riskbounds.claims.evaluate import Outcome
 from riskbounds.quantities import intervals as ops
 from riskbounds.quantities.nodes import PURE, Units
 from riskbounds.quantities.quantity import Event, Quantity

@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 from riskbounds.algorithms import Adam, HeavyBall, RMSprop, rules
 from riskbounds.experiments.digits_record import DOMAINS, EPOCHS, RADIUS, SEEDS, Digits
 from riskbounds.experiments.optimizers import BATCH, MOMENTUM, RATES
-from riskbounds.losses.arithmetic import Array
 from riskbounds.losses.projections import L2_BALL, project_rows
+from riskbounds.numerics.arrays import Array
 
 _CLASSES = 10
 _READINGS = 100

@@ -6,9 +6,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from riskbounds.errors import Refusal
 from riskbounds.experiments.observations import Observation, levels_off
-from riskbounds.files import as_json, require_format, write_atomically
+from riskbounds.support.errors import Refusal
+from riskbounds.support.files import as_json, require_format, write_atomically
 
 FORMAT = 1
 EPOCHS, SEEDS, RADIUS = 3000, 5, 16.0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from riskbounds.losses.arithmetic import Array
+from riskbounds.numerics.arrays import Array
 
 _BETS = np.array([0.015, 0.05, 0.15, 0.4, 0.7, 0.9])
 _COSTS = -np.log1p(-_BETS) - _BETS

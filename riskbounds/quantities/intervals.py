@@ -8,7 +8,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from riskbounds.losses.arithmetic import EPS
+from riskbounds.numerics.arrays import EPS
 
 Triple = tuple[Any, Any, Any]
 

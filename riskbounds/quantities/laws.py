@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from riskbounds.losses import InvalidInput
-from riskbounds.losses.arithmetic import EPS, Array
+from riskbounds.numerics.arrays import EPS, Array
+from riskbounds.support.errors import InvalidInput
 
 # Every array of a quantity has these four axes, most of them of length 1.
 SETS, RUNS, STEPS, ATOMS = range(4)

@@ -41,7 +41,7 @@ class Node:
         triple: Triple,
         symbol: Symbol | None = None,
         laws: Laws = CERTAIN,
-        args: tuple["Node", ...] = (),
+        args: tuple[Node, ...] = (),
         op: int | None = None,
     ) -> None:
         if type(triple[1]) is not float and triple[1].size == 1 and not any(laws):

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from riskbounds.losses import InvalidInput
-from riskbounds.losses.arithmetic import EPS
+from riskbounds.numerics.arrays import EPS
 from riskbounds.quantities import intervals as ops
 from riskbounds.quantities.formulas import certain_range, free_range, is_measured
 from riskbounds.quantities.intervals import combine
 from riskbounds.quantities.laws import Laws, joint, step_index
 from riskbounds.quantities.nodes import PURE, Node, Symbol, Units
 from riskbounds.quantities.printing import figure, formula
+from riskbounds.support.errors import InvalidInput
 
 _TIE = 1e-9
 
@@ -25,7 +25,7 @@ class Quantity(Node):
     """Supports arithmetic and inequalities."""
 
     __slots__ = ()
-    args: tuple["Quantity", ...]
+    args: tuple[Quantity, ...]
 
     def named(self, name: str) -> Self:
         """The same formula, printed as `name` and defined on a line of its own."""
@@ -33,19 +33,19 @@ class Quantity(Node):
             self if self.op is None else type(self)(self.triple, Symbol(name), self.laws, self.args, self.op)
         )
 
-    def __add__(self, other: "Number") -> "Quantity":
+    def __add__(self, other: Number) -> Quantity:
         return apply(ops.ADD, self, other)
 
-    def __radd__(self, other: float) -> "Quantity":
+    def __radd__(self, other: float) -> Quantity:
         return apply(ops.ADD, other, self)
 
-    def __sub__(self, other: "Number") -> "Quantity":
+    def __sub__(self, other: Number) -> Quantity:
         return apply(ops.SUBTRACT, self, other)
 
-    def __rsub__(self, other: float) -> "Quantity":
+    def __rsub__(self, other: float) -> Quantity:
         return apply(ops.SUBTRACT, other, self)
 
-    def __getitem__(self, steps: slice | int) -> "Quantity":
+    def __getitem__(self, steps: slice | int) -> Quantity:
         """Some steps of a quantity that runs along a trajectory or a sequence."""
         index, label = step_index(steps, len(self), self)
         if type(self.value) is float:
@@ -56,51 +56,51 @@ class Quantity(Node):
         symbol = Symbol(("{}" if self.op is None else "({})") + label, known.units, certain, free, known.risk)
         return Quantity((low, value, high), symbol, self.laws, (self,))
 
-    def __iter__(self) -> Iterator["Quantity"]:
+    def __iter__(self) -> Iterator[Quantity]:
         return (self[k] for k in range(len(self)))
 
-    def __mul__(self, other: "Number") -> "Quantity":
+    def __mul__(self, other: Number) -> Quantity:
         if hasattr(other, "_is_tensor"):
             return NotImplemented
         return apply(ops.MULTIPLY, self, other)
 
-    def __rmul__(self, other: float) -> "Quantity":
+    def __rmul__(self, other: float) -> Quantity:
         return apply(ops.MULTIPLY, other, self)
 
-    def __truediv__(self, other: "Number") -> "Quantity":
+    def __truediv__(self, other: Number) -> Quantity:
         return apply(ops.DIVIDE, self, other)
 
-    def __rtruediv__(self, other: float) -> "Quantity":
+    def __rtruediv__(self, other: float) -> Quantity:
         return apply(ops.DIVIDE, other, self)
 
-    def __pow__(self, other: "Number") -> "Quantity":
+    def __pow__(self, other: Number) -> Quantity:
         return apply(ops.POWER, self, other)
 
-    def __rpow__(self, other: float) -> "Quantity":
+    def __rpow__(self, other: float) -> Quantity:
         return apply(ops.POWER, other, self)
 
-    def __neg__(self) -> "Quantity":
+    def __neg__(self) -> Quantity:
         return apply(ops.MULTIPLY, -1, self)
 
-    def __abs__(self) -> "Quantity":
+    def __abs__(self) -> Quantity:
         return apply(ops.ABS, self)
 
-    def __le__(self, other: "Number") -> "Event":
+    def __le__(self, other: Number) -> Event:
         return event(ops.AT_MOST, self, other)
 
-    def __lt__(self, other: "Number") -> "Event":
+    def __lt__(self, other: Number) -> Event:
         return event(ops.BELOW, self, other)
 
-    def __ge__(self, other: "Number") -> "Event":
+    def __ge__(self, other: Number) -> Event:
         return event(ops.AT_MOST, other, self)
 
-    def __gt__(self, other: "Number") -> "Event":
+    def __gt__(self, other: Number) -> Event:
         return event(ops.BELOW, other, self)
 
-    def __eq__(self, other: Any) -> "Event":  # type: ignore[override]
+    def __eq__(self, other: Any) -> Event:  # type: ignore[override]
         return ((self <= other) & (self >= other)).named(f"({self} = {as_quantity(other)})")
 
-    def __ne__(self, other: Any) -> "Event":  # type: ignore[override]
+    def __ne__(self, other: Any) -> Event:  # type: ignore[override]
         return ~(self == other)
 
     __hash__ = object.__hash__
@@ -159,16 +159,16 @@ class Event(Quantity):
             )
         return self.value == 1
 
-    def __and__(self, other: "Event") -> "Event":
+    def __and__(self, other: Event) -> Event:
         return event(ops.MINIMUM, self, other)
 
-    def __or__(self, other: "Event") -> "Event":
+    def __or__(self, other: Event) -> Event:
         return event(ops.MAXIMUM, self, other)
 
-    def __invert__(self) -> "Event":
+    def __invert__(self) -> Event:
         return event(ops.SUBTRACT, 1, self)
 
-    def on(self, condition: "Event") -> "Conditional":
+    def on(self, condition: Event) -> Conditional:
         """Claim this inequality only where `condition` surely holds."""
         return Conditional(self, condition)
 

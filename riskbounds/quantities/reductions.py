@@ -5,8 +5,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from riskbounds.losses import InvalidInput
-from riskbounds.losses.arithmetic import EPS, Array
+from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.quantities.confidence import lower_limit, lower_proportion
 from riskbounds.quantities.formulas import certain_range, free_range, is_measured
 from riskbounds.quantities.intervals import Triple
@@ -14,7 +13,8 @@ from riskbounds.quantities.laws import ATOMS, RUNS, SETS, STEPS, Law, Laws
 from riskbounds.quantities.nodes import PURE, Span, Symbol
 from riskbounds.quantities.quantity import Event, Number, Quantity, as_quantity
 from riskbounds.quantities.tensors import Vector
-from riskbounds.trial import current
+from riskbounds.quantities.trial import current
+from riskbounds.support.errors import InvalidInput
 
 _AXES = {"sets": SETS, "algorithm": RUNS, "steps": STEPS, "z": ATOMS}
 

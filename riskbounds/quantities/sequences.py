@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses import InvalidInput
-from riskbounds.losses.arithmetic import EPS
+from riskbounds.numerics.arrays import EPS
 from riskbounds.quantities.formulas import certain_range, is_measured
 from riskbounds.quantities.laws import STEPS, on_axis
 from riskbounds.quantities.nodes import PURE, Symbol
 from riskbounds.quantities.quantity import Number, Quantity, as_quantity
 from riskbounds.quantities.reductions import mean
-from riskbounds.trial import current
+from riskbounds.quantities.trial import current
+from riskbounds.support.errors import InvalidInput
 
 
 def sequence(values: Any, name: str = "x", error: float = 0.0) -> Quantity:

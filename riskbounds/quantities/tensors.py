@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from riskbounds.losses import InvalidInput
-from riskbounds.losses.arithmetic import EPS, Array
+from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.quantities.formulas import certain_range
 from riskbounds.quantities.laws import ATOMS, CERTAIN, STEPS, Laws, joint, step_index
 from riskbounds.quantities.nodes import PURE, Symbol, Units
 from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measured, plain
+from riskbounds.support.errors import InvalidInput
 
 # The square of a smaller entry may underflow.
 _UNDERFLOW = 1e-150
@@ -93,7 +93,7 @@ class _Tensor:
 
 
 class Vector(_Tensor):
-    def __getitem__(self, steps: slice | int) -> "Vector":
+    def __getitem__(self, steps: slice | int) -> Vector:
         """Some steps of a trajectory."""
         index, label = step_index(steps, self.center.shape[STEPS], self.name)
         radius = np.broadcast_to(self.radius, self.center.shape[:-1])[index]
@@ -102,14 +102,14 @@ class Vector(_Tensor):
     def coordinate(self, i: int) -> Quantity:
         return self._scalar(f"{self._factor}[{i}]", self.center[..., i], -self.size, 0.0)
 
-    def average(self) -> "Vector":
+    def average(self) -> Vector:
         """The mean over the steps, such as a trajectory's averaged iterate."""
         radii = self.radius + EPS * self.center.shape[STEPS] * self._magnitude
         radius = np.broadcast_to(radii, self.center.shape[:-1]).mean(axis=STEPS, keepdims=True)
         center = self.center.mean(axis=STEPS, keepdims=True)
         return replace(self, center=center, radius=radius, name=f"mean_k({self.name})")
 
-    def named(self, name: str) -> "Vector":
+    def named(self, name: str) -> Vector:
         return Vector(self.center, self.radius, name, self.units, self.size, self.laws)
 
     @property

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import anybadge
 
-from riskbounds.files import as_json
 from riskbounds.report.contents import Contents
 from riskbounds.report.drawing import GREEN, GREY, RED
+from riskbounds.support.files import as_json
 
 # Darker than in plots, for white text.
 ORANGE = "#b45309"

@@ -9,7 +9,7 @@ from matplotlib.patches import Polygon
 from matplotlib.ticker import MaxNLocator
 
 from riskbounds.report.drawing import BLUE, GREY, ORANGE, RED, as_svg, power_of_ten
-from riskbounds.results import Result
+from riskbounds.results.records import Result
 
 # How many powers of ten a plot shows on either side of the typical bound.
 _DECADES = 9

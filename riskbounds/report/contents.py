@@ -11,8 +11,8 @@ from riskbounds.bench.timings import Timings, saved_timings
 from riskbounds.experiments.cifar.recipe import GRID
 from riskbounds.experiments.cifar.records import Record, saved_records
 from riskbounds.experiments.digits_record import Digits, saved_digits
-from riskbounds.options import Options
-from riskbounds.results import Result, Results, Verdict
+from riskbounds.results.records import Result, Results, Verdict
+from riskbounds.support.options import Options
 
 
 @dataclass

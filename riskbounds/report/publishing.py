@@ -12,14 +12,21 @@ from markupsafe import Markup
 from riskbounds.experiments.cifar.recipe import CLASSES
 from riskbounds.experiments.digits_record import DOMAINS
 from riskbounds.experiments.optimizers import TITLES
-from riskbounds.files import write_together
 from riskbounds.report import claim_plots, figures
 from riskbounds.report.badges import badge_files, badges
 from riskbounds.report.contents import Contents, bite_text, gather
 from riskbounds.report.drawing import styled
 from riskbounds.report.typesetting import mathml
-from riskbounds.results import Results, file_stem, prepare_folder, read_results, result_files, witness_path
-from riskbounds.summary import diagnostics_text, sharpness_text
+from riskbounds.results.records import (
+    Results,
+    file_stem,
+    prepare_folder,
+    read_results,
+    result_files,
+    witness_path,
+)
+from riskbounds.results.summary import diagnostics_text, sharpness_text
+from riskbounds.support.files import write_together
 
 _MARK = "<!-- Written by riskbounds, which replaces this file. -->"
 

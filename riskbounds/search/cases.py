@@ -8,9 +8,10 @@ from typing import Any
 import hypothesis
 from hypothesis import strategies as st
 
-from riskbounds.claims import Claim
-from riskbounds.losses import Assumption, Instance, InvalidInput, SolverFailure
+from riskbounds.claims.declaration import Claim
+from riskbounds.losses import Assumption, Instance
 from riskbounds.strategies.choices import Chooser, Range, Source, builder, drawing_with
+from riskbounds.support.errors import InvalidInput, SolverFailure
 
 Key = tuple[str, str]
 """An argument, and the name of one of its choices."""
@@ -161,7 +162,7 @@ class Space:
 
         try:
             return self._build(source, ordinary, parent, {key[0] for key in changes} | set(values or ()))
-        except (_NeedsHypothesis, SolverFailure):
+        except _NeedsHypothesis, SolverFailure:
             return None
 
     def redraw(self, parent: Case, fresh: Source) -> Case | None:

@@ -1,8 +1,8 @@
 """Turning what the search found into a confirmed counterexample and a confirmed sharpness."""
 
-from riskbounds.judging import LARGE, bulk
+from riskbounds.claims.evaluate import LARGE, bulk
 from riskbounds.search.cases import Case
-from riskbounds.search.probing import Found, Prober
+from riskbounds.search.evaluator import Evaluator, Found
 from riskbounds.search.shrinking import shrink
 
 _SHRINKING_BUDGET = 600
@@ -10,10 +10,10 @@ _ATTEMPTS = 4
 _MAX_EXAMPLES = 100
 
 
-def _shrunk(prober: Prober, found: Found) -> Case:
+def _shrunk(evaluator: Evaluator, found: Found) -> Case:
     """Shrink under the settings and random numbers that showed the violation, keeping it clearly visible."""
     limit, plan = (
-        prober.spent + _SHRINKING_BUDGET,
+        evaluator.spent + _SHRINKING_BUDGET,
         found.outcome.trial.repeat(
             cross_check=False, audit=False, max_work=found.outcome.trial.max_work / bulk(found.case.arguments)
         ),
@@ -21,38 +21,40 @@ def _shrunk(prober: Prober, found: Found) -> Case:
     margin = min((1 + found.outcome.ratio) / 2, 1.05 if found.outcome.exact else 1.5)
 
     def violates(case: Case) -> bool:
-        if prober.spent > limit:
+        if evaluator.spent > limit:
             return False
-        outcome = prober.evaluate(case, plan).outcome
+        outcome = evaluator.evaluate(case, plan).outcome
         return outcome.ratio >= margin and outcome.ratio > 1 and (outcome.exact or not found.outcome.exact)
 
-    return shrink(prober.space, found.case, violates)
+    return shrink(evaluator.space, found.case, violates)
 
 
-def _confirmed(prober: Prober, *cases: Case) -> Found | None:
+def _confirmed(evaluator: Evaluator, *cases: Case) -> Found | None:
     for case in dict.fromkeys(cases):
-        found = prober.confirm(case)
+        found = evaluator.confirm(case)
         if found.outcome.ratio > 1:
             return found
     return None
 
 
-def smallest_violation(prober: Prober) -> Found | None:
+def smallest_violation(evaluator: Evaluator) -> Found | None:
     severe = [
-        found for kind in ("exact", "rough") for found in prober.best(kind)[:1] if found.outcome.ratio > 1
+        found for kind in ("exact", "rough") for found in evaluator.best(kind)[:1] if found.outcome.ratio > 1
     ]
-    violations = prober.best("simple")[:_ATTEMPTS] + severe
+    violations = evaluator.best("simple")[:_ATTEMPTS] + severe
     if violations and violations[0].case.drawn and violations[0].outcome.exact:
-        shrunk = [_shrunk(prober, found) for found in violations if found.outcome.exact]
-        if confirmed := _confirmed(prober, min(shrunk, key=lambda case: case.complexity)):
+        shrunk = [_shrunk(evaluator, found) for found in violations if found.outcome.exact]
+        if confirmed := _confirmed(evaluator, min(shrunk, key=lambda case: case.complexity)):
             return confirmed
     for found in violations:
-        if confirmed := _confirmed(prober, _shrunk(prober, found), found.case):
+        if confirmed := _confirmed(evaluator, _shrunk(evaluator, found), found.case):
             return confirmed
     # Here only the estimates were the wrong way round. More samples, or more bits, may part the intervals.
-    for found in prober.best("suspect")[:_ATTEMPTS]:
-        if prober.screen(found.case).outcome.estimate > 1 and (confirmed := _confirmed(prober, found.case)):
-            return _confirmed(prober, _shrunk(prober, confirmed)) or confirmed
+    for found in evaluator.best("suspect")[:_ATTEMPTS]:
+        if evaluator.screen(found.case).outcome.estimate > 1 and (
+            confirmed := _confirmed(evaluator, found.case)
+        ):
+            return _confirmed(evaluator, _shrunk(evaluator, confirmed)) or confirmed
     return None
 
 
@@ -62,19 +64,19 @@ def _promise(found: Found) -> float:
     return outcome.ratio if outcome.exact else min(outcome.estimate, 4 * outcome.ratio or 1)
 
 
-def sharpest(prober: Prober, examples: list[Case]) -> Found | None:
+def sharpest(evaluator: Evaluator, examples: list[Case]) -> Found | None:
     """The case with the largest confirmed ratio."""
     confirmed_examples = (
-        found for found in map(prober.confirm, examples[:_MAX_EXAMPLES]) if found.outcome.parts
+        found for found in map(evaluator.confirm, examples[:_MAX_EXAMPLES]) if found.outcome.parts
     )
     best = max(confirmed_examples, key=lambda found: found.outcome.ratio, default=None)
     for kind in ("exact", "rough"):
-        for found in prober.best(kind)[:_ATTEMPTS]:
+        for found in evaluator.best(kind)[:_ATTEMPTS]:
             if best and bulk(found.case.arguments) > LARGE:
                 break
             if best and _promise(found) <= 1.02 * best.outcome.ratio:
                 break
-            confirmed = prober.confirm(found.case)
+            confirmed = evaluator.confirm(found.case)
             if confirmed.outcome.parts and (not best or confirmed.outcome.ratio > best.outcome.ratio):
                 best = confirmed
     return best

@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from riskbounds.judging import LARGE, Status, bulk
+from riskbounds.claims.evaluate import LARGE, Status, bulk
 from riskbounds.losses import Instance
-from riskbounds.options import Effort
-from riskbounds.search.aiming import aim
 from riskbounds.search.cases import Case, problem_of, random_source
-from riskbounds.search.probing import Found, Prober
+from riskbounds.search.evaluator import Evaluator, Found
+from riskbounds.search.informative_sizes import aim
+from riskbounds.support.options import Effort
 
 MIN_INFORMATIVE = 25
 _ENOUGH_AIMED = 60
@@ -18,7 +18,7 @@ _LARGE_PROBLEM_BUDGET = 16
 
 
 @dataclass
-class Census:
+class DrawnInstances:
     """Distinct instances only. Those that the climb derives from one another are not among them."""
 
     found: list[Found] = field(default_factory=list)
@@ -43,8 +43,8 @@ class Census:
         shapes = Counter((problem.d, problem.K) for problem in problems)
         return [{"d": d, "K": K, "count": count} for (d, K), count in sorted(shapes.items())]
 
-    def add(self, prober: Prober, case: Case, cross_check: bool = True) -> Found:
-        found = prober.check(case, cross_check)
+    def add(self, evaluator: Evaluator, case: Case, cross_check: bool = True) -> Found:
+        found = evaluator.check(case, cross_check)
         self.found.append(found)
         if found.outcome.informative and (fingerprint := _fingerprint(case)) in self._seen:
             self.repeats += 1
@@ -53,13 +53,13 @@ class Census:
             self.informative.append(found)
         return found
 
-    def add_and_aim(self, prober: Prober, case: Case, cross_check: bool = True) -> None:
-        outcome = self.add(prober, case, cross_check).outcome
+    def add_and_aim(self, evaluator: Evaluator, case: Case, cross_check: bool = True) -> None:
+        outcome = self.add(evaluator, case, cross_check).outcome
         if not outcome.parts or outcome.informative or len(self.informative) >= _ENOUGH_AIMED:
             return
-        changes = aim(case, outcome.worst, prober.rng)
-        if changes and (aimed := prober.space.vary(case, changes)):
-            self.add(prober, aimed, cross_check)
+        changes = aim(case, outcome.worst, evaluator.rng)
+        if changes and (aimed := evaluator.space.vary(case, changes)):
+            self.add(evaluator, aimed, cross_check)
 
 
 def _fingerprint(case: Case) -> object:
@@ -72,34 +72,34 @@ def _fingerprint(case: Case) -> object:
     )
 
 
-def _top_up(prober: Prober, census: Census, seeds: list[Case]) -> None:
+def _top_up(evaluator: Evaluator, drawn_instances: DrawnInstances, seeds: list[Case]) -> None:
     """Where few instances are informative, draw more, leaning towards the simple ones on which bounds bite."""
-    start = prober.spent
+    start = evaluator.spent
     while (
         seeds
-        and len(census.informative) < MIN_INFORMATIVE + 5
-        and not (prober.best("simple") or prober.faults)
+        and len(drawn_instances.informative) < MIN_INFORMATIVE + 5
+        and not (evaluator.best("simple") or evaluator.faults)
     ):
-        if prober.spent - start >= (_EXTRA_DRAWS if census.informative else _EXTRA_DRAWS / 2):
+        if evaluator.spent - start >= (_EXTRA_DRAWS if drawn_instances.informative else _EXTRA_DRAWS / 2):
             return
         source = random_source(
-            prober.rng, prober.rng.choice((0.2, 0.5)), off_grid=census.repeats > _MANY_REPEATS
+            evaluator.rng, evaluator.rng.choice((0.2, 0.5)), off_grid=drawn_instances.repeats > _MANY_REPEATS
         )
-        if (extra := prober.space.redraw(prober.rng.choice(seeds), source)) is None:
+        if (extra := evaluator.space.redraw(evaluator.rng.choice(seeds), source)) is None:
             return
-        census.add_and_aim(prober, extra, cross_check=False)
+        drawn_instances.add_and_aim(evaluator, extra, cross_check=False)
 
 
-def explore(prober: Prober, examples: list[Case], effort: Effort) -> Census:
-    census = Census()
+def explore(evaluator: Evaluator, examples: list[Case], effort: Effort) -> DrawnInstances:
+    drawn_instances = DrawnInstances()
     for example in examples:
-        census.add(prober, example)
-    cases = prober.space.generate(effort.generated, prober.rng.getrandbits(63))
+        drawn_instances.add(evaluator, example)
+    cases = evaluator.space.generate(effort.generated, evaluator.rng.getrandbits(63))
     for case in cases:
-        if bulk(case.arguments) > LARGE and prober.spent > _LARGE_PROBLEM_BUDGET * effort.evaluations:
-            census.cut_short = True
-            return census
-        census.generated += 1
-        census.add_and_aim(prober, case)
-    _top_up(prober, census, [case for case in cases if case.choices])
-    return census
+        if bulk(case.arguments) > LARGE and evaluator.spent > _LARGE_PROBLEM_BUDGET * effort.evaluations:
+            drawn_instances.cut_short = True
+            return drawn_instances
+        drawn_instances.generated += 1
+        drawn_instances.add_and_aim(evaluator, case)
+    _top_up(evaluator, drawn_instances, [case for case in cases if case.choices])
+    return drawn_instances

@@ -7,7 +7,7 @@ import torch
 
 from riskbounds import GD, SGD, E, InvalidInput, Problem, distance
 from riskbounds.losses import Instance, box, l1_ball, l2_ball, logistic, quadratic
-from riskbounds.trial import Trial
+from riskbounds.quantities.trial import Trial
 
 POINTS = np.array([[1.0, -2.0], [0.5, 1.0], [-1.5, 0.25]])
 

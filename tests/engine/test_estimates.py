@@ -16,7 +16,7 @@ from riskbounds import (
     stability,
 )
 from riskbounds.losses import Instance, box, quadratic
-from riskbounds.trial import Trial
+from riskbounds.quantities.trial import Trial
 
 CHANCES, CURVATURES, SLOPES = (
     np.array([0.5, 0.3, 0.2]),

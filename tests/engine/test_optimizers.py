@@ -23,7 +23,7 @@ from riskbounds import (
 )
 from riskbounds.bench.problems import Setup
 from riskbounds.losses import Instance, LinearModel, box, l2_ball, linear, logistic, quadratic, whole_space
-from riskbounds.trial import Trial
+from riskbounds.quantities.trial import Trial
 
 POINTS = np.array([[1.0, -2.0], [0.5, 1.0], [-1.5, 0.25]])
 COUNTS, START, STEPS = (2, 1, 1), [0.3, -0.2], 25

@@ -22,7 +22,7 @@ from riskbounds import (
     total,
 )
 from riskbounds.losses import Distribution
-from riskbounds.means import random_number
+from riskbounds.model.means import random_number
 from riskbounds.strategies import distributions, sample_sizes, scales, searchable, sequences
 
 QUICK = Options(effort="quick")

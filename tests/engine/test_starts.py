@@ -5,8 +5,8 @@ import pytest
 
 from riskbounds import GD, HeavyBall, InvalidInput, Options, PerturbedGD, Problem, check, claim, distance
 from riskbounds.losses import Instance, box, linear, quadratic
+from riskbounds.quantities.trial import Trial, Undecided
 from riskbounds.strategies import steps
-from riskbounds.trial import Trial, Undecided
 
 # No double is its minimum, 1/3.
 BOWL = quadratic(box([1]), [1, 1], [[[3]], [[3]]], [[-0.5], [-1.5]])

@@ -8,8 +8,8 @@ import pytest
 from riskbounds import StepFunction
 from riskbounds.algorithms.tapes import record
 from riskbounds.bench.problems import Setup
-from riskbounds.losses.fingerprints import fingerprint
-from riskbounds.trial import Trial
+from riskbounds.losses.custom.fingerprints import fingerprint
+from riskbounds.quantities.trial import Trial
 
 RATE, HISTORY = 0.05, []
 

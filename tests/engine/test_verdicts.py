@@ -19,7 +19,7 @@ from riskbounds import (
     norm,
     sqrt,
 )
-from riskbounds.losses import conic
+from riskbounds.losses.solvers import cvxpy_check
 from riskbounds.strategies import (
     convex_functions,
     convex_problems,
@@ -110,7 +110,7 @@ def test_a_failing_solver_neither_passes_nor_refutes(monkeypatch, factor):
 
 
 def test_solvers_that_disagree_are_an_error(monkeypatch):
-    monkeypatch.setattr(conic, "conic_minimum", lambda loss, _: loss.domain.project(loss.domain.extent))
+    monkeypatch.setattr(cvxpy_check, "conic_minimum", lambda loss, _: loss.domain.project(loss.domain.extent))
     result = check(descent_claim(rate), QUICK)
     assert result.verdict == "inconclusive"
     assert "differs from Newton" in result.reason

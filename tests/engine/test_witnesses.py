@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from riskbounds import InvalidInput, Options, check, witnesses
-from riskbounds.judging import Status
-from riskbounds.results import file_stem
-from riskbounds.storage import decode, encode
+from riskbounds import InvalidInput, Options, check
+from riskbounds.claims.evaluate import Status
+from riskbounds.results import witnesses
+from riskbounds.results.records import file_stem
+from riskbounds.results.storage import decode, encode
 from riskbounds.strategies import convex_problems, l1_ball_problems, strict_saddle_problems
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from riskbounds.errors import Refusal
+from riskbounds.support.errors import Refusal
 
 
 def assert_same(one, other):

@@ -5,13 +5,13 @@ import pytest
 import torch
 
 from riskbounds.bench.cifar import OneByOne
-from riskbounds.errors import Refusal
 from riskbounds.experiments.cifar.batches import Resident, epoch_plan
 from riskbounds.experiments.cifar.conformance import differences, require_agreement
 from riskbounds.experiments.cifar.graphs import GraphedLearner
 from riskbounds.experiments.cifar.learner import Learner
 from riskbounds.experiments.cifar.recipe import Run
 from riskbounds.experiments.cifar.resnet import resnet
+from riskbounds.support.errors import Refusal
 
 OPTIMIZERS = ["sgd", "rmsprop", "adam"]
 
@@ -70,7 +70,7 @@ def test_an_epoch_visits_each_image_once_with_every_crop():
 def test_batched_augmentation_equals_one_image_at_a_time(data):
     plan = epoch_plan(5, 0, 42)
     expected = torch.utils.data.default_collate(list(OneByOne(data, plan)))
-    assert all(map(torch.equal, data.batch(plan), expected))
+    assert all(map(torch.equal, data.batch(plan), expected, strict=True))
 
 
 @pytest.mark.parametrize("optimizer", OPTIMIZERS)

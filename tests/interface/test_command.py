@@ -80,7 +80,9 @@ def test_a_claim_in_the_users_folder_runs_under_pytest_and_keeps_its_stored_witn
 
 
 def test_an_unrelated_pytest_run_is_left_alone(command, tmp_path):
-    check = "import sys\ndef test_light(): assert not {'numba', 'cvxpy', 'riskbounds.claims'} & set(sys.modules)\n"
+    check = (
+        "import sys\ndef test_light(): assert not {'numba', 'cvxpy', 'riskbounds.api'} & set(sys.modules)\n"
+    )
     (tmp_path / "test_other.py").write_text(check)
     run = command("-q", module="pytest")
     assert run.returncode == 0, run.stdout
@@ -106,5 +108,5 @@ def test_a_claim_that_raises_shows_the_users_line(command, tmp_path):
     run = command("verify", "mine.py")
     assert run.returncode == 1
     assert "return x <= {}['rate']" in run.stdout
-    assert "judging.py" not in run.stdout
+    assert "evaluate.py" not in run.stdout
     assert results(tmp_path / ".riskbounds")["claims"][0]["reason"] == "KeyError: 'rate'"

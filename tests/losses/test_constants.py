@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from riskbounds import losses, strategies
-from riskbounds.losses import Assumption, Instance, links
+from riskbounds.losses import Assumption, Instance
+from riskbounds.losses.families import links
 
 SLACK = 1 + 1e-12
 STRATEGIES = {

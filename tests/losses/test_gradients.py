@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 from riskbounds import GD, Adam
 from riskbounds.bench.problems import Setup
 from riskbounds.losses import l2_ball, logistic, minimize, quadratic
-from riskbounds.losses.arithmetic import high_precision, precise
-from riskbounds.losses.gradients import gradient_rows
+from riskbounds.losses.families.gradients import gradient_rows
+from riskbounds.numerics.precision import high_precision, precise
 from riskbounds.strategies import convex_problems, strict_saddle_problems
 
 

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from riskbounds import losses, strategies
-from riskbounds.losses import SolverDisagreement, SolverFailure, conic, minima, minimize
-from riskbounds.losses.arithmetic import high_precision, precise
+from riskbounds.losses import SolverDisagreement, SolverFailure, minimize
 from riskbounds.losses.projections import project_near
+from riskbounds.losses.solvers import cvxpy_check, minima
+from riskbounds.numerics.precision import high_precision, precise
 
 ONE = np.ones((1, 1))
 DOMAINS = [losses.l2_ball(3), losses.l1_ball(3), losses.box([1, 0.5, 0.25])]
@@ -108,7 +109,7 @@ def test_a_flat_valley_that_runs_along_a_sphere(flatness):
         hessian, slope = np.diag([1, scale, 0]), [0, -scale, -scale / 8]
         return losses.quadratic(losses.l2_ball(3), [1], [hessian], [slope])
 
-    found, same = minimize(valley(flatness), ONE), conic.conic_minimum(valley(1), ONE[0])
+    found, same = minimize(valley(flatness), ONE), cvxpy_check.conic_minimum(valley(1), ONE[0])
     assert found.excess[0] < 1e-12
     assert found.points[0] == pytest.approx(same, abs=1e-3)
 
@@ -164,13 +165,13 @@ def test_interior_minima_of_generated_losses_against_high_precision_newton(insta
 def test_cvxpy_agrees_on_generated_losses_at_small_n(instances, frequencies):
     for problem in instances(strategies.convex_problems(nondegenerate=False, max_d=5), 120):
         rows = frequencies(problem.loss, 2, 4)
-        conic.cross_check(problem.loss, rows, minimize(problem.loss, rows), 0)
+        cvxpy_check.cross_check(problem.loss, rows, minimize(problem.loss, rows), 0)
 
 
 @pytest.mark.parametrize("knots", [[-0.5, 0.25, 0.5], [0.25, 0.5, 0.75], [-0.75, -0.5, -0.25]])
 def test_cvxpy_solves_a_profile_that_has_no_knot_at_zero(knots):
     loss = losses.curvature_profile(losses.box([2, 2]), [1], knots, [0.5, 1, 0.25], [[0.3, -0.35]])
-    assert conic.conic_minimum(loss, ONE[0]) == pytest.approx(minimize(loss, ONE).points[0], abs=1e-3)
+    assert cvxpy_check.conic_minimum(loss, ONE[0]) == pytest.approx(minimize(loss, ONE).points[0], abs=1e-3)
 
 
 def test_search_finds_nothing_below_the_excess_of_a_nonconvex_risk(instances, frequencies, climb):
@@ -210,9 +211,9 @@ def test_a_shallow_basin_is_not_certified_as_the_minimum():
 def test_cross_check_catches_a_planted_wrong_minimum(mistake):
     loss = bowl(losses.l2_ball(2), np.array([0.3, 0.2]))
     found = minimize(loss, ONE)
-    conic.cross_check(loss, ONE, found, 0)
+    cvxpy_check.cross_check(loss, ONE, found, 0)
     with pytest.raises(SolverDisagreement):
-        conic.cross_check(loss, ONE, found._replace(points=found.points + mistake), 0)
+        cvxpy_check.cross_check(loss, ONE, found._replace(points=found.points + mistake), 0)
 
 
 def test_a_failing_conic_solver_is_a_solver_failure(monkeypatch):
@@ -221,7 +222,7 @@ def test_a_failing_conic_solver_is_a_solver_failure(monkeypatch):
 
     monkeypatch.setattr(cp.Problem, "solve", fail)
     with pytest.raises(SolverFailure, match="no progress"):
-        conic.conic_minimum(bowl(losses.l2_ball(2), np.ones(2)), ONE[0])
+        cvxpy_check.conic_minimum(bowl(losses.l2_ball(2), np.ones(2)), ONE[0])
 
 
 def test_a_conic_solver_that_stops_early_is_a_solver_failure(monkeypatch):
@@ -229,7 +230,7 @@ def test_a_conic_solver_that_stops_early_is_a_solver_failure(monkeypatch):
     solve = cp.Problem.solve
     monkeypatch.setattr(cp.Problem, "solve", lambda self, **options: solve(self, max_iter=1, **options))
     with pytest.raises(SolverFailure, match="user_limit"):
-        conic.conic_minimum(bowl(losses.l2_ball(2), np.ones(2)), ONE[0])
+        cvxpy_check.conic_minimum(bowl(losses.l2_ball(2), np.ones(2)), ONE[0])
 
 
 @pytest.mark.parametrize("residual", [1e-3, np.nan])

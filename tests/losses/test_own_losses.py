@@ -6,7 +6,7 @@ import pytest
 import torch
 from sklearn.linear_model import LogisticRegression
 
-from riskbounds import GD, Options, check, claim, distance, storage, witnesses
+from riskbounds import GD, Options, check, claim, distance
 from riskbounds.losses import (
     Assumption,
     Instance,
@@ -23,8 +23,9 @@ from riskbounds.losses import (
     ridge,
     torch_loss,
 )
-from riskbounds.losses.solving import global_minima
-from riskbounds.results import Results, write_results
+from riskbounds.losses.solvers.global_minima import global_minima
+from riskbounds.results import storage, witnesses
+from riskbounds.results.records import Results, write_results
 from riskbounds.strategies import points, ridge_problems, steps
 
 RNG = np.random.default_rng(0)

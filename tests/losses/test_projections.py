@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from riskbounds.losses import box, l1_ball, l2_ball
-from riskbounds.losses.arithmetic import high_precision, precise
 from riskbounds.losses.projections import project_near
+from riskbounds.numerics.precision import high_precision, precise
 
 DOMAINS = {"l2": l2_ball(3, 2.0), "l1": l1_ball(3, 2.0), "box": box([2.0, 1.0, 0.25])}
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from riskbounds import losses, strategies
-from riskbounds.losses.arithmetic import high_precision, precise
+from riskbounds.numerics.precision import high_precision, precise
 
 
 def assert_within_noise(loss, points):

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from riskbounds.losses import InvalidInput, linear_model, opaque
+from riskbounds.losses import InvalidInput, linear_model
+from riskbounds.losses.custom import black_box
 
 CLEAN = "dose,age,Outcome\n1.5,30,yes\n-0.25,41,no\n2,19,yes\n"
 FEATURES = [[-1.5, -30], [-0.25, 41], [-2, -19]]
@@ -75,7 +76,7 @@ def test_a_bad_file_gets_its_cause(tmp_path, text, cause):
 def test_too_many_rows_are_refused_before_they_are_parsed(tmp_path, monkeypatch):
     monkeypatch.setattr(pd, "read_csv", None)
     with pytest.raises(InvalidInput, match="may have 500,000 rows"):
-        load(tmp_path, CLEAN + "1,2,no\n" * opaque.MAX_ATOMS)
+        load(tmp_path, CLEAN + "1,2,no\n" * black_box.MAX_ATOMS)
 
 
 def test_standardizing_makes_no_intercept_of_a_constant_column():

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from riskbounds.losses import batched, box, torch_loss, traced
+from riskbounds.losses import box, torch_loss
+from riskbounds.losses.custom import batched, traced
 
 HEIGHT = 1.0
 
@@ -28,7 +29,7 @@ def test_tracing_changes_no_bit_and_follows_a_changed_variable(order, rng, monke
     assert [trace.__name__ for trace in traces] == ["forward"] * 2
     np.testing.assert_equal(results(second), plain)
     monkeypatch.setitem(globals(), "HEIGHT", 0.5)
-    assert not any(map(np.allclose, results(second), plain))
+    assert not any(map(np.allclose, results(second), plain, strict=True))
 
 
 def test_a_function_that_cannot_be_traced_goes_on_as_it_is():

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 
 from riskbounds import ERM, Options, check
+from riskbounds.claims.evaluate import judge
 from riskbounds.diagnostics.bite import first_biting_n
 from riskbounds.diagnostics.hypotheses import needed_hypotheses
 from riskbounds.diagnostics.units import unit_mismatches
-from riskbounds.judging import judge
 from riskbounds.losses import Instance, l2_ball, quadratic
-from riskbounds.options import EFFORTS
 from riskbounds.search.cases import Space
+from riskbounds.search.evaluator import GUIDE, Evaluator
 from riskbounds.search.exploring import explore
-from riskbounds.search.probing import GUIDE, Prober
+from riskbounds.support.options import EFFORTS
 
 
 def mismatches(claim):
@@ -90,6 +90,6 @@ def test_the_classical_bound_diverges_where_theorem_2_levels_off(theorem_2):
 )
 def test_dropping_one_hypothesis_at_a_time(paper, claim_id, answers):
     found = needed_hypotheses(
-        paper[claim_id], Options(), explore(Prober(paper[claim_id], Options()), [], EFFORTS["quick"]).found
+        paper[claim_id], Options(), explore(Evaluator(paper[claim_id], Options()), [], EFFORTS["quick"]).found
     )
     assert answers.items() <= {need["hypothesis"]: need["needed"] for need in found}.items()

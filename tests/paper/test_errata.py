@@ -4,8 +4,8 @@ from fractions import Fraction
 
 import pytest
 
-from riskbounds.judging import judge
-from riskbounds.trial import Trial
+from riskbounds.claims.evaluate import judge
+from riskbounds.quantities.trial import Trial
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,12 @@
 
 import pytest
 
-from riskbounds import Options, check, samples
+from riskbounds import Options, check
 from riskbounds.algorithms import descent, optimizer
-from riskbounds.loading import load_claims
-from riskbounds.locations import bundled_claims
+from riskbounds.claims.loading import load_claims
+from riskbounds.claims.locations import bundled_claims
 from riskbounds.losses import Instance, projections
+from riskbounds.model import samples
 
 SAMPLE = {"theorem-8", "lemma-1", "theorem-4-gap", "eq-140"}
 HOLDING = [

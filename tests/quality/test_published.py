@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from riskbounds import Options, check
-from riskbounds.loading import load_claims
+from riskbounds.claims.loading import load_claims
 
 TIGHT = {"drori-teboulle", "projected-gd", "bousquet-elisseeff"}
 CLAIMS = load_claims(Path(__file__).parents[2] / "examples").values()

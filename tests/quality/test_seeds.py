@@ -3,8 +3,8 @@
 import pytest
 
 from riskbounds import Options, check
-from riskbounds.loading import load_claims
-from riskbounds.locations import bundled_claims
+from riskbounds.claims.loading import load_claims
+from riskbounds.claims.locations import bundled_claims
 
 SEEDS = range(1001, 1021)
 # The largest ratios known from analysis. No instance exceeds a tight one.

@@ -10,11 +10,11 @@ from markdown_it import MarkdownIt
 
 from riskbounds.experiments.cifar.recipe import GRID
 from riskbounds.experiments.cifar.records import Record
-from riskbounds.options import Options, Table
 from riskbounds.report import publishing
 from riskbounds.report.badges import GREEN, badges
 from riskbounds.report.contents import Contents
-from riskbounds.results import Result, Results, read_results
+from riskbounds.results.records import Result, Results, read_results
+from riskbounds.support.options import Options, Table
 
 TRUE = Results([Result("a", "holds", "holds", "", "")])
 

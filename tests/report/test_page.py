@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from riskbounds.report.publishing import refresh
-from riskbounds.results import read_results
+from riskbounds.results.records import read_results
 
 COMMITTED = Path(__file__).parents[2] / "reports"
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from riskbounds.errors import Refusal
 from riskbounds.experiments.cifar.data import Store
 from riskbounds.experiments.cifar.recipe import GRID, Run
-from riskbounds.results import prepare_folder
-from riskbounds.session import report_folder
+from riskbounds.pytest_plugin.session import report_folder
+from riskbounds.results.records import prepare_folder
+from riskbounds.support.errors import Refusal
 from riskbounds.verify.experiments.assertions import assert_observations
 
 pytestmark = pytest.mark.gpu

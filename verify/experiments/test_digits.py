@@ -7,8 +7,8 @@ import pytest
 
 from riskbounds.experiments.digits_record import DOMAINS, Digits
 from riskbounds.experiments.optimizers import RATES
-from riskbounds.results import prepare_folder
-from riskbounds.session import report_folder
+from riskbounds.pytest_plugin.session import report_folder
+from riskbounds.results.records import prepare_folder
 
 pytestmark = pytest.mark.digits
 

@@ -6,7 +6,7 @@ from hypothesis.strategies import SearchStrategy
 
 from riskbounds import Problem, Quantity, Sample, Statement, Vector, claim, distance, dot, given, norm
 from riskbounds.losses import Instance
-from riskbounds.losses.arithmetic import Array
+from riskbounds.numerics.arrays import Array
 from riskbounds.strategies import points, strict_saddle_problems, training_sets
 from riskbounds.verify import bounds
 from riskbounds.verify.assumptions import A1, A4

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import torch
 
-from riskbounds.errors import Refusal
 from riskbounds.experiments.cifar.recipe import Run
 from riskbounds.experiments.cifar.records import Record, from_document
-from riskbounds.files import hide_from_git, write_atomically
+from riskbounds.support.errors import Refusal
+from riskbounds.support.files import hide_from_git, write_atomically
 
 
 class Checkpoint(NamedTuple):

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from riskbounds.errors import Refusal
 from riskbounds.experiments.cifar.batches import epoch_plan
 from riskbounds.experiments.cifar.learner import Learner
+from riskbounds.support.errors import Refusal
 
 # Wide enough for bf16, in which Adam's first steps are signs of noisy gradients. A stale batch, a frozen
 # rate or a warm-up that was not undone is further off.

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from riskbounds.errors import Refusal
-from riskbounds.options import CIFAR_MIRROR
+from riskbounds.support.errors import Refusal
+from riskbounds.support.options import CIFAR_MIRROR
 
 _PIXELS = 3 * 32 * 32
 

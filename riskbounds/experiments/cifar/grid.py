@@ -8,12 +8,12 @@ from typing import Any
 
 import torch
 
-from riskbounds import cluster
-from riskbounds.errors import Refusal
 from riskbounds.experiments.cifar.recipe import Run
 from riskbounds.experiments.cifar.records import Record, saved_record
 from riskbounds.experiments.cifar.training import AT_ONCE, Progress, Trainer, device_named
-from riskbounds.machine import cores
+from riskbounds.support import cluster
+from riskbounds.support.errors import Refusal
+from riskbounds.support.machine import cores
 
 # More threads than this do little for a batch of 128 small images, and are better spent on other runs.
 _MAX_THREADS = 8

@@ -13,7 +13,7 @@ from riskbounds.experiments.cifar.batches import Resident
 from riskbounds.experiments.cifar.recipe import CLASSES, Run
 from riskbounds.experiments.cifar.resnet import resnet
 from riskbounds.experiments.optimizers import MOMENTUM
-from riskbounds.machine import processor
+from riskbounds.support.machine import processor
 
 
 def has_bf16(device: torch.device) -> bool:

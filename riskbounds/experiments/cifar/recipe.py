@@ -3,8 +3,8 @@
 import itertools
 from dataclasses import MISSING, dataclass, fields
 
-from riskbounds.errors import Refusal
 from riskbounds.experiments.optimizers import BATCH, RATES
+from riskbounds.support.errors import Refusal
 
 CLASSES = {"cifar10": 10, "cifar100": 100}
 DEPTHS = (20, 32, 44, 56)

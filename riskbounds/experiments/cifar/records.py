@@ -7,10 +7,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from riskbounds.errors import Refusal
 from riskbounds.experiments.cifar.recipe import CLASSES, Run
 from riskbounds.experiments.observations import LEVEL, Observation, levels_off
-from riskbounds.files import as_json, require_format, write_atomically
+from riskbounds.support.errors import Refusal
+from riskbounds.support.files import as_json, require_format, write_atomically
 
 FORMAT = 1
 # A little above the published errors with SGD. The adaptive methods are known to end some points higher.

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import torch
 
-from riskbounds.errors import Refusal
 from riskbounds.experiments.cifar import checkpoints
 from riskbounds.experiments.cifar.batches import Resident, epoch_plan
 from riskbounds.experiments.cifar.conformance import require_agreement
@@ -19,6 +18,7 @@ from riskbounds.experiments.cifar.graphs import GraphedLearner
 from riskbounds.experiments.cifar.learner import Learner, has_bf16
 from riskbounds.experiments.cifar.recipe import Run
 from riskbounds.experiments.cifar.records import Record, saved_record
+from riskbounds.support.errors import Refusal
 
 AT_ONCE = 6
 """Runs that share a GPU."""

@@ -1,0 +1,1 @@
+"""Losses that users bring: torch functions, and linear models of their tables."""

@@ -1,0 +1,89 @@
+"""Trying to break the constants that a user declared, before a theorem is blamed for them."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from riskbounds.losses.domains import Domain
+from riskbounds.numerics.arrays import Array
+from riskbounds.support.errors import InvalidInput, WrongConstant
+
+Evaluator = Callable[[int, Array, Array], Array]
+"""Given an order, and an atom and a point for each row: the value, gradient or Hessian."""
+
+_POPULATION = 256
+_GENERATIONS = 40
+# Differences of nearby values lose digits, so a smaller excess than this proves nothing.
+_SLACK = 1e-9
+
+
+def _size(tensors: Array) -> Array:
+    if tensors.ndim == 3:
+        return np.abs(np.linalg.eigvalsh(tensors)).max(axis=-1)
+    return np.abs(tensors) if tensors.ndim == 1 else np.linalg.norm(tensors, axis=-1)
+
+
+def _needed(evaluate: Evaluator, name: str, atoms: Array, w: Array, v: Array) -> Array:
+    """What each pair of points demands of a constant. For mu, minus that, so that larger is always worse."""
+    order = {"M": 0, "L0": 0, "L1": 1, "mu": 1, "L2": 2}[name]
+    at_w, at_v = evaluate(order, atoms, w), evaluate(order, atoms, v)
+    if name == "M":
+        return np.abs(at_w) * (1 - _SLACK)
+    apart = np.maximum(np.linalg.norm(w - v, axis=-1), 1e-300)
+    noise = _SLACK * (_size(at_w) + _size(at_v)) + 1e-13 * np.median(_size(at_w))
+    change = -np.vecdot(at_w - at_v, w - v) / apart if name == "mu" else _size(at_w - at_v)
+    return (change - noise) / apart
+
+
+def _complaint(name: str, declared: float, needed: float, atom: int, w: Array, v: Array) -> str:
+    where = f"w = {np.round(w, 9).tolist()}" + ("" if name == "M" else f" and w' = {np.round(v, 9).tolist()}")
+    if name == "mu" and declared == 0:
+        return f"wrong declaration, not a refutation: atom z{atom + 1} is not convex between {where}"
+    limit = f"at most {-needed:.6g}" if name == "mu" else f"at least {needed:.6g}"
+    evidence = f"atom z{atom + 1} at {where} needs {limit}"
+    return f"wrong constant, not a refutation: {name} = {declared:g} was declared, but {evidence}"
+
+
+def attack(
+    evaluate: Evaluator, domain: Domain, atoms: int, declared: Mapping[str, float], near: Array | None = None
+) -> None:
+    """Evolve pairs of points that strain each constant, starting across the domain or at the points `near`."""
+    rng, shape = np.random.default_rng(0), (_POPULATION, domain.d)
+
+    def jittered(points: Array) -> Array:
+        reach = domain.radius * 10 ** rng.uniform(-4, 0.3, (_POPULATION, 1)) / np.sqrt(domain.d)
+        return domain.project(points + reach * rng.normal(size=shape))
+
+    for name, value in declared.items():
+        if near is None:
+            w = domain.project(
+                domain.extent * rng.uniform(-1, 1, shape) * rng.uniform(0, 2, (_POPULATION, 1))
+            )
+            v = jittered(w)
+        else:
+            first = rng.permutation(max(len(near), _POPULATION))[:_POPULATION] % len(near)
+            w = near[first]
+            v = np.where(rng.random((_POPULATION, 1)) < 0.5, near[(first + 1) % len(near)], jittered(w))
+        z = rng.permutation(max(atoms, _POPULATION))[:_POPULATION] % atoms
+        needed = _needed(evaluate, name, z, w, v)
+        for _ in range(_GENERATIONS):
+            if np.isnan(needed).any():
+                raise InvalidInput(
+                    f"the loss or a derivative is NaN at w = {w[np.isnan(needed)][0].tolist()}"
+                )
+            # Half of the parents come from the best eighth, and the others stay where they are.
+            elite = rng.choice(np.argsort(needed)[-_POPULATION // 8 :], _POPULATION)
+            parents = np.where(rng.random(_POPULATION) < 0.5, elite, np.arange(_POPULATION))
+            new_z = np.where(rng.random(_POPULATION) < 0.3, rng.integers(atoms, size=_POPULATION), z[parents])
+            new_w = jittered(w[parents])
+            shifted = new_w + (v - w)[parents] * rng.choice([0.25, 1.0], (_POPULATION, 1))
+            new_v = np.where(
+                rng.random((_POPULATION, 1)) < 0.5, domain.project(shifted), jittered(v[parents])
+            )
+            new_needed = _needed(evaluate, name, new_z, new_w, new_v)
+            better = ~(new_needed <= needed)
+            for kept, new in ((z, new_z), (w, new_w), (v, new_v), (needed, new_needed)):
+                kept[better] = new[better]
+        worst = int(np.argmax(needed))
+        if needed[worst] > (-value if name == "mu" else value):
+            raise WrongConstant(_complaint(name, value, needed[worst], z[worst], w[worst], v[worst]))

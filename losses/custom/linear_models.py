@@ -1,0 +1,130 @@
+"""Losses of a linear prediction, phi(<x, w> + b), on any number of atoms."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from riskbounds.losses.custom.black_box import BlackBoxLoss, check_size, penalty
+from riskbounds.losses.custom.torch_links import Ridge
+from riskbounds.losses.domains import Domain
+from riskbounds.losses.families import links
+from riskbounds.losses.families.constants import Constants
+from riskbounds.losses.validation import finite_array
+from riskbounds.numerics.arrays import Array
+from riskbounds.numerics.jit import compiled
+from riskbounds.support.errors import InvalidInput
+
+BUILT_IN = ("square", "logistic", "pseudo_huber")
+
+
+@compiled
+def _apply_link(kind: int, order: int, arguments: Array, table: Array) -> Array:
+    result = np.empty_like(arguments)
+    for i in range(len(arguments)):
+        result[i] = links.link(kind, order, arguments[i], table)
+    return result
+
+
+@compiled
+def _link_ranges(kind: int, lows: Array, highs: Array, table: Array) -> Array:
+    result = np.empty((2, 4, len(lows)))
+    for order in range(4):
+        for i in range(len(lows)):
+            result[0, order, i], result[1, order, i] = links.link_range(kind, order, lows[i], highs[i], table)
+    return result
+
+
+@dataclass(eq=False)
+class LinearModel(BlackBoxLoss):
+    """f(w, z) = link(<features[z], w> + offsets[z]) + l2 |w|^2 / 2."""
+
+    link: str | Ridge
+    features: Array
+    offsets: Array
+    domain: Domain
+    masses: Array
+    l2: float = 0.0
+
+    def __post_init__(self) -> None:
+        self._weigh_atoms()
+        check_size(self.atoms, self.d)
+        if not isinstance(self.link, Ridge) and self.link not in BUILT_IN:
+            raise InvalidInput(
+                f"the loss must be a ridge(...) or one of {', '.join(BUILT_IN)}, not {self.link!r}"
+            )
+        if not 0 <= self.l2 < math.inf:
+            raise InvalidInput(f"l2 must be finite and not negative, not {self.l2}")
+        self.features = finite_array(self.features, "features", (self.atoms, self.d))
+        self.offsets = finite_array(self.offsets, "offsets", (self.atoms,))
+        self.terms = self.atoms // 2 + (4096 if isinstance(self.link, Ridge) else 256)
+
+    def _phi(self, order: int, arguments: Array) -> Array:
+        if isinstance(self.link, Ridge):
+            return self.link(order, arguments)
+        return _apply_link(links.NAMES.index(self.link), order, arguments.ravel(), links.NO_TABLE).reshape(
+            arguments.shape
+        )
+
+    @property
+    def convex(self) -> bool:
+        return not isinstance(self.link, Ridge) or "mu" in self.link.declared
+
+    @property
+    def trusted(self) -> tuple[str, ...]:
+        return Constants._fields if isinstance(self.link, Ridge) else ()
+
+    def audit(self, points: Array) -> None:
+        if isinstance(self.link, Ridge):
+            self.link.audit((self.features[:256] @ points.T + self.offsets[:256, None]).reshape(-1, 1))
+
+    @cached_property
+    def constants(self) -> Constants:
+        spans, radius = self.domain.support(self.features), self.domain.radius
+        lows, highs = self.offsets - spans, self.offsets + spans
+        if isinstance(self.link, Ridge):
+            ranges = self.link.ranges(lows, highs)
+        else:
+            ranges = _link_ranges(links.NAMES.index(self.link), lows, highs, links.NO_TABLE)
+        lengths = np.maximum(np.linalg.norm(self.features, axis=1), 1e-100)
+        M, L0, L1, L2 = (np.abs(ranges).max(axis=0) * lengths ** np.arange(4)[:, None]).max(axis=1).tolist()
+        # Above one dimension an atom is flat across its feature vector.
+        least = min(float((ranges[0, 2] * lengths**2).min()), math.inf if self.d == 1 else 0.0)
+        return Constants(
+            M + self.l2 * radius**2 / 2, L0 + self.l2 * radius, L1 + self.l2, L2, least + self.l2
+        )
+
+    def at_atoms(self, order: int, atoms: Array, points: Array) -> Array:
+        rows = self.features[atoms]
+        phi = self._phi(order, np.einsum("...i,...i->...", rows, points) + self.offsets[atoms])
+        if order > 0:
+            phi = phi[..., None] * rows
+        if order > 1:
+            phi = phi[..., None] * rows[..., None, :]
+        return phi + penalty(self.l2, order, points)
+
+    def _mixtures(self, order: int, frequencies: Array, points: Array) -> Array:
+        used: Any = np.flatnonzero(frequencies.any(axis=0))
+        used = used if 2 * len(used) < self.atoms else slice(None)
+        features = self.features[used]
+        weighted = frequencies[:, used] * self._phi(order, points @ features.T + self.offsets[used])
+        if order < 2:
+            return (weighted @ features if order else weighted.sum(axis=1)) + penalty(self.l2, order, points)
+        return np.array([(features.T * row) @ features for row in weighted]) + penalty(self.l2, 2, points)
+
+    def describe(self) -> str:
+        shown = (
+            f"{self.link.function}({{}})"
+            if isinstance(self.link, Ridge)
+            else links.FORMULAS[links.NAMES.index(self.link)]
+        )
+        penalty = f" + {self.l2:g} |w|^2/2" if self.l2 else ""
+        atoms = f"{self.atoms:,} atoms z = (x, b)"
+        if self.features.size <= 12:
+            listed = zip(self.features.tolist(), self.offsets.tolist(), self.probabilities, strict=True)
+            atoms = ", ".join(
+                f"(x, b) = ({x}, {b:g}) with probability {chance:.6g}" for x, b, chance in listed
+            )
+        return f"f(w, z) = {shown.format('<x, w> + b')}{penalty}, on {atoms}"

@@ -1,0 +1,70 @@
+"""A ridge function that the user wrote in torch, in place of a built-in link."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from riskbounds.losses.custom import registry
+from riskbounds.losses.custom.black_box import checked_constants
+from riskbounds.losses.custom.falsify_constants import attack
+from riskbounds.losses.domains import box
+from riskbounds.numerics.arrays import Array
+from riskbounds.support.errors import InvalidInput
+
+# A user's ridge function is attacked on [-_REACH, _REACH], and must not be used beyond.
+_REACH = 64.0
+
+
+@dataclass(eq=False)
+class Ridge:
+    """A user's registered torch function phi of one number, with declared bounds. See `ridge`."""
+
+    function: str
+    declared: dict[str, float]
+
+    def __post_init__(self) -> None:
+        self.declared = checked_constants(self.declared, ("L0", "L1", "L2", "mu"))
+        if "L1" not in self.declared:
+            raise InvalidInput("declare L1, a bound on the ridge function's second derivative")
+        self._batched = registry.registered(self.function)
+        self.audit(None)
+
+    def __call__(self, order: int, arguments: Array) -> Array:
+        return self._batched.rows(order, arguments.ravel()).reshape(arguments.shape)
+
+    def audit(self, arguments: Array | None) -> None:
+        def evaluate(order: int, _atoms: Array, points: Array) -> Array:
+            return self(order, points[:, 0]).reshape(-1, *(1,) * order)
+
+        attack(evaluate, box([_REACH]), 1, self.declared, arguments)
+
+    def ranges(self, lows: Array, highs: Array) -> Array:
+        """Limits of each derivative on each interval, from the values at its middle and the declared bounds."""
+        if max(-lows.min(), highs.max()) > _REACH:
+            raise InvalidInput(f"the argument of a ridge function must stay within {_REACH:g} on W")
+        middle, half, L1 = (lows + highs) / 2, (highs - lows) / 2, self.declared["L1"]
+        slope = np.minimum(np.abs(self(1, middle)) + L1 * half, self.declared.get("L0", math.inf))
+        ones = np.ones_like(middle)
+        sizes = np.array(
+            [
+                np.abs(self(0, middle)) + slope * half,
+                slope,
+                L1 * ones,
+                self.declared.get("L2", math.inf) * ones,
+            ]
+        )
+        least = -sizes
+        least[2] = self.declared.get("mu", -L1)
+        return np.array([least, sizes])
+
+
+def ridge(function: Callable[..., Any], *, convex: bool = False, **constants: float) -> Ridge:
+    """A torch function of one number, for `ridge_problems` and `linear_model`.
+
+    Declare L1, and optionally L0 and L2: the bounds on its second, first and third derivative. They, and
+    convexity, are attacked here. Each loss's own constants are derived from them.
+    """
+    return Ridge(registry.register(function), ({"mu": 0.0} if convex else {}) | constants)

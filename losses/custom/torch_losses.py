@@ -1,0 +1,128 @@
+"""A loss that the user wrote in torch, for one point and one row of data."""
+
+import contextlib
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from riskbounds.losses.custom import registry
+from riskbounds.losses.custom.black_box import BATCH, BlackBoxLoss, check_size, checked_constants, in_parts
+from riskbounds.losses.custom.falsify_constants import attack
+from riskbounds.losses.domains import Domain
+from riskbounds.losses.families.constants import Constants
+from riskbounds.losses.validation import finite_array
+from riskbounds.numerics.arrays import Array
+from riskbounds.support.errors import InvalidInput
+
+# As BATCH, for all pairs of points and atoms, where many functions never make an array of that size.
+_PAIRS = 1 << 23
+# With fewer than one atom in this many in use, it pays to evaluate only those.
+_SPARSE = 8
+
+
+@dataclass(eq=False)
+class TorchLoss(BlackBoxLoss):
+    """The registered torch function `function` of w and a row z of `data`. See `torch_loss`."""
+
+    function: str
+    data: Array
+    domain: Domain
+    masses: Array
+    declared: dict[str, float]
+    device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        self._weigh_atoms()
+        self.data = finite_array(self.data, "data", (self.atoms, *np.shape(self.data)[1:]))
+        check_size(self.atoms, self.data[0].size)
+        self.declared = checked_constants(self.declared, Constants._fields)
+        if not self.declared.keys() & {"L0", "L1"}:
+            raise InvalidInput("declare L0 or L1, the Lipschitz constant of the loss or of its gradient on W")
+        # A call through torch.func costs as much as many passes over a small table.
+        self.terms = 16 * self.atoms + 4096
+        self._batched = registry.registered(self.function, self.device)
+        self.audit(None)
+
+    def audit(self, points: Array | None) -> None:
+        attack(self.at_atoms, self.domain, self.atoms, self.declared, points)
+
+    @property
+    def convex(self) -> bool:
+        return "mu" in self.declared
+
+    @property
+    def trusted(self) -> tuple[str, ...]:
+        return Constants._fields
+
+    @cached_property
+    def constants(self) -> Constants:
+        everyone, origin, radius = np.arange(self.atoms), np.zeros(self.d), self.domain.radius
+        L1 = self.declared.get("L1", math.inf)
+        slope = float(np.linalg.norm(self.at_atoms(1, everyone, origin), axis=-1).max())
+        L0 = self.declared.get("L0", slope + L1 * radius)
+        M = self.declared.get("M", float(np.abs(self.at_atoms(0, everyone, origin)).max()) + L0 * radius)
+        return Constants(M, L0, L1, self.declared.get("L2", math.inf), self.declared.get("mu", -L1))
+
+    def at_atoms(self, order: int, atoms: Array, points: Array) -> Array:
+        shape = np.broadcast_shapes(atoms.shape, points.shape[:-1])
+        which, rows = np.broadcast_to(atoms, shape).ravel(), np.broadcast_to(points, (*shape, self.d))
+        rows = rows.reshape(-1, self.d)
+        return in_parts(
+            lambda part: self._batched.rows(order, rows[part], self.data[which[part]]),
+            len(rows),
+            BATCH // (self.d**order + self.d + self.data[0].size),
+        ).reshape(shape + (self.d,) * order)
+
+    def _mixtures(self, order: int, frequencies: Array, points: Array) -> Array:
+        some = frequencies[:: len(frequencies) // 8 + 1]
+        if order < 2 and np.count_nonzero(some) * _SPARSE >= some.size:
+            # Atom by atom, a fault is traced to its cause. Or it turns out to be at an atom that is not in the
+            # set, or to be an update in place that only a table of all pairs cannot take.
+            with contextlib.suppress(InvalidInput):
+                found = in_parts(
+                    lambda part: self._batched.mixtures(order, points[part], self.data, frequencies[part]),
+                    len(points),
+                    _PAIRS // (self.atoms * self.d),
+                )
+                if np.isfinite(found).all():
+                    return found
+        return self._atom_by_atom(order, frequencies, points)
+
+    def _atom_by_atom(self, order: int, frequencies: Array, points: Array) -> Array:
+        total = np.zeros((len(points), self.d**order))
+        rows, atoms = np.nonzero(frequencies)
+        step = max(BATCH // self.d**order, 1)
+        for i in range(0, len(rows), step):
+            row, atom = rows[i : i + step], atoms[i : i + step]
+            values = (
+                self.at_atoms(order, atom, points[row]).reshape(len(row), -1) * frequencies[row, atom, None]
+            )
+            starts = np.flatnonzero(np.diff(row, prepend=-1))
+            total[row[starts]] += np.add.reduceat(values, starts)
+        return total
+
+    def describe(self) -> str:
+        return f"f(w, z) = {self.function}(w, z), on {self.atoms:,} atoms z"
+
+
+def torch_loss(
+    function: Callable[..., Any],
+    data: Any,
+    domain: Domain,
+    *,
+    convex: bool = False,
+    masses: Any = None,
+    device: str = "cpu",
+    **constants: float,
+) -> TorchLoss:
+    """The loss `function(w, z)`, for one point w and one row z of `data`, both float64 tensors.
+
+    Declare L0 or L1, and any of L2, M and mu. Each, and convexity, is attacked here by a numerical search.
+    """
+    declared = ({"mu": 0.0} if convex else {}) | constants
+    masses = np.ones(len(data)) if masses is None else masses
+    return TorchLoss(registry.register(function), data, domain, masses, declared, device)

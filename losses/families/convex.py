@@ -1,0 +1,79 @@
+"""Families of convex losses, and quadratics whose atoms need not be."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from riskbounds.losses.domains import Domain
+from riskbounds.losses.families.ridge_loss import RidgeLoss
+from riskbounds.losses.validation import finite_array
+from riskbounds.numerics.arrays import EPS, Array
+from riskbounds.support.errors import InvalidInput
+
+
+def _per_atom(constants: Any, atoms: int) -> Array:
+    return np.zeros(atoms) + finite_array(constants, "constants", () if np.isscalar(constants) else (atoms,))
+
+
+def linear(domain: Domain, masses: Any, slopes: Any, constants: Any = 0.0) -> RidgeLoss:
+    """f(w, z) = <slopes[z], w> + constants[z]."""
+    atoms = len(masses)
+    slopes = finite_array(slopes, "slopes", (atoms, domain.d))
+    return RidgeLoss(domain, masses, ("linear",) * atoms, slopes, _per_atom(constants, atoms), np.eye(atoms))
+
+
+def plus_linear(loss: RidgeLoss, slopes: Any, constants: Any = 0.0) -> RidgeLoss:
+    """The loss f(w, z) + <slopes[z], w> + constants[z]."""
+    slopes = finite_array(slopes, "slopes", (loss.atoms, loss.d))
+    constants = _per_atom(constants, loss.atoms)
+    if not (slopes.any() or constants.any()):
+        return loss
+    return replace(
+        loss,
+        links=(*loss.links, *["linear"] * loss.atoms),
+        directions=np.concatenate([loss.directions, slopes]),
+        offsets=np.concatenate([loss.offsets, constants]),
+        weights=np.concatenate([loss.weights, np.eye(loss.atoms)], axis=1),
+    )
+
+
+def quadratic(
+    domain: Domain, masses: Any, hessians: Any, slopes: Any = None, constants: Any = 0.0
+) -> RidgeLoss:
+    """f(w, z) = w' hessians[z] w / 2 + <slopes[z], w> + constants[z]. The matrices may be indefinite."""
+    atoms, d = len(masses), domain.d
+    hessians = finite_array(hessians, "hessians", (atoms, d, d))
+    if not np.allclose(hessians, hessians.mT, rtol=0, atol=1e-12 * np.abs(hessians).max()):
+        raise InvalidInput("hessians must be symmetric")
+    spectra, bases = np.linalg.eigh(hessians)
+    spectra[np.abs(spectra) <= 4 * d * EPS * np.abs(spectra).max(axis=1, keepdims=True)] = 0
+    weights = np.repeat(np.eye(atoms), d, axis=1) * spectra.ravel()
+    loss = RidgeLoss(
+        domain, masses, ("square",) * (atoms * d), bases.mT.reshape(-1, d), np.zeros(atoms * d), weights
+    )
+    return plus_linear(loss, np.zeros((atoms, d)) if slopes is None else slopes, constants)
+
+
+def logistic(domain: Domain, masses: Any, points: Any) -> RidgeLoss:
+    """f(w, z) = log(1 + exp(-<points[z], w>)), where each point is a feature vector times its label."""
+    atoms = len(masses)
+    directions = -finite_array(points, "points", (atoms, domain.d))
+    return RidgeLoss(domain, masses, ("logistic",) * atoms, directions, np.zeros(atoms), np.eye(atoms))
+
+
+def pseudo_huber(domain: Domain, masses: Any, features: Any, targets: Any) -> RidgeLoss:
+    """f(w, z) = sqrt(1 + (<features[z], w> - targets[z])^2) - 1."""
+    atoms = len(masses)
+    features = finite_array(features, "features", (atoms, domain.d))
+    offsets = -finite_array(targets, "targets", (atoms,))
+    return RidgeLoss(domain, masses, ("pseudo_huber",) * atoms, features, offsets, np.eye(atoms))
+
+
+def curvature_profile(domain: Domain, masses: Any, knots: Any, levels: Any, slopes: Any) -> RidgeLoss:
+    """f(w, z) = sum_i phi(w_i) + <slopes[z], w>, where phi'' interpolates `levels` linearly at `knots`."""
+    d = domain.d
+    weights = np.ones((len(masses), d))
+    return plus_linear(
+        RidgeLoss(domain, masses, ("profile",) * d, np.eye(d), np.zeros(d), weights, knots, levels), slopes
+    )

@@ -1,0 +1,91 @@
+"""Kernels over a weighted sum of ridge functions, sum_j weight_j phi_j(<a_j, w> + b_j)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from riskbounds.losses.families.links import LINEAR, link, link_range
+from riskbounds.numerics.arrays import Array
+from riskbounds.numerics.jit import compiled, inlined, kernel, portable
+from riskbounds.numerics.linalg import add_outer, dot, extreme_eigenvalues
+
+
+class Ridges(NamedTuple):
+    kinds: Array
+    directions: Array
+    offsets: Array
+    table: Array
+    lengths: Array
+    spans: Array
+    """How far <a_j, w> can be from zero on the domain."""
+
+
+@kernel
+def activations(points: Array, ridges: Ridges, order: int) -> Array:
+    """The derivative of each phi_j at each point: one row per point."""
+    result = np.empty((len(points), len(ridges.kinds)), dtype=points.dtype)
+    for row in range(len(points)):
+        for j in range(len(ridges.kinds)):
+            u = dot(points[row], ridges.directions[j]) + ridges.offsets[j]
+            result[row, j] = link(ridges.kinds[j], order, u, ridges.table)
+    return result
+
+
+@inlined
+def gradient_at(ridges: Ridges, weights: Array, w: Array, gradient: Array) -> None:
+    kinds, directions, offsets, table = ridges.kinds, ridges.directions, ridges.offsets, ridges.table
+    gradient.fill(0.0)
+    for j in range(len(kinds)):
+        if weights[j] != 0:
+            slope = weights[j] * link(kinds[j], 1, dot(w, directions[j]) + offsets[j], table)
+            for i in range(len(w)):
+                gradient[i] += slope * directions[j, i]
+
+
+@portable
+def hessian_at(ridges: Ridges, weights: Array, w: Array, hessian: Array) -> None:
+    kinds, directions, offsets, table = ridges.kinds, ridges.directions, ridges.offsets, ridges.table
+    hessian.fill(0.0)
+    for j in range(len(kinds)):
+        if weights[j] != 0 and kinds[j] != LINEAR:
+            curvature = link(kinds[j], 2, dot(w, directions[j]) + offsets[j], table)
+            add_outer(hessian, weights[j] * curvature, directions[j])
+
+
+@inlined
+def term_range(ridges: Ridges, j: int, order: int, center: Array, reach: float) -> tuple[float, float]:
+    """The range of a derivative of phi_j on the part of the domain within `reach` of `center`."""
+    span, offset = ridges.spans[j], ridges.offsets[j]
+    middle = min(max(dot(center, ridges.directions[j]), -span), span)
+    half = reach * ridges.lengths[j] if ridges.lengths[j] > 0 else 0.0
+    low, high = max(middle - half, -span) + offset, min(middle + half, span) + offset
+    return link_range(ridges.kinds[j], order, low, high, ridges.table)
+
+
+@portable
+def hessian_bounds(
+    ridges: Ridges, weights: Array, center: Array, reach: float, lower: Array, upper: Array
+) -> None:
+    """Matrices below and above the Hessian, in the semidefinite order, within `reach` of `center`.
+
+    `upper` may have no rows.
+    """
+    lower.fill(0.0)
+    upper.fill(0.0)
+    for j in range(len(weights)):
+        if weights[j] != 0 and ridges.kinds[j] != LINEAR:
+            least, greatest = term_range(ridges, j, 2, center, reach)
+            one, other = weights[j] * least, weights[j] * greatest
+            add_outer(lower, min(one, other), ridges.directions[j])
+            add_outer(upper, max(one, other), ridges.directions[j])
+
+
+@compiled
+def least_curvatures(ridges: Ridges, weights: Array, centers: Array, reaches: Array) -> Array:
+    """For each row, a lower bound on the Hessian's smallest eigenvalue within its reach of its center."""
+    d = centers.shape[1]
+    result, lower, upper = np.empty(len(weights)), np.empty((d, d)), np.empty((0, d))
+    for row in range(len(weights)):
+        hessian_bounds(ridges, weights[row], centers[row], reaches[row], lower, upper)
+        result[row] = extreme_eigenvalues(lower)[0]
+    return result

@@ -1,0 +1,1 @@
+"""Finding and certifying the minima of risks."""

@@ -1,0 +1,138 @@
+"""All interior local minima of a risk, by subdividing the domain with interval bounds.
+
+A cell is dropped once it provably has no stationary point, or negative curvature throughout. It is kept once
+the risk is strongly convex on a larger ball around it, where Newton then finds the only candidate.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from riskbounds.losses.families.ridge_loss import RidgeLoss
+from riskbounds.losses.families.ridges import Ridges, gradient_at, hessian_bounds
+from riskbounds.losses.solvers.newton import minimize_rows
+from riskbounds.numerics.arrays import Array
+from riskbounds.numerics.jit import compiled
+from riskbounds.numerics.linalg import copy, distance, extreme_eigenvalues, length
+
+MAX_CELLS = 60_000
+_MAX_KEPT = 4096
+_MARGIN = 1.25
+
+
+class Landscape(NamedTuple):
+    """One row per risk, padded with NaN."""
+
+    points: Array
+    radii: Array
+    counts: Array
+    complete: Array
+    """Whether the row is proved to list every local minimum. A degenerate risk leaves it False."""
+    cells: int
+
+
+@compiled
+def _survey(
+    ridges: Ridges, weights: Array, slack: Array, extent: Array, max_cells: int
+) -> tuple[Array, bool, int]:
+    """Cells, as rows of center and radius, that cover the minima of every risk close to the given one.
+
+    Close means within `slack[1]` in gradient and `slack[2]` in Hessian.
+    """
+    d = len(extent)
+    depth = 40 * d
+    centers, halves, kept = np.zeros((depth + 1, d)), np.empty((depth + 1, d)), np.empty((_MAX_KEPT, d + 1))
+    gradient, lower, upper = np.empty(d), np.empty((d, d)), np.empty((d, d))
+    copy(extent, halves[0])
+    top, count, visited, smallest = 0, 0, 0, 1e-7 * length(extent)
+    while top >= 0:
+        visited += 1
+        center, half = centers[top], halves[top]
+        radius = length(half)
+        if radius < smallest or visited > max_cells or count == _MAX_KEPT or top == depth:
+            return kept[:count], False, visited
+        hessian_bounds(ridges, weights, center, _MARGIN * radius, lower, upper)
+        least = extreme_eigenvalues(lower)[0] - slack[2]
+        lowest, highest = extreme_eigenvalues(upper)
+        gradient_at(ridges, weights, center, gradient)
+        steep = length(gradient) - slack[1] > max(-least, highest + slack[2]) * radius
+        if steep or lowest + slack[2] < 0:
+            top -= 1
+        elif least > 0:
+            copy(center, kept[count])
+            kept[count, d] = radius
+            count, top = count + 1, top - 1
+        else:
+            axis = np.argmax(half)
+            half[axis] /= 2
+            copy(half, halves[top + 1])
+            copy(center, centers[top + 1])
+            center[axis] -= half[axis]
+            centers[top + 1, axis] += half[axis]
+            top += 1
+    return kept[:count], True, visited
+
+
+@compiled
+def _drop_repeats(table: Array, found: Array) -> None:
+    """Neighbouring cells may find the same minimum."""
+    for row in range(len(table)):
+        for i in range(table.shape[1] - 1, 0, -1):
+            for j in range(i if found[row, i] else 0):
+                one, other = table[row, i], table[row, j]
+                if found[row, j] and distance(one[:-1], other) <= one[-1] + other[-1]:
+                    found[row, i] = False
+
+
+def _solve_cells(loss: RidgeLoss, ridges: Ridges, weights: Array, cells: Array) -> Array:
+    """For each row of weights and each cell, the minimum on the ball around that cell, and its radius."""
+    rows, d = len(weights), loss.d
+    starts = _solve_cells(loss, ridges, weights.mean(axis=0, keepdims=True), cells)[0] if rows > 1 else cells
+    points, centers = (np.tile(part[:, :d], (rows, 1)) for part in (starts, cells))
+    errors = minimize_rows(
+        points, ridges, np.repeat(weights, len(cells), axis=0), loss.term_sizes, loss.rounding, False,
+        loss.domain.code, np.full(d, math.inf), math.inf, centers, _MARGIN * np.tile(cells[:, d], rows),
+    )[:, 0]  # fmt: skip
+    return np.column_stack([points, errors]).reshape(rows, len(cells), d + 1)
+
+
+def _minima_in(loss: RidgeLoss, ridges: Ridges, weights: Array, cells: Array) -> list[tuple[Array, bool]]:
+    """For each row of weights, its minima in the cells as rows of point and radius, and whether all is sure."""
+    table = _solve_cells(loss, ridges, weights, cells)
+    points, errors, radii = table[..., :-1], table[..., -1], cells[:, -1]
+    away, depth = np.linalg.norm(points - cells[:, :-1], axis=-1), loss.domain.depth(points)
+    absent = (away - errors > radii) | (depth < -errors)
+    found = ~absent & (away + errors < _MARGIN * radii) & (depth > errors)
+    sure = (found | absent).all(axis=1).tolist()
+    _drop_repeats(table, found)
+    return [(table[row, found[row]], sure[row]) for row in range(len(table))]
+
+
+def local_minima(loss: RidgeLoss, frequencies: Array, max_cells: int = MAX_CELLS) -> Landscape:
+    """The interior local minima of each row's risk. `max_cells` limits the work for the whole batch."""
+    # Balls around cells stick out of the domain, so their bounds must hold outside it too.
+    ridges = loss.ridges._replace(spans=np.full(len(loss.links), math.inf))
+    distinct, index = np.unique(frequencies, axis=0, return_inverse=True)
+    pending, visited = [distinct @ loss.weights], 0
+    rows: list[tuple[Array, bool]] = []
+    while pending:
+        weights = pending.pop()
+        # At large n the risks are so alike that one survey serves them all.
+        mean = weights.mean(axis=0)
+        slack = (loss.term_sizes @ np.abs(weights - mean).T).max(axis=1) + 8 * np.array(loss.noise)
+        if len(weights) > 1 and slack[2] > 0.02 * loss.constants.L1:
+            pending += np.split(weights[::-1], len(weights))
+            continue
+        cells, covered, cost = _survey(ridges, mean, slack, loss.domain.extent, max_cells - visited)
+        visited += cost
+        if not covered and len(weights) > 1:
+            pending += np.split(weights[::-1], len(weights))
+            continue
+        rows += [(found, sure and covered) for found, sure in _minima_in(loss, ridges, weights, cells)]
+    counts = np.array([len(found) for found, _ in rows])
+    table = np.full((len(rows), max(counts.max(), 1), loss.d + 1), np.nan)
+    for row, (found, _) in enumerate(rows):
+        table[row, : len(found)] = found
+    complete = np.array([sure for _, sure in rows])
+    return Landscape(table[index, :, :-1], table[index, :, -1], counts[index], complete[index], visited)

@@ -1,0 +1,1 @@
+"""Declaring a claim, finding it, and evaluating it on one instance."""

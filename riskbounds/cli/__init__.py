@@ -1,0 +1,1 @@
+"""The `riskbounds` command, with a module for each subcommand."""

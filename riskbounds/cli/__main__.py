@@ -1,0 +1,5 @@
+import sys
+
+from riskbounds.cli.parser import main
+
+sys.exit(main())

@@ -1,3 +1,0 @@
-"""The subcommands, and their exit statuses."""
-
-AS_DECLARED, NOT_AS_DECLARED, BAD_USAGE, INTERRUPTED = 0, 1, 2, 130

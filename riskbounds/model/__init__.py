@@ -1,0 +1,1 @@
+"""Problems, risks and training sets, as a claim's function sees them."""

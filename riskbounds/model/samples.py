@@ -1,0 +1,179 @@
+"""Training sets as a claim sees them: one, or a batch that stands for their whole distribution."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from riskbounds.losses import Instance, Replacement, TrainingSet, local_minima, minimize
+from riskbounds.losses.instance import CONSTANT_ROUNDING
+from riskbounds.losses.solvers.local_minima import MAX_CELLS, Landscape
+from riskbounds.model.risks import Risk
+from riskbounds.numerics.arrays import Array
+from riskbounds.quantities.laws import CERTAIN, SETS, Law, Laws, along, enumerate_counts, on_axis
+from riskbounds.quantities.nodes import GRADIENT, LENGTH, PURE, Symbol
+from riskbounds.quantities.quantity import Event, Number, Quantity, constant, observed, plain
+from riskbounds.quantities.tensors import Vector, norm
+from riskbounds.quantities.trial import current
+from riskbounds.support.errors import InvalidInput
+
+MIN_ROWS = 24
+# How much thinner than the full list a coarse one may be. A confirmation can still afford the full one.
+_COARSEST = 256
+_FEW_ATOMS = 32
+
+
+@dataclass(eq=False)
+class Coupling:
+    """What neighbouring sets share: all points but one, and the indices that a random algorithm draws."""
+
+    common: Array
+    orders: dict[tuple[str, int], Any] = field(default_factory=dict)
+
+
+class Sample(Risk):
+    """The empirical risk R_S. Each row of `masses` is a training set: the coupling's, plus one `extra` atom."""
+
+    def __init__(
+        self,
+        instance: Instance,
+        coupling: Coupling,
+        extra: Array | None,
+        laws: Laws = CERTAIN,
+        name: str = "R_S",
+    ) -> None:
+        counts = coupling.common
+        if counts.shape[1] != instance.loss.atoms:
+            raise InvalidInput(f"a training set needs {instance.loss.atoms} counts, not {counts.shape[1]}")
+        if extra is not None:
+            counts = counts + (extra[:, None] == np.arange(counts.shape[1]))
+        super().__init__(instance, counts, name, laws)
+        self.coupling, self.extra, self.orders = coupling, extra, coupling.orders
+        self.n = constant(counts[0].sum(), "n", PURE)
+
+    def minimum_near(self, center: Vector, within: Number) -> Vector:
+        """The global minimum on the part of W within a distance of a fixed point."""
+        self._charge_solving()
+        points, radii, _ = minimize(
+            self.instance.ridge_loss, self.frequencies, center.center.ravel(), plain(within)
+        )
+        return self._points(
+            points, radii + np.max(center.radius), f"w*{self.name[1:]},{center.name.removeprefix('w*_')}"
+        )
+
+    def is_local_minimum(self, w: Vector, center: Vector, within: Number) -> Event:
+        """Whether w, the result of `minimum_near(center, within)`, is interior and stationary."""
+        inside = (norm(w - center) < within).low * (self.instance.domain.depth(w.center) > w.radius)
+        flat = norm(self.gradient(w)).low <= 0
+        return observed(f"({w.name} is a local minimum)", inside, np.maximum(inside, flat), self.laws)
+
+    @cached_property
+    def landscape(self) -> Landscape:
+        trial, loss = current(), self.instance.ridge_loss
+        cell = 8 * loss.terms * (loss.d + 8) ** 2
+        affordable = min((trial.max_work - trial.work) / cell / 2, MAX_CELLS * len(self.masses))
+        found = local_minima(loss, self.frequencies, int(affordable))
+        trial.work += cell * found.cells
+        return found
+
+    @property
+    def minima_count(self) -> Quantity:
+        """How many interior local minima the empirical risk has."""
+        count = on_axis(SETS, self.landscape.counts.astype(float))
+        most = np.where(on_axis(SETS, self.landscape.complete), count, np.inf)
+        return Quantity((count, count, most), Symbol(f"#minima({self.name})", PURE, (0.0, np.inf)), self.laws)
+
+    def distance_to_minima(self, w: Vector) -> Quantity:
+        """The distance to the nearest interior local minimum, which is infinite if there is none."""
+        points, radii, _, complete, _ = self.landscape
+        apart = np.linalg.norm(on_axis(SETS, points) - w.center[..., None, :], axis=-1)
+        error = on_axis(SETS, radii) + np.expand_dims(w.radius, -1) + CONSTANT_ROUNDING * w.size
+        low, value, high = (
+            np.fmin.reduce(apart + side * error, axis=-1, initial=np.inf) for side in (-1, 0, 1)
+        )
+        low = np.where(on_axis(SETS, complete), np.maximum(low, 0), 0.0)
+        symbol = Symbol(f"dist({w.name}, minima of {self.name})", LENGTH, (0.0, np.inf), (0.0, 2 * w.size))
+        return Quantity((low, value, high), symbol, self.laws)
+
+    @property
+    def outward_slope(self) -> Quantity:
+        """A beta with <grad R_S(w), w> >= beta on the boundary of W, for every set of the batch."""
+        rows = self.frequencies if self.laws is CERTAIN else np.eye(self.instance.loss.atoms)
+        return constant(self.instance.outward_slope(rows).min(), "beta", GRADIENT, CONSTANT_ROUNDING)
+
+
+def draw_counts(chances: Array, n: int, size: int, copies: int = 1) -> tuple[Array, Law | None]:
+    """Count vectors for n points: fewer for a loss of a larger `size`. A listed one is used `copies` times."""
+    trial = current()
+    if len(chances) == 1:
+        return np.array([[n]]), None
+    rows = max(trial.rows * 16 // max(size, 16), MIN_ROWS)
+    limit, listed = max(2 * rows // max(copies // 4, 1), 1), None
+    if len(chances) <= max(limit, _FEW_ATOMS) and copies <= _FEW_ATOMS**2:
+        listed = enumerate_counts(n, tuple(chances.tolist()), limit, _COARSEST if trial.coarse else 1)
+    if listed is None:
+        trial.charge(50 * rows * len(chances))
+        return trial.rng.multinomial(n, chances, rows), Law()
+    counts, law, thinned = listed
+    trial.approximate |= thinned
+    trial.enumerated = True
+    return counts, law
+
+
+def _draw(instance: Instance, n: int, copies: int = 1) -> tuple[Array, Law | None]:
+    return draw_counts(instance.loss.probabilities, n, instance.loss.terms * instance.d, copies)
+
+
+def set_laws(law: Law | None, weights: Array | None = None) -> Laws:
+    """A law of count vectors, on the axis of training sets, with other `weights` if they are given."""
+    if law is None or law.weights is None:
+        return along(SETS, law)
+    return along(
+        SETS, Law(on_axis(SETS, law.weights if weights is None else weights), law.tail, 2 * law.rounding)
+    )
+
+
+def all_samples(instance: Instance, n: int) -> Sample:
+    counts, law = _draw(instance, n)
+    return Sample(instance, Coupling(counts), None, set_laws(law))
+
+
+def _pair(
+    instance: Instance, common: Array, removed: Array, added: Array | None, laws: Laws
+) -> tuple[Sample, Sample]:
+    if added is None and not common[0].any():
+        raise InvalidInput("n must be at least 2 for a point to be removed")
+    coupling = Coupling(common)
+    # A shorter set has other indices, so random runs on it cannot be coupled.
+    other = Coupling(common) if added is None else coupling
+    return Sample(instance, coupling, removed, laws), Sample(instance, other, added, laws, "R_S'")
+
+
+def all_neighbours(instance: Instance, n: int, remove: bool = False) -> tuple[Sample, Sample]:
+    """S and S' share n - 1 points. By symmetry it does not matter which index is replaced."""
+    atoms, chances = instance.loss.atoms, instance.loss.probabilities
+    extras = (atoms,) if remove else (atoms, atoms)
+    common, law = _draw(instance, n - 1, math.prod(extras))
+    if law is not None and law.weights is None:
+        chosen, laws = current().rng.choice(atoms, (len(extras), len(common)), p=chances), set_laws(law)
+    else:
+        indices = np.indices((len(common), *extras)).reshape(len(extras) + 1, -1)
+        rows, chosen = indices[0], indices[1:]
+        weights = (
+            None if law is None or law.weights is None else law.weights[rows] * chances[chosen].prod(axis=0)
+        )
+        common, laws = common[rows], set_laws(law, weights)
+    return _pair(instance, common, chosen[0], None if remove else chosen[1], laws)
+
+
+def one_sample(instance: Instance, training_set: TrainingSet) -> Sample:
+    return Sample(instance, Coupling(np.array([training_set.counts], dtype=np.int64)), None)
+
+
+def one_pair(instance: Instance, replacement: Replacement) -> tuple[Sample, Sample]:
+    common = np.array([replacement.original.counts], dtype=np.int64)
+    common[0, replacement.removed] -= 1
+    added = None if replacement.added is None else np.array([replacement.added])
+    return _pair(instance, common, np.array([replacement.removed]), added, CERTAIN)

@@ -1,0 +1,1 @@
+"""Running one kernel on several runs at once, in vector registers."""

@@ -1,0 +1,60 @@
+"""Sharing the rows of a large batch among threads."""
+
+import functools
+import itertools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+# The kernels call SciPy's BLAS, which a limit reaches only once it is loaded.
+import scipy.linalg  # noqa: F401
+from threadpoolctl import ThreadpoolController
+
+from riskbounds.numerics.arrays import Array
+
+# In multiply-adds on packs. Handing work to a thread takes less than half as long.
+_WORTH_A_THREAD = 1e7
+_THREADED_PRODUCT = 2**18
+
+
+@functools.cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@functools.lru_cache(maxsize=1)
+def _pool_of(_process: int) -> ThreadPoolExecutor:
+    """Starting a thread can take a tenth of a job, so they are kept. A forked process has none of them."""
+    return ThreadPoolExecutor(os.cpu_count())
+
+
+def product(left: Array, right: Array) -> Array:
+    """On one thread. Those of BLAS would go on spinning, on the cores that `spread` is about to use."""
+    if left.size * right.shape[1] < _THREADED_PRODUCT:
+        return left @ right
+    with _blas().limit(limits=1):
+        return left @ right
+
+
+def spread(task: Callable[[int, int], None], rows: int, tile: int, work: float) -> None:
+    """Call `task(first, last)` on ranges of whole tiles, so that no result depends on the number of threads.
+
+    It takes as many threads as BLAS may, so whatever limits that, as the check of a claim does, limits this too.
+    """
+    tiles = -(-rows // tile)
+    threads = int(min(tiles, work / _WORTH_A_THREAD))
+    if threads > 1:
+        threads = min(threads, min((library.num_threads for library in _blas().lib_controllers), default=1))
+    if threads <= 1:
+        return task(0, rows)
+    edges = [min(tile * (tiles * share // threads), rows) for share in range(threads + 1)]
+    first, *others = itertools.pairwise(edges)
+    with _blas().limit(limits=1):
+        started = [_pool_of(os.getpid()).submit(task, *span) for span in others]
+        try:
+            task(*first)
+        finally:
+            wait(started)
+    for one in started:
+        one.result()

@@ -1,0 +1,132 @@
+"""Checking claims on Dask. Each result is kept as it arrives, so that an interrupted run resumes."""
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+import sys
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from riskbounds.claims import own_problem
+from riskbounds.claims.declaration import Claim
+from riskbounds.claims.loading import load_claims
+from riskbounds.claims.locations import bundled_claims, source_name
+from riskbounds.losses import Instance
+from riskbounds.results.records import Result, witness_path
+from riskbounds.results.storage import encode
+from riskbounds.search.cases import fixed_value
+from riskbounds.support import cluster
+from riskbounds.support.files import as_json, hide_from_git, write_atomically
+from riskbounds.support.machine import cores, versions
+from riskbounds.support.options import Options, Table
+from riskbounds.verdicts import check
+
+
+def _on_worker(
+    claim_id: str,
+    source: Path,
+    module: str,
+    surroundings: tuple[Path, list[str]],
+    options: Options,
+    table: Table | None,
+) -> Result:
+    """A claim holds closures, so the worker reads it again from its file."""
+    folder, search_path = surroundings if source.is_absolute() or table else (Path.cwd(), [])
+    with cluster.ONE_AT_A_TIME, contextlib.chdir(folder):
+        # Dask's other threads use `random`, and Hypothesis would blame the strategy that is drawing.
+        warnings.filterwarnings("ignore", "Do not use the `random` module")
+        sys.path += [entry for entry in search_path if entry not in sys.path]
+        claim = load_claims(bundled_claims() / source, module)[claim_id]
+        return check(own_problem.on_problem(claim, own_problem.load(table)) if table else claim, options)
+
+
+def _code_digest() -> bytes:
+    """Of this package and of the user's modules. Installed libraries count by their versions."""
+    installed = tuple(f"{prefix}{os.sep}" for prefix in (sys.prefix, sys.base_prefix))
+    files = (getattr(module, "__dict__", {}).get("__file__") or "" for module in list(sys.modules.values()))
+    own = {Path(file) for file in files if file.endswith(".py") and not file.startswith(installed)}
+    paths = sorted(
+        path
+        for path in own | {*Path(__file__).parents[1].rglob("*.py"), *bundled_claims().rglob("*.py")}
+        if path.is_file()
+    )
+    return hashlib.sha256(b"".join(map(Path.read_bytes, paths)) + repr(versions()).encode()).digest()
+
+
+def _fingerprint(claim: Claim, settings: bytes) -> str:
+    """Changes with anything that a saved result depends on, down to the data of a problem that the claim fixes."""
+    digest, stored = (
+        hashlib.sha256(settings + claim.id.encode()),
+        claim.source.parent / witness_path(claim.id),
+    )
+    digest.update(claim.source.read_bytes() + (stored.read_bytes() if stored.exists() else b""))
+    for name in claim.draws:
+        if isinstance(value := fixed_value(claim, name), Instance):
+            digest.update(repr(encode(value)).encode())
+    return digest.hexdigest()[:32]
+
+
+class RemoteChecks:
+    def __init__(self, claims: Sequence[Claim], options: Options, table: Table | None, folder: Path) -> None:
+        self._claims, self._options, self._table, self._folder = claims, options, table, folder / "unfinished"
+        settings = _code_digest() + repr((options, table)).encode()
+        self._paths = {claim.id: self._folder / f"{_fingerprint(claim, settings)}.json" for claim in claims}
+        self._outcomes: dict[str, Result | BaseException] = {
+            id: Result(**json.loads(path.read_bytes())) for id, path in self._paths.items() if path.exists()
+        }
+        self.resumed = len(self._outcomes)
+        self._open = contextlib.ExitStack()
+
+    def start(self, scheduler: str | None, workers: int | None) -> None:
+        from distributed import as_completed
+
+        waiting = [claim for claim in self._claims if claim.id not in self._outcomes]
+        if not waiting:
+            return
+        client = self._open.enter_context(cluster.connect(scheduler, min(workers or cores(), len(waiting))))
+        self._ids = {}
+        for rank, claim in enumerate(waiting):
+            source = (
+                claim.source
+                if source_name(claim.source)
+                else claim.source.resolve().relative_to(bundled_claims())
+            )
+            place = source, claim.function.__module__, (Path.cwd(), sys.path)
+            future = client.submit(
+                _on_worker, claim.id, *place, self._options, self._table, pure=False, priority=-rank
+            )
+            self._ids[future] = claim.id
+        self._arrivals = as_completed(self._ids, loop=client.loop)
+
+    def result(self, claim: Claim) -> Result:
+        while claim.id not in self._outcomes:
+            self._keep(next(self._arrivals))
+        outcome = self._outcomes[claim.id]
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome
+
+    def _keep(self, future: Any) -> None:
+        id = self._ids[future]
+        try:
+            result = self._outcomes[id] = future.result()
+        except Exception as error:
+            self._outcomes[id] = error
+        else:
+            hide_from_git(self._folder)
+            write_atomically(self._paths[id], as_json(asdict(result)))
+
+    def close(self) -> None:
+        self._open.close()
+
+    def forget(self) -> None:
+        """Once the results are in the report. Those of another interrupted run stay."""
+        for path in self._paths.values():
+            path.unlink(missing_ok=True)
+        if self._folder.exists() and not any(self._folder.glob("*.json")):
+            shutil.rmtree(self._folder)

@@ -1,0 +1,1 @@
+"""What a check found: the records, the witnesses, and both as text."""

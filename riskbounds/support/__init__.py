@@ -1,0 +1,1 @@
+"""Errors, files, options and the machine. Nothing here knows of losses or claims."""
