@@ -99,7 +99,9 @@ def check(claim: Claim, options: Options | None = None) -> Result:
     verdict, reason = (
         ("refuted", "a confirmed counterexample") if witness else _unrefuted(evaluator, drawn_instances)
     )
-    shown = extreme or max(drawn_instances.found, key=lambda found: len(found.outcome.trial.hypotheses))
+    shown = extreme or max(
+        drawn_instances.found, key=lambda found: len(found.outcome.trial.findings.hypotheses)
+    )
     problem = problem_of(shown.case)
     return Result(
         id=claim.id,
@@ -117,7 +119,7 @@ def check(claim: Claim, options: Options | None = None) -> Result:
         sharpest=extreme and witnesses.document(claim, extreme, options.scale_bound),
         statement=list(dict.fromkeys(line for part in shown.outcome.parts for line in statement(part))),
         hypotheses=[assumption.value for assumption in claim.assumes]
-        + list(map(str, shown.outcome.trial.hypotheses)),
+        + list(map(str, shown.outcome.trial.findings.hypotheses)),
         fault=verdict == "inconclusive"
         and bool(evaluator.faults or drawn_instances.count(Status.SOLVER_FAILED)),
         constants={name: problem.provenance(name) for name in _CONSTANTS} if problem else {},

@@ -18,12 +18,12 @@ from riskbounds.numerics.arrays import Array
 from riskbounds.numerics.simd.packs import WIDTH
 from riskbounds.numerics.threads import spread
 from riskbounds.quantities.quantity import Quantity
-from riskbounds.quantities.trial import current
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials import costs
+from riskbounds.trials.trial import current
 
 # With no more rows than this, checking a batched run would cost as much as it saves.
 _RUN_SINGLY = 4
-_CALL, _RECORDED_CALL = 3e4, 5e3
 
 
 class StepFunction(Optimizer):
@@ -34,7 +34,7 @@ class StepFunction(Optimizer):
     other step is given a matrix of runs, if it gives the same results on one.
     """
 
-    _call = _CALL
+    _call = costs.PYTHON_STEP
 
     def __init__(
         self, step: Callable[..., Array], start: Any = None, *, order: Order = "full", **settings: Any
@@ -43,8 +43,7 @@ class StepFunction(Optimizer):
         self.settings = {name: _plain(value) for name, value in settings.items()}
 
     def _work(self, S: Risk, rows: int) -> tuple[float, bool]:
-        loss = S.instance.loss
-        return _RECORDED_CALL + rows * loss.terms * (loss.d + 4), False
+        return costs.own_step(S.instance.loss, rows), False
 
     def _checked_step(self, w: Array, loss: Oracle, state: dict[str, Any], k: int) -> Array:
         result = self.step(w, loss, state, k, **self.settings)
@@ -63,7 +62,11 @@ class StepFunction(Optimizer):
         if current().wants_check("determinism"):
             self._require_determinism(replace(batch, steps=min(batch.steps, 8)), picks)
         # A counterexample is confirmed on the user's own code.
-        if current().precise or "state" in batch.recorded or not self._advance_recorded(batch, picks):
+        if (
+            current().settings.precise
+            or "state" in batch.recorded
+            or not self._advance_recorded(batch, picks)
+        ):
             self._advance_interpreted(batch, picks)
 
     def _require_determinism(self, batch: Batch, picks: Array) -> None:
@@ -93,10 +96,10 @@ class StepFunction(Optimizer):
     def _advance_interpreted(self, batch: Batch, picks: Array) -> None:
         step: Step = self._checked_step
         rows = len(batch.points)
-        current().charge(self._call * batch.steps * min(rows, _RUN_SINGLY))
-        if rows > _RUN_SINGLY and not current().precise and self._advance_together(batch, picks):
+        current().budget.charge(self._call * batch.steps * min(rows, _RUN_SINGLY))
+        if rows > _RUN_SINGLY and not current().settings.precise and self._advance_together(batch, picks):
             return
-        current().charge(_CALL * batch.steps * max(rows - _RUN_SINGLY, 0))
+        current().budget.charge(costs.PYTHON_STEP * batch.steps * max(rows - _RUN_SINGLY, 0))
         for row in range(rows):
             keep(batch, row, *interpret(step, batch, picks, row))
 
@@ -131,7 +134,7 @@ class TorchOptimizer(StepFunction):
     `shape` is that of the parameter, for optimizers such as Muon that need a matrix.
     """
 
-    _call = 6 * _CALL
+    _call = costs.TORCH_STEP
 
     def __init__(
         self,

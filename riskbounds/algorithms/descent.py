@@ -24,6 +24,7 @@ from riskbounds.quantities.nodes import PURE, Units
 from riskbounds.quantities.quantity import Number, Quantity, constant, plain
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials import costs
 
 Schedule = Callable[[Array], Any]
 """From an array of steps, counted from 0, to a value for each."""
@@ -90,11 +91,8 @@ class GD(Optimizer):
 
     def _work(self, S: Risk, rows: int) -> tuple[float, bool]:
         loss = S.instance.loss
-        if isinstance(loss, RidgeLoss):
-            return rows * (loss.terms + 2) * (loss.d + 4) * (
-                2 if self._ball(loss)[1] < math.inf else 0.25
-            ), True
-        return (rows * loss.terms if self.order == "full" else 8192 + 16 * rows) * (loss.d + 4), False
+        work = costs.built_in_step(loss, rows, self.order == "full", self._ball(loss)[1] < math.inf)
+        return work, isinstance(loss, RidgeLoss)
 
     def _proven_error(self, S: Risk, steps: int) -> tuple[float, Any] | None:
         loss, L1 = S.instance.loss, S.instance.derived("L1")

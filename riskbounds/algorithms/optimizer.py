@@ -18,8 +18,8 @@ from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.laws import RUNS, STEPS, Laws, along, joint
 from riskbounds.quantities.quantity import Number
 from riskbounds.quantities.tensors import Vector
-from riskbounds.quantities.trial import DRAWN_STEPS, current
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials.trial import PLOTTED_STEPS, current
 
 _MAX_RECORDED = 2**25
 # Where no bound on the growth of rounding errors is known, a shadow run from a nudged start measures it.
@@ -164,8 +164,8 @@ class Optimizer(ABC):
         return Batch(S, steps, points, order, 1 + shadowed, recorded, start_error)
 
     def _launch(self, S: Risk, steps: int, record: tuple[str, ...]) -> Trace:
-        if current().drawn is not None and not record:
-            self._launch(S, min(steps, DRAWN_STEPS), ("w",))
+        if current().settings.keep_paths and not record:
+            self._launch(S, min(steps, PLOTTED_STEPS), ("w",))
         domain, start, proven = S.instance.domain, starting_point(S, self.start), self._proven_error(S, steps)
         batch = self._batch(S, steps, record, start, shadowed=not proven)
         first = batch.points[None].copy()
@@ -187,7 +187,7 @@ class Optimizer(ABC):
             error = error + (batch.start_error and batch.start_error * stretched)
         else:
             error = shadow + batch.start_error + _FLOOR * (taken + 1) * domain.radius
-            current().estimated |= batch.needs_shadow
+            current().findings.estimated |= batch.needs_shadow
         error = np.fmin(error, domain.diameter) if domain.bounded else error * max(growth, 1)
         current().note_points(iterates)
         if record:

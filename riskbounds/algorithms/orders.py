@@ -12,8 +12,9 @@ from riskbounds.model.samples import MIN_ROWS, Sample
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.jit import compiled
 from riskbounds.quantities.laws import SETS, Law
-from riskbounds.quantities.trial import current
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials import costs
+from riskbounds.trials.trial import current
 
 Order = Literal["full", "independent", "reshuffled", "shuffled once", "cyclic"]
 _MAX_SHUFFLED = 2**25
@@ -68,7 +69,7 @@ def _by_position(
 
 def _runs(S: Risk) -> int:
     sampled_sets = (law := S.laws[SETS]) is not None and law.weights is None
-    return 1 if sampled_sets else max(current().rows // len(S.masses), MIN_ROWS)
+    return 1 if sampled_sets else max(current().settings.rows // len(S.masses), MIN_ROWS)
 
 
 def _random_source(S: Risk, key: tuple[str, int]) -> tuple[np.random.Generator, Law]:
@@ -78,7 +79,7 @@ def _random_source(S: Risk, key: tuple[str, int]) -> tuple[np.random.Generator, 
 
 def _independent(S: Risk, shares: Array, atoms: Array, steps: int) -> Visits:
     (sets, slots), trial = shares.shape, current()
-    if steps > 20 or sets * slots**steps > 4 * trial.rows:
+    if steps > 20 or sets * slots**steps > 4 * trial.settings.rows:
         runs, (rng, law) = _runs(S), _random_source(S, ("independent", steps))
         return Visits(
             runs, law, _by_position(shares, atoms, runs, lambda _, count: rng.random((count, sets * runs)))
@@ -89,21 +90,21 @@ def _independent(S: Risk, shares: Array, atoms: Array, steps: int) -> Visits:
     # An empty slot's paths have no weight, but must still be ones that could happen.
     possible = np.where(shares > 0, atoms, np.take_along_axis(atoms, shares.argmax(axis=1)[:, None], 1))
     picks = np.ascontiguousarray(possible[:, paths].transpose(1, 0, 2).reshape(steps, -1))
-    trial.enumerated = True
+    trial.findings.enumerated = True
     return Visits(paths.shape[1], law, lambda first, count: picks[first : first + count])
 
 
 def _shuffled(S: Sample, shares: Array, atoms: Array, steps: int, order: Order) -> Visits:
     n, sets, trial = int(S.n), len(shares), current()
     epochs = math.ceil(steps / n) if order == "reshuffled" else 1
-    if n <= 6 and epochs <= 12 and sets * math.factorial(n) ** epochs <= 4 * trial.rows:
+    if n <= 6 and epochs <= 12 and sets * math.factorial(n) ** epochs <= 4 * trial.settings.rows:
         every = np.array(list(itertools.product(itertools.permutations(range(n)), repeat=epochs)))
         runs, indices = len(every), np.tile(every.reshape(len(every), -1), (sets, 1))
         law = S.orders.setdefault((order, steps), Law(np.full((1, runs, 1, 1), 1 / runs), rounding=EPS))
-        trial.enumerated = True
+        trial.findings.enumerated = True
     else:
         runs, (rng, law) = _runs(S), _random_source(S, (order, steps))
-        trial.charge(sets * runs * (20 * steps + 20_000))
+        trial.budget.charge(costs.shuffling(sets * runs, steps))
         if sets * runs * steps > _MAX_SHUFFLED:
             raise InvalidInput(
                 f"shuffled runs may take {_MAX_SHUFFLED} steps in all, not {sets * runs * steps}"

@@ -10,8 +10,9 @@ from riskbounds.quantities.formulas import is_measured
 from riskbounds.quantities.nodes import Units
 from riskbounds.quantities.quantity import Number, Quantity, plain
 from riskbounds.quantities.tensors import Vector
-from riskbounds.quantities.trial import Undecided, current
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials.interruptions import Undecided
+from riskbounds.trials.trial import current
 
 STEP_SIZE: Units = (-1, 2)
 
@@ -25,7 +26,7 @@ def setting(number: Number, name: str, units: Units | None = None) -> float:
         if number.high - number.low > 1e-6 * abs(value) and is_measured(number):
             raise Undecided(f"{name} = {number} is not known closely enough to run with")
         if units is not None:
-            current().parameters.append((number, units))
+            current().findings.parameters.append((number, units))
     return float(value)
 
 

@@ -19,8 +19,10 @@ from riskbounds.quantities.laws import SETS, on_axis
 from riskbounds.quantities.nodes import LENGTH, PURE, Symbol
 from riskbounds.quantities.quantity import Event, Number, Quantity, observed
 from riskbounds.quantities.tensors import Vector
-from riskbounds.quantities.trial import DRAWN_STEPS, Undecided, current
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials import costs
+from riskbounds.trials.interruptions import Undecided
+from riskbounds.trials.trial import PLOTTED_STEPS, current
 
 _BRANCHES = {
     "gradient": kernels.GRADIENT_STEP,
@@ -112,7 +114,7 @@ def _seek(S: Sample, start: Any, settings: kernels.Settings, record: int) -> Run
     rate, flat = settings.rate, settings.flat
     if flat < 1e3 * (loss.noise[1] + loss.rounding * domain.radius / rate):
         raise Undecided("the gradient tolerance is lost in rounding")
-    rows, step_work = len(S.masses), (loss.terms + 4) * (loss.d + 4)
+    rows, step_work = len(S.masses), costs.second_order_step(loss)
     w0 = starting_point(S, start)
     if any(law and law is not own for law, own in zip(w0.laws, S.laws, strict=True)):
         raise InvalidInput(
@@ -122,13 +124,13 @@ def _seek(S: Sample, start: Any, settings: kernels.Settings, record: int) -> Run
         raise Undecided(f"the start {w0.name} is not known closely enough")
     first = np.broadcast_to(w0.center.reshape(-1, loss.d), (rows, loss.d))
     points = trial.numbers(first, rows * step_work * 64)
-    affordable = 1e6 if points.dtype == object else trial.max_work - trial.work
+    affordable = costs.MAX_PRECISE if points.dtype == object else trial.budget.left
     max_steps = int(min(affordable / (rows * step_work) + 64, _MAX_STEPS))
-    record = max(record, DRAWN_STEPS * (trial.drawn is not None))
+    record = max(record, PLOTTED_STEPS * trial.settings.keep_paths)
     path = points[None].copy()
     counts, outcomes, later, branches = seek(S, points, settings, max_steps, min(record, max_steps))
     path = np.concatenate([path, later])
-    trial.work += step_work * float(counts.sum())
+    trial.budget.record(step_work * float(counts.sum()))
 
     length = min(max(counts.max(), 1), len(branches))
     held = np.minimum(np.arange(length + 1), counts[:, None])

@@ -16,7 +16,8 @@ from riskbounds.losses import torch_loss
 from riskbounds.model.estimates import stability
 from riskbounds.model.problem import Problem
 from riskbounds.numerics.arrays import Array
-from riskbounds.quantities.trial import Trial
+from riskbounds.trials.settings import Settings
+from riskbounds.trials.trial import Trial
 
 _RATE = 0.05
 
@@ -75,7 +76,7 @@ def _stability(n: int = 1000, rows: int = 4096, steps: int = STEPS, times: int =
 
     def run() -> None:
         for _ in range(times):
-            with Trial(rows=rows).active():
+            with Trial(Settings(rows=rows)).active():
                 problem = Problem(instance)
                 stability(problem, *(SGD(_RATE).run(S, steps) for S in problem.neighbours(n)))
 

@@ -15,7 +15,8 @@ from riskbounds.quantities.nodes import PURE
 from riskbounds.quantities.quantity import constant
 from riskbounds.quantities.sequences import sequence
 from riskbounds.quantities.tensors import given_vector
-from riskbounds.quantities.trial import Excluded, current
+from riskbounds.trials.interruptions import Excluded
+from riskbounds.trials.trial import current
 
 
 def _is_number(value: Any) -> bool:
@@ -36,7 +37,7 @@ def _lift(name: str, value: Any, problem: Problem | None) -> Any:
     return samples.one_pair(problem.instance, value) if problem and isinstance(value, Replacement) else value
 
 
-def lift(claim: Claim, arguments: Mapping[str, Any], misstated: Any = None) -> dict[str, Any]:
+def claim_arguments(claim: Claim, arguments: Mapping[str, Any], misstated: Any = None) -> dict[str, Any]:
     """Raises Excluded if a problem does not meet the claim's assumptions."""
     problem, lifted = None, dict[str, Any]()
     for name in claim.draws:
@@ -48,7 +49,7 @@ def lift(claim: Claim, arguments: Mapping[str, Any], misstated: Any = None) -> d
             )
             continue
         for assumption in claim.assumes:
-            if assumption is not current().dropped and not value.meets(assumption):
+            if assumption is not current().settings.dropped and not value.meets(assumption):
                 raise Excluded(f"{assumption.value}: {value.why_not(assumption)}")
         lifted[name] = problem = Problem(value, misstated)
     return lifted

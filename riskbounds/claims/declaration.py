@@ -13,9 +13,10 @@ from riskbounds.losses import Assumption, Instance
 from riskbounds.losses.base import Loss
 from riskbounds.quantities import intervals as ops
 from riskbounds.quantities.quantity import Conditional, Event
-from riskbounds.quantities.trial import Excluded, current
 from riskbounds.strategies import fixed
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials.interruptions import Excluded
+from riskbounds.trials.trial import current
 
 Expectation = Literal["holds", "refuted", "vacuous"]
 Statement = Event | Conditional | Sequence[Event | Conditional]
@@ -122,10 +123,10 @@ def given(*conditions: Event | bool) -> None:
             if not condition:
                 raise Excluded("a side condition")
             continue
-        trial.hypotheses.append(condition)
+        trial.findings.hypotheses.append(condition)
         if np.isnan(condition.value).any():
             raise FloatingPointError(f"the hypothesis {condition} is NaN")
-        if isinstance(trial.dropped, str) and str(condition) == trial.dropped:
+        if isinstance(trial.settings.dropped, str) and str(condition) == trial.settings.dropped:
             # Only an instance that breaks a dropped hypothesis can show that it is needed.
             if _met(condition):
                 raise Excluded(f"not ({condition})")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.claims.arguments import lift
+from riskbounds.claims.arguments import claim_arguments
 from riskbounds.claims.declaration import Claim
 from riskbounds.losses import Instance
 from riskbounds.model import samples
@@ -17,16 +17,15 @@ from riskbounds.quantities import intervals as ops
 from riskbounds.quantities.formulas import free_range, is_measured
 from riskbounds.quantities.intervals import combine
 from riskbounds.quantities.quantity import Conditional, Event
-from riskbounds.quantities.trial import Excluded, TooCostly, Trial, Undecided
 from riskbounds.support.errors import InvalidInput, SolverDisagreement, SolverFailure
+from riskbounds.trials import costs
+from riskbounds.trials.interruptions import Excluded, TooCostly, Undecided
+from riskbounds.trials.settings import Settings
+from riskbounds.trials.trial import Trial
 
 # Sides this close, relative to the bound, are equal up to rounding.
 _RESOLUTION = 1e-6
 LARGEST_RATIO = 1e300
-_USUAL_SIZE = 1e4
-_MOST_WORK = 5e9
-LARGE = 4
-"""From this `bulk`, the search spends less than its usual number of evaluations."""
 
 
 class Status(enum.Enum):
@@ -150,7 +149,7 @@ class Outcome:
     @property
     def exact(self) -> bool:
         """Whether the intervals are certain, with no sampling or quadrature behind them."""
-        return not (self.trial.intervals or self.trial.approximate)
+        return self.trial.findings.certain
 
     @cached_property
     def score(self) -> tuple[int, float]:
@@ -163,26 +162,27 @@ class Outcome:
 def _parts(
     claim: Claim, arguments: Mapping[str, Any], trial: Trial, scale: float, misstated: Any
 ) -> list[Inequality]:
-    statement: Any = claim.function(**lift(claim, arguments, misstated))
+    statement: Any = claim.function(**claim_arguments(claim, arguments, misstated))
     several = isinstance(statement, tuple | list) and statement and not isinstance(statement, Conditional)
     parts = [Inequality(one, scale) for one in (statement if several else [statement])]
-    if trial.points and any(part.estimate > 1 for part in parts):
+    if trial.findings.points and any(part.estimate > 1 for part in parts):
         for instance in (value for value in arguments.values() if isinstance(value, Instance)):
-            instance.loss.audit(np.vstack([rows for rows in trial.points if rows.shape[1] == instance.d]))
+            instance.loss.audit(
+                np.vstack([rows for rows in trial.findings.points if rows.shape[1] == instance.d])
+            )
     return parts
 
 
 def bulk(arguments: Mapping[str, Any]) -> float:
-    """How many times the usual work a user's large problem is allowed."""
-    sizes = [value.loss.terms * (value.d + 4) for value in arguments.values() if isinstance(value, Instance)]
-    return max([_USUAL_SIZE, *sizes]) / _USUAL_SIZE
+    return costs.bulk(value.loss for value in arguments.values() if isinstance(value, Instance))
 
 
-def judge(
-    claim: Claim, arguments: Mapping[str, Any], plan: Trial, scale: float = 1.0, misstated: Any = None
+def evaluate(
+    claim: Claim, arguments: Mapping[str, Any], plan: Settings, scale: float = 1.0, misstated: Any = None
 ) -> Outcome:
     """Evaluate under the settings of `plan`, with fewer rows if the work would otherwise be too much."""
-    trial = plan.repeat(max_work=max(min(plan.max_work * bulk(arguments), _MOST_WORK), plan.max_work))
+    allowed = max(min(plan.max_work * bulk(arguments), costs.MAX_TRIAL), plan.max_work)
+    trial = Trial(plan.but(max_work=allowed))
     try:
         with trial.active():
             return Outcome(Status.MEASURED, trial, _parts(claim, arguments, trial, scale, misstated))
@@ -191,9 +191,9 @@ def judge(
     except TooCostly as costly:
         fewer = int(plan.rows / costly.excess / 2.5)
         if plan.rows > samples.MIN_ROWS and fewer >= samples.MIN_ROWS // 4:
-            return judge(claim, arguments, plan.repeat(rows=max(fewer, samples.MIN_ROWS)), scale, misstated)
+            return evaluate(claim, arguments, plan.but(rows=max(fewer, samples.MIN_ROWS)), scale, misstated)
         # On a large problem, even the work before a refusal takes long enough to count.
-        trial.work *= bulk(arguments) > LARGE
+        trial.budget.spent *= bulk(arguments) > costs.LARGE
         return Outcome(Status.UNDECIDED, trial, reason=str(costly))
     except Undecided as undecided:
         return Outcome(Status.UNDECIDED, trial, reason=str(undecided))

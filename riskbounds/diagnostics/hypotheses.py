@@ -35,7 +35,7 @@ def _without(claim: Claim, options: Options, dropped: Any) -> list[str]:
 
 
 def needed_hypotheses(claim: Claim, options: Options, drawn: list[Found]) -> list[Need]:
-    stated = dict.fromkeys(str(event) for found in drawn for event in found.outcome.trial.hypotheses)
+    stated = dict.fromkeys(str(event) for found in drawn for event in found.outcome.trial.findings.hypotheses)
     broken = {found.outcome.reason for found in drawn}
     needs = []
     for dropped in (*claim.assumes, *stated):

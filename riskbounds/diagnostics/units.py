@@ -74,9 +74,9 @@ class _Analysis:
 
 def unit_mismatches(outcome: Outcome) -> list[Mismatch]:
     """Those of the claim's inequalities, and of the formulas that it gave to algorithms."""
-    analysis = _Analysis(scalings=1 if outcome.trial.unit_domain else 2)
+    analysis = _Analysis(scalings=1 if outcome.trial.findings.fixed_scale else 2)
     for part in outcome.parts:
         analysis.units(part.inequality)
-    for formula, wanted in outcome.trial.parameters:
+    for formula, wanted in outcome.trial.findings.parameters:
         analysis.require(list(_terms(formula)) if formula.op in _LIKE_TERMS else [formula], wanted)
     return list(analysis.mismatches.values())

@@ -12,15 +12,15 @@ from riskbounds.quantities.formulas import certain_range
 from riskbounds.quantities.laws import ATOMS, Law, Laws, along, joint, on_axis
 from riskbounds.quantities.nodes import Symbol
 from riskbounds.quantities.quantity import Number, Quantity, plain
-from riskbounds.quantities.trial import current
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials.trial import current
 
 _SAMPLES: weakref.WeakKeyDictionary[Law, dict[int, tuple[Array, Laws]]] = weakref.WeakKeyDictionary()
 
 
 def random_number(distribution: Distribution, name: str) -> Quantity:
     """A quantity with a value for each z, so that E, P, sup and inf apply to it."""
-    current().axes.add("z")
+    current().findings.axes.add("z")
     values, chances = on_axis(ATOMS, distribution.values), distribution.masses / distribution.masses.sum()
     law = Law(on_axis(ATOMS, chances), rounding=(len(chances) + 2) * EPS) if len(chances) > 1 else None
     return Quantity(

@@ -16,8 +16,9 @@ from riskbounds.model.samples import Sample
 from riskbounds.quantities.nodes import CURVATURE, GRADIENT, LENGTH, LOSS, PURE, Symbol, Units
 from riskbounds.quantities.quantity import Number, Quantity, constant, plain
 from riskbounds.quantities.tensors import Vector
-from riskbounds.quantities.trial import Excluded, current
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials.interruptions import Excluded
+from riskbounds.trials.trial import current
 
 
 def _symbol(name: str, units: Units, needs: Assumption | None = None) -> cached_property[Quantity]:
@@ -118,4 +119,4 @@ class Problem(Risk):
         """A hypothesis on W. It fixes the scale of w, which the check of units then leaves alone."""
         if not self.on_unit_l1_ball:
             raise Excluded("W is the unit l1 ball")
-        current().unit_domain = True
+        current().findings.fixed_scale = True

@@ -19,8 +19,9 @@ from riskbounds.quantities.laws import ATOMS, CERTAIN, SETS, Law, Laws, along, j
 from riskbounds.quantities.nodes import CURVATURE, GRADIENT, LENGTH, LOSS, Symbol
 from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measured
 from riskbounds.quantities.tensors import Matrix, Vector, norm
-from riskbounds.quantities.trial import current
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials import costs
+from riskbounds.trials.trial import current
 
 _SAFE = 1 + CONSTANT_ROUNDING
 
@@ -96,13 +97,12 @@ class Differentiable(ABC):
             )
         elif math.isinf(lipschitz):
             # Without a Lipschitz constant there is no bound: at a kink, the computed subgradient stands.
-            lipschitz, current().estimated = 0.0, True
+            lipschitz, current().findings.estimated = 0.0, True
         return noise + lipschitz * at.radius
 
     def _derivative(self, order: int, w: Any) -> tuple[Array, Any, str, Laws]:
         loss, at, trial = self.instance.loss, as_point(self.instance, w), current()
-        count = max(at.center.size // loss.d, self._rows)
-        work = count * loss.terms * (loss.d + 4) * loss.d ** (order == 2)
+        work = costs.derivative(loss, order, max(at.center.size // loss.d, self._rows))
         values = self._evaluate(order, trial.numbers(at.center, work, isinstance(loss, RidgeLoss)))
         trial.note_points(at.center)
         return (
@@ -136,8 +136,8 @@ class EachAtom(Differentiable):
 
     def _evaluate(self, order: int, points: Array) -> Array:
         loss = self.instance.loss
-        current().axes.add("z")
-        current().charge(points.size * loss.atoms * loss.d ** (order == 2) * (4 if order else 1))
+        current().findings.axes.add("z")
+        current().budget.charge(costs.derivative_of_each_atom(loss, order, points.size // loss.d))
         return loss.at_atoms(order, on_axis(ATOMS, np.arange(loss.atoms)), points)
 
     def _applied(self, argument: str) -> str:
@@ -172,9 +172,7 @@ class Risk(Differentiable):
         return f"{self.name}({argument})"
 
     def _charge_solving(self) -> None:
-        loss = self.instance.loss
-        passes = loss.d + 8 if isinstance(loss, RidgeLoss) else 16
-        current().charge(len(self.masses) * (loss.terms + loss.d) * (loss.d + 8) * passes)
+        current().budget.charge(costs.solving(self.instance.loss, len(self.masses)))
 
     def _solve(self, l2: float = 0.0) -> Minima:
         self._charge_solving()

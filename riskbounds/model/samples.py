@@ -16,8 +16,9 @@ from riskbounds.quantities.laws import CERTAIN, SETS, Law, Laws, along, enumerat
 from riskbounds.quantities.nodes import GRADIENT, LENGTH, PURE, Symbol
 from riskbounds.quantities.quantity import Event, Number, Quantity, constant, observed, plain
 from riskbounds.quantities.tensors import Vector, norm
-from riskbounds.quantities.trial import current
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials import costs
+from riskbounds.trials.trial import current
 
 MIN_ROWS = 24
 # How much thinner than the full list a coarse one may be. A confirmation can still afford the full one.
@@ -72,10 +73,10 @@ class Sample(Risk):
     @cached_property
     def landscape(self) -> Landscape:
         trial, loss = current(), self.instance.ridge_loss
-        cell = 8 * loss.terms * (loss.d + 8) ** 2
-        affordable = min((trial.max_work - trial.work) / cell / 2, MAX_CELLS * len(self.masses))
+        cell = costs.landscape_cell(loss)
+        affordable = min(trial.budget.left / cell / 2, MAX_CELLS * len(self.masses))
         found = local_minima(loss, self.frequencies, int(affordable))
-        trial.work += cell * found.cells
+        trial.budget.record(cell * found.cells)
         return found
 
     @property
@@ -109,16 +110,18 @@ def draw_counts(chances: Array, n: int, size: int, copies: int = 1) -> tuple[Arr
     trial = current()
     if len(chances) == 1:
         return np.array([[n]]), None
-    rows = max(trial.rows * 16 // max(size, 16), MIN_ROWS)
+    rows = max(trial.settings.rows * 16 // max(size, 16), MIN_ROWS)
     limit, listed = max(2 * rows // max(copies // 4, 1), 1), None
     if len(chances) <= max(limit, _FEW_ATOMS) and copies <= _FEW_ATOMS**2:
-        listed = enumerate_counts(n, tuple(chances.tolist()), limit, _COARSEST if trial.coarse else 1)
+        listed = enumerate_counts(
+            n, tuple(chances.tolist()), limit, _COARSEST if trial.settings.coarse else 1
+        )
     if listed is None:
-        trial.charge(50 * rows * len(chances))
+        trial.budget.charge(costs.sampling(rows, len(chances)))
         return trial.rng.multinomial(n, chances, rows), Law()
     counts, law, thinned = listed
-    trial.approximate |= thinned
-    trial.enumerated = True
+    trial.findings.approximate |= thinned
+    trial.findings.enumerated = True
     return counts, law
 
 

@@ -13,8 +13,8 @@ from riskbounds.quantities.laws import ATOMS, RUNS, SETS, STEPS, Law, Laws
 from riskbounds.quantities.nodes import PURE, Span, Symbol
 from riskbounds.quantities.quantity import Event, Number, Quantity, as_quantity
 from riskbounds.quantities.tensors import Vector
-from riskbounds.quantities.trial import current
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials.trial import current
 
 _AXES = {"sets": SETS, "algorithm": RUNS, "steps": STEPS, "z": ATOMS}
 
@@ -99,9 +99,9 @@ def P(event: Event) -> Quantity:
 def _require_axis(of: Quantity, over: str) -> None:
     """Along the wrong axis, a reduction would do nothing, and another inequality would be checked."""
     steps, atoms = of.value.shape[STEPS], of.value.shape[ATOMS]
-    if over == "z" and atoms == 1 < steps and over not in current().axes:
+    if over == "z" and atoms == 1 < steps and over not in current().findings.axes:
         raise InvalidInput(f'{of} does not depend on z; to reduce along the steps, write over="steps"')
-    if over == "steps" and steps == 1 < atoms and over not in current().axes:
+    if over == "steps" and steps == 1 < atoms and over not in current().findings.axes:
         raise InvalidInput(f"{of} has no steps; to reduce over z, use E, sup or inf")
 
 

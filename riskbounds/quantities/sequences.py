@@ -10,8 +10,8 @@ from riskbounds.quantities.laws import STEPS, on_axis
 from riskbounds.quantities.nodes import PURE, Symbol
 from riskbounds.quantities.quantity import Number, Quantity, as_quantity
 from riskbounds.quantities.reductions import mean
-from riskbounds.quantities.trial import current
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials.trial import current
 
 
 def sequence(values: Any, name: str = "x", error: float = 0.0) -> Quantity:
@@ -21,7 +21,7 @@ def sequence(values: Any, name: str = "x", error: float = 0.0) -> Quantity:
         raise InvalidInput(
             f"{name} must be a number or a flat list that is not empty, not the shape {array.shape}"
         )
-    current().axes.add("steps")
+    current().findings.axes.add("steps")
     array = on_axis(STEPS, np.atleast_1d(array))
     return Quantity((array - error, array, array + error), Symbol(name))
 

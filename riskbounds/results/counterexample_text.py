@@ -63,7 +63,7 @@ def statement(part: Inequality, show: Callable[[Node], str] = str, where: str = 
 
 def typeset(outcome: Outcome) -> dict[str, str]:
     """The LaTeX of each line of the statement, and of each hypothesis that is a formula."""
-    lines = {str(event): latex(event) for event in outcome.trial.hypotheses}
+    lines = {str(event): latex(event) for event in outcome.trial.findings.hypotheses}
     for part in outcome.parts:
         lines.update(zip(statement(part), statement(part, latex, r", \quad \text{where} \; "), strict=True))
     return lines
@@ -71,12 +71,12 @@ def typeset(outcome: Outcome) -> dict[str, str]:
 
 def _method(outcome: Outcome) -> str:
     trial = outcome.trial
-    bits = "in float64 with estimated errors" if trial.estimated else "in float64 with error bounds"
-    if trial.precise and trial.high_precision_used and not trial.fell_back:
+    bits = "in float64 with estimated errors" if trial.findings.estimated else "in float64 with error bounds"
+    if trial.settings.precise and trial.findings.high_precision_used and not trial.findings.fell_back:
         bits = "in 256-bit arithmetic"
-    if trial.intervals:
-        return f"on fresh samples, with a chance of error below {trial.error_chance:g}"
-    return f"by enumeration, {bits}" if trial.enumerated else bits
+    if trial.findings.confidence_intervals:
+        return f"on fresh samples, with a chance of error below {trial.settings.error_chance:g}"
+    return f"by enumeration, {bits}" if trial.findings.enumerated else bits
 
 
 def narrate(arguments: Mapping[str, Any], outcome: Outcome) -> list[str]:

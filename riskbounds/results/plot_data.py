@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.claims.declaration import Claim
-from riskbounds.claims.evaluate import Inequality, judge
+from riskbounds.claims.evaluate import Inequality, evaluate
 from riskbounds.losses import Instance, Replacement, TrainingSet
 from riskbounds.numerics.arrays import Array
 from riskbounds.search.cases import problem_of
@@ -59,8 +59,7 @@ def scene(claim: Claim, found: Found) -> dict[str, Any] | None:
     problem, arguments = problem_of(found.case), found.case.arguments
     if not problem or problem.d > 2 or problem.loss.terms > _MAX_TERMS:
         return None
-    runs: list[tuple[Any, Array]] = []
-    judge(claim, arguments, GUIDE.repeat(drawn=runs, max_work=1e8))
+    runs = evaluate(claim, arguments, GUIDE.but(keep_paths=True, max_work=1e8)).trial.findings.paths
     risks = _given_risks(arguments.values())
     paths: dict[str, Array] = {}
     for risk, iterates in runs:

@@ -48,7 +48,7 @@ def document(claim: Claim, found: Found, scale_bound: float) -> dict[str, Any]:
         "ratio": found.outcome.ratio,
         "text": narrate(found.case.arguments, found.outcome),
         "scale_bound": scale_bound,
-        "seed": found.outcome.trial.seed,
+        "seed": found.outcome.trial.settings.seed,
         "arguments": {name: _stored(claim, name, value) for name, value in found.case.arguments.items()},
     }
 

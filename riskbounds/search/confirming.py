@@ -1,9 +1,10 @@
 """Turning what the search found into a confirmed counterexample and a confirmed sharpness."""
 
-from riskbounds.claims.evaluate import LARGE, bulk
+from riskbounds.claims.evaluate import bulk
 from riskbounds.search.cases import Case
 from riskbounds.search.evaluator import Evaluator, Found
 from riskbounds.search.shrinking import shrink
+from riskbounds.trials import costs
 
 _SHRINKING_BUDGET = 600
 _ATTEMPTS = 4
@@ -14,8 +15,10 @@ def _shrunk(evaluator: Evaluator, found: Found) -> Case:
     """Shrink under the settings and random numbers that showed the violation, keeping it clearly visible."""
     limit, plan = (
         evaluator.spent + _SHRINKING_BUDGET,
-        found.outcome.trial.repeat(
-            cross_check=False, audit=False, max_work=found.outcome.trial.max_work / bulk(found.case.arguments)
+        found.outcome.trial.settings.but(
+            cross_check=False,
+            audit=False,
+            max_work=found.outcome.trial.settings.max_work / bulk(found.case.arguments),
         ),
     )
     margin = min((1 + found.outcome.ratio) / 2, 1.05 if found.outcome.exact else 1.5)
@@ -72,7 +75,7 @@ def sharpest(evaluator: Evaluator, examples: list[Case]) -> Found | None:
     best = max(confirmed_examples, key=lambda found: found.outcome.ratio, default=None)
     for kind in ("exact", "rough"):
         for found in evaluator.best(kind)[:_ATTEMPTS]:
-            if best and bulk(found.case.arguments) > LARGE:
+            if best and bulk(found.case.arguments) > costs.LARGE:
                 break
             if best and _promise(found) <= 1.02 * best.outcome.ratio:
                 break

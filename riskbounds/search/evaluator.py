@@ -6,25 +6,23 @@ import random
 from typing import Any, NamedTuple
 
 from riskbounds.claims.declaration import Claim
-from riskbounds.claims.evaluate import Outcome, Status, judge
+from riskbounds.claims.evaluate import Outcome, Status, evaluate
 from riskbounds.quantities.formulas import forget_large_parts
-from riskbounds.quantities.trial import Trial
 from riskbounds.search.cases import Case, Space
 from riskbounds.support.options import Options
+from riskbounds.trials import costs
+from riskbounds.trials.settings import Settings
 
-GUIDE = Trial(rows=32, error_chance=0.5, max_work=2e6, coarse=True)
+GUIDE = Settings(rows=32, error_chance=0.5, max_work=2e6, coarse=True)
 """Steers the search. Nothing that it finds counts until it is confirmed."""
-CHECK = Trial(rows=96, error_chance=0.05, max_work=6e7, cross_check=True)
+CHECK = Settings(rows=96, error_chance=0.05, max_work=6e7, cross_check=True)
 """Decides whether a drawn instance is informative."""
-SCREEN = Trial(rows=1024, error_chance=0.05, max_work=2e7)
+SCREEN = Settings(rows=1024, error_chance=0.05, max_work=2e7)
 """Tells a suspect case from sampling noise, before a confirmation is spent on it."""
-CONFIRM = Trial(rows=16384, error_chance=1e-12, max_work=3e8, cross_check=True, audit=True)
+CONFIRM = Settings(rows=16384, error_chance=1e-12, max_work=3e8, cross_check=True, audit=True)
 """On fresh samples. A claim has at most 1,000 of these, so a run of 1,000 claims errs with a chance of 1e-6."""
 MAX_CONFIRMATIONS = 1000
 
-# The work that takes about as long as evaluating a small instance does.
-_EVALUATION = 4e5
-_PRECISE_COST = 300
 _LARGE_WORK = 2e6
 _KEPT = 24
 _CLEARLY = 1e-6
@@ -54,7 +52,7 @@ class Evaluator:
         digest = hashlib.sha256(f"{options.seed} {claim.id}".encode()).digest()
         self.rng = random.Random(digest)
         # The search compares cases on common random numbers.
-        self._guide = GUIDE.repeat(seed=self.rng.getrandbits(63), dropped=dropped)
+        self._guide = GUIDE.but(seed=self.rng.getrandbits(63), dropped=dropped)
         self.spent, self.guided, self.confirmations = 0.0, 0, 0
         self.faults: list[str] = []
         self._lists: dict[str, list[tuple[Any, Found]]] = {
@@ -68,9 +66,12 @@ class Evaluator:
         """The highest "exact" or "rough" ratios, the most "suspect" cases, or the most "simple" violations."""
         return [found for _, found in self._lists[kind]]
 
-    def evaluate(self, case: Case, plan: Trial) -> Found:
-        outcome = judge(self.claim, case.arguments, plan, self.scale, case.misstated)
-        self.spent += 1 + outcome.trial.work * (_PRECISE_COST if plan.precise else 1) / _EVALUATION
+    def evaluate(self, case: Case, plan: Settings) -> Found:
+        outcome = evaluate(self.claim, case.arguments, plan, self.scale, case.misstated)
+        self.spent += (
+            1
+            + outcome.trial.budget.spent * (costs.PRECISE_SLOWDOWN if plan.precise else 1) / costs.EVALUATION
+        )
         if outcome.status is Status.BROKEN:
             self.faults.append(outcome.reason)
         return Found(case, outcome)
@@ -79,7 +80,7 @@ class Evaluator:
         outcome = found.outcome
         if outcome.status is not Status.MEASURED:
             return found
-        for part in outcome.parts if outcome.trial.work > _LARGE_WORK else ():
+        for part in outcome.parts if outcome.trial.budget.spent > _LARGE_WORK else ():
             forget_large_parts(part.inequality)
         _keep(self._lists["exact" if outcome.exact else "rough"], outcome.score, found)
         if outcome.ratio > 1:
@@ -89,8 +90,8 @@ class Evaluator:
             _keep(self._lists["suspect"], outcome.worst.suspicion, found)
         return found
 
-    def _fresh(self, plan: Trial, **changes: Any) -> Trial:
-        return plan.repeat(seed=self.rng.getrandbits(63), dropped=self.space.dropped, **changes)
+    def _fresh(self, plan: Settings, **changes: Any) -> Settings:
+        return plan.but(seed=self.rng.getrandbits(63), dropped=self.space.dropped, **changes)
 
     def guide(self, case: Case) -> Found:
         self.guided += 1
@@ -105,6 +106,6 @@ class Evaluator:
     def confirm(self, case: Case, seed: int | None = None) -> Found:
         self.confirmations += 1
         assert self.confirmations <= MAX_CONFIRMATIONS
-        plan = self._fresh(CONFIRM) if seed is None else CONFIRM.repeat(seed=seed)
+        plan = self._fresh(CONFIRM) if seed is None else CONFIRM.but(seed=seed)
         found = self.evaluate(case, plan)
-        return self.evaluate(case, plan.repeat(precise=True)) if _needs_precision(found.outcome) else found
+        return self.evaluate(case, plan.but(precise=True)) if _needs_precision(found.outcome) else found

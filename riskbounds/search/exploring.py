@@ -3,12 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from riskbounds.claims.evaluate import LARGE, Status, bulk
+from riskbounds.claims.evaluate import Status, bulk
 from riskbounds.losses import Instance
 from riskbounds.search.cases import Case, problem_of, random_source
 from riskbounds.search.evaluator import Evaluator, Found
 from riskbounds.search.informative_sizes import aim
 from riskbounds.support.options import Effort
+from riskbounds.trials import costs
 
 MIN_INFORMATIVE = 25
 _ENOUGH_AIMED = 60
@@ -96,7 +97,10 @@ def explore(evaluator: Evaluator, examples: list[Case], effort: Effort) -> Drawn
         drawn_instances.add(evaluator, example)
     cases = evaluator.space.generate(effort.generated, evaluator.rng.getrandbits(63))
     for case in cases:
-        if bulk(case.arguments) > LARGE and evaluator.spent > _LARGE_PROBLEM_BUDGET * effort.evaluations:
+        if (
+            bulk(case.arguments) > costs.LARGE
+            and evaluator.spent > _LARGE_PROBLEM_BUDGET * effort.evaluations
+        ):
             drawn_instances.cut_short = True
             return drawn_instances
         drawn_instances.generated += 1

@@ -7,7 +7,8 @@ import torch
 
 from riskbounds import GD, SGD, E, InvalidInput, Problem, distance
 from riskbounds.losses import Instance, box, l1_ball, l2_ball, logistic, quadratic
-from riskbounds.quantities.trial import Trial
+from riskbounds.trials.settings import Settings
+from riskbounds.trials.trial import Trial
 
 POINTS = np.array([[1.0, -2.0], [0.5, 1.0], [-1.5, 0.25]])
 
@@ -39,9 +40,9 @@ def test_the_error_radius_covers_the_high_precision_run(lr):
     instance = Instance(logistic(l2_ball(2, 4), [1, 2, 3], POINTS))
     runs = []
     for precise in (False, True):
-        with Trial(precise=precise).active() as trial:
+        with Trial(Settings(precise=precise)).active() as trial:
             runs.append(GD(lr, [0.1, 0.2]).trajectory(Problem(instance).training_set(1, 1, 5), 20))
-        assert not trial.fell_back
+        assert not trial.findings.fell_back
     apart = np.linalg.norm(runs[0].center - runs[1].center, axis=-1)
     assert 0 < apart.max() < 1e-9
     assert (apart <= runs[0].radius).all()
@@ -62,7 +63,7 @@ def test_enumerated_sgd_paths_give_the_exact_expectation():
 
 def test_sampled_sgd_paths_cover_the_closed_form():
     problem, lr, steps = mean_estimation(1.0), 0.25, 40
-    with Trial(seed=1, rows=20_000).active():
+    with Trial(Settings(seed=1, rows=20_000)).active():
         w = SGD(lr).run(problem.training_set(1, 1), steps)
         result = E(distance(w, problem.point([0])) ** 2)
     assert result.low < lr * (1 - (1 - lr) ** (2 * steps)) / (2 - lr) < result.high < 1.2 * result.low
@@ -70,11 +71,11 @@ def test_sampled_sgd_paths_cover_the_closed_form():
 
 def test_runs_on_neighbouring_sets_are_coupled():
     n, steps = 1000, 50
-    with Trial(seed=2, rows=20_000).active():
+    with Trial(Settings(seed=2, rows=20_000)).active():
         S, S_prime = mean_estimation().neighbours(10**9)
         far = distance(SGD(0.1).run(S, steps), SGD(0.1).run(S_prime, steps))
     assert not far.value.any(), "at n = 1e9 no run meets the replaced point"
-    with Trial(seed=2, rows=64).active():
+    with Trial(Settings(seed=2, rows=64)).active():
         S, S_prime = mean_estimation().neighbours(n)
         differ = distance(SGD(0.1).run(S, 20 * steps), SGD(0.1).run(S_prime, 20 * steps)).value > 0
     assert 0 < differ.mean() < 0.5
@@ -82,7 +83,7 @@ def test_runs_on_neighbouring_sets_are_coupled():
 
 def test_memory_grows_with_neither_n_nor_t():
     def peak(n, steps):
-        with Trial(rows=64).active():
+        with Trial(Settings(rows=64)).active():
             S = mean_estimation().samples(n)
             tracemalloc.start()
             SGD(0.1).run(S, steps)

@@ -16,7 +16,8 @@ from riskbounds import (
     stability,
 )
 from riskbounds.losses import Instance, box, quadratic
-from riskbounds.quantities.trial import Trial
+from riskbounds.trials.settings import Settings
+from riskbounds.trials.trial import Trial
 
 CHANCES, CURVATURES, SLOPES = (
     np.array([0.5, 0.3, 0.2]),
@@ -95,10 +96,10 @@ def test_enumeration_is_exact(truth):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_sampled_paths_give_intervals_that_cover(truth, seed):
-    with Trial(seed=seed, rows=30).active() as trial:
+    with Trial(Settings(seed=seed, rows=30)).active() as trial:
         for name, estimate in estimates().items():
             assert estimate.low <= truth[name] <= estimate.high, name
-    assert trial.intervals
+    assert trial.findings.confidence_intervals
 
 
 @pytest.mark.parametrize("n", [100, 10**5, 10**9, 10**15])

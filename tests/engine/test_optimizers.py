@@ -23,7 +23,8 @@ from riskbounds import (
 )
 from riskbounds.bench.problems import Setup
 from riskbounds.losses import Instance, LinearModel, box, l2_ball, linear, logistic, quadratic, whole_space
-from riskbounds.quantities.trial import Trial
+from riskbounds.trials.settings import Settings
+from riskbounds.trials.trial import Trial
 
 POINTS = np.array([[1.0, -2.0], [0.5, 1.0], [-1.5, 0.25]])
 COUNTS, START, STEPS = (2, 1, 1), [0.3, -0.2], 25
@@ -68,7 +69,7 @@ PAIRS = [
 @pytest.mark.parametrize("mode", ["compiled", "256-bit", "interpreted"])
 @pytest.mark.parametrize(("ours", "kind", "settings"), PAIRS, ids=[type(pair[0]).__name__ for pair in PAIRS])
 def test_built_in_rules_match_torch(ours, kind, settings, mode):
-    with Trial(precise=mode == "256-bit").active():
+    with Trial(Settings(precise=mode == "256-bit")).active():
         path = ours.trajectory(problem(mode != "interpreted").training_set(*COUNTS), STEPS)
     apart = np.linalg.norm(path.center.reshape(-1, 2) - torch_path(kind, **settings)[0], axis=1)
     assert (apart[1:] <= np.ravel(path.radius)[1:]).all()
@@ -148,7 +149,7 @@ def slopes(*values):
 @pytest.mark.parametrize("rows", [4096, 24], ids=["enumerated", "sampled"])
 @pytest.mark.parametrize("order", ["cyclic", "reshuffled", "shuffled once"])
 def test_every_epoch_visits_every_point_once(order, rows):
-    with Trial(rows=rows).active():
+    with Trial(Settings(rows=rows)).active():
         seen = (
             SGD(0.01, order=order)
             .trace(slopes(1, 2, 3).training_set(2, 2, 1), 10)
@@ -199,7 +200,7 @@ def test_a_bad_step_is_named(step, error, cause):
 
 def test_a_step_that_draws_noise_from_torch_is_refused():
     setup = Setup("logistic", "box", 2, 1)
-    with Trial(cross_check=True).active(), pytest.raises(InvalidInput, match="deterministic"):
+    with Trial(Settings(cross_check=True)).active(), pytest.raises(InvalidInput, match="deterministic"):
         StepFunction(lambda w, *_: w + torch.rand(1).item() / 100).run(setup.risk, 3)
 
 

@@ -5,8 +5,10 @@ import pytest
 
 from riskbounds import GD, HeavyBall, InvalidInput, Options, PerturbedGD, Problem, check, claim, distance
 from riskbounds.losses import Instance, box, linear, quadratic
-from riskbounds.quantities.trial import Trial, Undecided
 from riskbounds.strategies import steps
+from riskbounds.trials.interruptions import Undecided
+from riskbounds.trials.settings import Settings
+from riskbounds.trials.trial import Trial
 
 # No double is its minimum, 1/3.
 BOWL = quadratic(box([1]), [1, 1], [[[3]], [[3]]], [[-0.5], [-1.5]])
@@ -23,7 +25,7 @@ def test_an_unstable_run_from_the_minimum_is_no_counterexample(kind):
 
 
 def test_seeking_needs_a_start_that_is_known_and_belongs_to_its_training_sets():
-    with Trial().active():
+    with Trial(Settings()).active():
         problem, flat = Problem(Instance(BOWL)), Problem(Instance(linear(box([1]), [1], np.zeros((1, 1)))))
         with pytest.raises(Undecided, match="start"):
             PerturbedGD(0.1, 0.01, 0.01, 0.01, flat.minimum).run(flat.training_set(1))

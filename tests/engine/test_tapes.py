@@ -9,7 +9,8 @@ from riskbounds import StepFunction
 from riskbounds.algorithms.tapes import record
 from riskbounds.bench.problems import Setup
 from riskbounds.losses.custom.fingerprints import fingerprint
-from riskbounds.quantities.trial import Trial
+from riskbounds.trials.settings import Settings
+from riskbounds.trials.trial import Trial
 
 RATE, HISTORY = 0.05, []
 
@@ -72,7 +73,7 @@ def test_a_tape_takes_the_steps_of_its_function(step, family, shape, d):
 
     assert record(step, {}, 9, d)
     played = results()
-    with Trial(precise=True).active():
+    with Trial(Settings(precise=True)).active():
         for ours, plain in zip(played, results(), strict=True):
             np.testing.assert_allclose(ours, plain, rtol=0, atol=1e-12)
 

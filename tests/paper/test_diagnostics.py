@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from riskbounds import ERM, Options, check
-from riskbounds.claims.evaluate import judge
+from riskbounds.claims.evaluate import evaluate
 from riskbounds.diagnostics.bite import first_biting_n
 from riskbounds.diagnostics.hypotheses import needed_hypotheses
 from riskbounds.diagnostics.units import unit_mismatches
@@ -14,7 +14,7 @@ from riskbounds.support.options import EFFORTS
 
 
 def mismatches(claim):
-    outcomes = (judge(claim, case.arguments, GUIDE) for case in Space(claim).generate(40, seed=0))
+    outcomes = (evaluate(claim, case.arguments, GUIDE) for case in Space(claim).generate(40, seed=0))
     return [one["term"] for one in unit_mismatches(next(outcome for outcome in outcomes if outcome.parts))]
 
 
@@ -57,7 +57,7 @@ def test_units_pass_a_homogeneous_bound(paper, claim_id):
 )
 def test_bite_on_the_unit_ball(paper, claim_id, d, constant, n):
     problem = Instance(quadratic(l2_ball(d), [1], [np.eye(d)], constants=constant))
-    outcome = judge(paper[claim_id], {"problem": problem, "algorithm": ERM(), "n": 1, "t": 1}, GUIDE)
+    outcome = evaluate(paper[claim_id], {"problem": problem, "algorithm": ERM(), "n": 1, "t": 1}, GUIDE)
     assert first_biting_n(outcome.worst) == n
 
 

@@ -4,8 +4,8 @@ from fractions import Fraction
 
 import pytest
 
-from riskbounds.claims.evaluate import judge
-from riskbounds.quantities.trial import Trial
+from riskbounds.claims.evaluate import evaluate
+from riskbounds.trials.settings import Settings
 
 
 @pytest.mark.parametrize(
@@ -25,11 +25,11 @@ def test_the_counterexample_gives_the_printed_figures_and_the_repair_survives_it
     paper, claim_id, left, right
 ):
     example = paper[claim_id].examples[0]
-    outcome = judge(paper[claim_id], example, Trial(precise=True))
+    outcome = evaluate(paper[claim_id], example, Settings(precise=True))
     assert outcome.ratio > 1
     assert outcome.worst.lhs.value == pytest.approx(left, rel=1e-3)
     assert outcome.worst.rhs.value == pytest.approx(right, rel=1e-3, abs=1e-9)
-    repaired = judge(paper[f"{claim_id}-repaired"], example, Trial(precise=True))
+    repaired = evaluate(paper[f"{claim_id}-repaired"], example, Settings(precise=True))
     assert repaired.parts
     assert repaired.ratio <= 1
 

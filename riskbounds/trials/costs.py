@@ -1,0 +1,75 @@
+"""The cost model: the work of each operation, in about the time of one compiled multiply-add."""
+
+from collections.abc import Iterable
+
+from riskbounds.losses import RidgeLoss
+from riskbounds.losses.base import Loss
+
+EVALUATION = 4e5
+"""Evaluating a claim on a small instance. The search counts its budget in these."""
+PRECISE_SLOWDOWN = 300
+"""How many times as much a kernel costs in high precision, where it is interpreted."""
+MAX_PRECISE = 1e6
+"""The most that one kernel may do in high precision, which takes about a second."""
+MAX_TRIAL = 5e9
+"""The most that one trial on a large problem may do."""
+PYTHON_STEP = 3e4
+"""One call of a user's step function."""
+TORCH_STEP = 6 * PYTHON_STEP
+LARGE = 4
+"""From this `bulk`, the search spends less than its usual number of evaluations."""
+
+_USUAL_SIZE = 1e4
+
+
+def one_pass(loss: Loss) -> float:
+    """A risk's value or gradient at one point."""
+    return loss.terms * (loss.d + 4)
+
+
+def bulk(losses: Iterable[Loss]) -> float:
+    """How many times the usual work a user's large problem is allowed."""
+    return max([_USUAL_SIZE, *map(one_pass, losses)]) / _USUAL_SIZE
+
+
+def derivative(loss: Loss, order: int, points: int) -> float:
+    return points * one_pass(loss) * loss.d ** (order == 2)
+
+
+def derivative_of_each_atom(loss: Loss, order: int, points: int) -> float:
+    return points * loss.d * loss.atoms * loss.d ** (order == 2) * (4 if order else 1)
+
+
+def solving(loss: Loss, risks: int) -> float:
+    passes = loss.d + 8 if isinstance(loss, RidgeLoss) else 16
+    return risks * (loss.terms + loss.d) * (loss.d + 8) * passes
+
+
+def landscape_cell(loss: Loss) -> float:
+    """Searching one cell of the domain for local minima."""
+    return 8 * loss.terms * (loss.d + 8) ** 2
+
+
+def sampling(sets: int, atoms: int) -> float:
+    return 50 * sets * atoms
+
+
+def shuffling(runs: int, steps: int) -> float:
+    return runs * (20 * steps + 20_000)
+
+
+def built_in_step(loss: Loss, runs: int, full_gradients: bool, within_ball: bool) -> float:
+    """One step of a built-in optimizer on all runs. Projecting onto a ball within W goes run by run."""
+    if isinstance(loss, RidgeLoss):
+        return runs * (loss.terms + 2) * (loss.d + 4) * (2 if within_ball else 0.25)
+    return (runs * loss.terms if full_gradients else 8192 + 16 * runs) * (loss.d + 4)
+
+
+def own_step(loss: Loss, runs: int) -> float:
+    """The gradients and projections around one step of a user's optimizer, on all runs."""
+    return 5e3 + runs * one_pass(loss)
+
+
+def second_order_step(loss: Loss) -> float:
+    """One step of one run that seeks a second-order stationary point."""
+    return (loss.terms + 4) * (loss.d + 4)

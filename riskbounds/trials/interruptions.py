@@ -1,0 +1,21 @@
+"""The ways in which a trial ends without a measurement, though nothing is wrong with the claim."""
+
+
+class Excluded(Exception):
+    """The instance does not meet a hypothesis. `closeness` is below 1, and near it for a near miss."""
+
+    def __init__(self, hypothesis: str, closeness: float = 0.0) -> None:
+        super().__init__(hypothesis)
+        self.closeness = closeness
+
+
+class Undecided(Exception):
+    """The instance is valid, but a measurement that the claim needs could not be made."""
+
+
+class TooCostly(Undecided):
+    """`excess` is the factor by which the work would overrun the budget."""
+
+    def __init__(self, excess: float) -> None:
+        super().__init__("the instance needs more work than the budget allows")
+        self.excess = excess

@@ -1,0 +1,31 @@
+"""How carefully a trial is to be made."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int = 0
+    rows: int = 4096
+    """How many training sets an expectation may enumerate or sample, on a small problem."""
+    error_chance: float = 1e-6
+    """The chance that any confidence interval of the trial misses."""
+    max_work: float = math.inf
+    """In the units of `costs`."""
+    coarse: bool = False
+    """Allow quadrature over training sets, which guides a search well but proves nothing."""
+    precise: bool = False
+    """Run kernels in high precision, where they are small enough."""
+    cross_check: bool = False
+    """Have cvxpy check the minima that the claim uses."""
+    audit: bool = False
+    """Before a violation counts, try to falsify what the user declared, at the points that it rests on."""
+    dropped: Any = None
+    """An assumption or a hypothesis to ignore, for asking whether the claim needs it."""
+    keep_paths: bool = False
+    """Keep the first iterates of each run, for a plot."""
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
