@@ -19,7 +19,8 @@ from riskbounds.algorithms import (
     TorchOptimizer,
     Trace,
 )
-from riskbounds.claims.declaration import Statement, claim, given
+from riskbounds.claims.declaration import Statement, claim
+from riskbounds.claims.hypotheses import given
 from riskbounds.losses import Assumption
 from riskbounds.model.estimates import (
     excess_over_empirical_minimum,
@@ -32,13 +33,13 @@ from riskbounds.model.estimates import (
 )
 from riskbounds.model.means import sample_mean
 from riskbounds.model.problem import Problem
-from riskbounds.model.risks import distance
 from riskbounds.model.samples import Sample
 from riskbounds.quantities.elementary import e, exp, log, maximum, minimum, sqrt
+from riskbounds.quantities.expectations import E, P
 from riskbounds.quantities.quantity import Event, Quantity
-from riskbounds.quantities.reductions import E, P, inf, mean, sup
-from riskbounds.quantities.sequences import count_up, running_total, sequence, total
-from riskbounds.quantities.tensors import Matrix, Vector, dot, log_mean_cosh, norm, sigma_min
+from riskbounds.quantities.reductions import inf, mean, running_total, sup, total
+from riskbounds.quantities.sequences import count_up, sequence
+from riskbounds.quantities.tensors import Matrix, Vector, distance, dot, log_mean_cosh, norm, sigma_min
 from riskbounds.support.errors import InvalidInput, WrongConstant
 from riskbounds.support.options import Options
 from riskbounds.verdicts import check

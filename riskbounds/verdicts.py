@@ -6,11 +6,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from riskbounds.claims.declaration import Claim, Expectation
-from riskbounds.claims.evaluate import Status
 from riskbounds.claims.locations import source_name
+from riskbounds.claims.outcomes import Status
 from riskbounds.diagnostics import diagnose
 from riskbounds.results import witnesses
-from riskbounds.results.counterexample_text import statement, typeset
+from riskbounds.results.counterexample_text import hypotheses, statement
 from riskbounds.results.plot_data import measured_points, scene
 from riskbounds.results.records import Result, Verdict, witness_path
 from riskbounds.search.cases import Case, problem_of
@@ -58,7 +58,7 @@ def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances) -> tuple[V
         measured
         and undecided <= len(measured)
         and not drawn_instances.cut_short
-        and all(all(part.empty for part in one.parts) for one in measured + searched)
+        and all(all(part.empty for part in one.inequalities) for one in measured + searched)
     ):
         return "vacuous", "on no instance does the bound beat the trivial one, or say more than 0 <= 0"
     reason = f"only {informative} of {total} instances are informative, and {MIN_INFORMATIVE} are needed"
@@ -77,7 +77,14 @@ def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances) -> tuple[V
 
 
 def check(claim: Claim, options: Options | None = None) -> Result:
-    """Search for a counterexample to a claim, and measure how sharp it is."""
+    """Search for a counterexample to `claim` without pytest, and measure how sharp it is.
+
+    `options` gives the seed and the effort. The result has the fields of a claim in results.json.
+
+    >>> from riskbounds.strategies import reals
+    >>> check(claim("square", a=reals(0, 2))(lambda a: a * a <= a)).verdict
+    'refuted'
+    """
     options = options or Options()
     effort, evaluator = EFFORTS[options.effort], Evaluator(claim, options)
     examples = [] if options.search_only else _examples(claim)
@@ -103,6 +110,7 @@ def check(claim: Claim, options: Options | None = None) -> Result:
         drawn_instances.found, key=lambda found: len(found.outcome.trial.findings.hypotheses)
     )
     problem = problem_of(shown.case)
+    lines, stated = statement(claim, shown.outcome.inequalities), hypotheses(shown.outcome)
     return Result(
         id=claim.id,
         verdict=verdict,
@@ -117,16 +125,15 @@ def check(claim: Claim, options: Options | None = None) -> Result:
         sharpness=extreme and extreme.outcome.ratio,
         witness=witness and witnesses.document(claim, witness, options.scale_bound),
         sharpest=extreme and witnesses.document(claim, extreme, options.scale_bound),
-        statement=list(dict.fromkeys(line for part in shown.outcome.parts for line in statement(part))),
-        hypotheses=[assumption.value for assumption in claim.assumes]
-        + list(map(str, shown.outcome.trial.findings.hypotheses)),
+        statement=list(lines),
+        hypotheses=[assumption.value for assumption in claim.assumes] + list(stated),
         fault=verdict == "inconclusive"
         and bool(evaluator.faults or drawn_instances.count(Status.SOLVER_FAILED)),
         constants={name: problem.provenance(name) for name in _CONSTANTS} if problem else {},
         informative_shapes=drawn_instances.shapes(),
         diagnostics=diagnostics,
         source=source_name(claim.source),
-        latex=typeset(shown.outcome),
+        latex={line: typeset for line, typeset in (stated | lines).items() if typeset},
         points=points,
         scene=picture,
     )

@@ -1,6 +1,7 @@
 """Right-hand sides that several statements share."""
 
 from riskbounds import Problem, Quantity, e, exp, log, minimum, sqrt
+from riskbounds.verify.domains import l1_diameter
 
 
 def _sampling(p: Problem, n: Quantity, log_d: Quantity | None = None) -> Quantity:
@@ -71,7 +72,7 @@ def net_radius(p: Problem) -> Quantity:
 
 def xi_2(p: Problem, n: Quantity) -> Quantity:
     """(27), and the complement of (22). The powers of 2d go inside the exponentials, or they would overflow."""
-    cells = (2 * p.l1_diameter / net_radius(p)) ** 2
+    cells = (2 * l1_diameter(p) / net_radius(p)) ** 2
     return (
         2 * exp((cells + 1) * log(2 * p.d) - n * p.alpha**4 / (256 * p.L0**4))
         + exp((cells + 2) * log(2 * p.d) - n * p.lam**2 / (256 * p.L1**2))

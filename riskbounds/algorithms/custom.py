@@ -125,7 +125,7 @@ class StepFunction(Optimizer):
 def _plain(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(_plain, value))
-    return value.value if isinstance(value, Quantity) else value
+    return value.estimate if isinstance(value, Quantity) else value
 
 
 class TorchOptimizer(StepFunction):

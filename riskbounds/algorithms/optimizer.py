@@ -16,6 +16,7 @@ from riskbounds.losses.families.gradients import Terms
 from riskbounds.model.risks import Risk, point
 from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.laws import RUNS, STEPS, Laws, along, joint
+from riskbounds.quantities.nodes import ALONG_STEPS
 from riskbounds.quantities.quantity import Number
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
@@ -87,7 +88,7 @@ class Batch:
         for name in [key.removeprefix(STATE) for key in self.recorded if key.startswith(STATE)]:
             values, shadow = self.laid_out(self.recorded[STATE + name])
             floor = _FLOOR * (self.steps + 1) * np.abs(values).max(initial=0)
-            parts[name] = Vector(values, shadow + floor, f"{name}_k", None, math.inf, laws)
+            parts[name] = Vector(values, shadow + floor, f"{name}_k", None, math.inf, laws, axes=ALONG_STEPS)
         return parts
 
     def picks(self, first: int, count: int) -> Array:
@@ -195,7 +196,7 @@ class Optimizer(ABC):
         laws = joint(joint(S.laws, start.laws), along(RUNS, batch.visits.law))
         return Trace(
             S,
-            point(S.instance, iterates, error, iterate_name(S, "k"), laws),
+            point(S.instance, iterates, error, iterate_name(S, "k"), laws, axes=ALONG_STEPS * bool(record)),
             batch.state(laws),
             batch.visited,
         )

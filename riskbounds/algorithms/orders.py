@@ -12,6 +12,7 @@ from riskbounds.model.samples import MIN_ROWS, Sample
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.jit import compiled
 from riskbounds.quantities.laws import SETS, Law
+from riskbounds.quantities.quantity import whole
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
 from riskbounds.trials.trial import current
@@ -95,7 +96,7 @@ def _independent(S: Risk, shares: Array, atoms: Array, steps: int) -> Visits:
 
 
 def _shuffled(S: Sample, shares: Array, atoms: Array, steps: int, order: Order) -> Visits:
-    n, sets, trial = int(S.n), len(shares), current()
+    n, sets, trial = whole(S.n), len(shares), current()
     epochs = math.ceil(steps / n) if order == "reshuffled" else 1
     if n <= 6 and epochs <= 12 and sets * math.factorial(n) ** epochs <= 4 * trial.settings.rows:
         every = np.array(list(itertools.product(itertools.permutations(range(n)), repeat=epochs)))
@@ -141,7 +142,7 @@ def visits(S: Risk, steps: int, order: Order) -> Visits:
         return _shuffled(S, shares, atoms, steps, order)
     if S.laws[SETS]:
         raise InvalidInput("a random training set has no order to cycle through; use order='shuffled once'")
-    n = int(S.n)
+    n = whole(S.n)
     return Visits(
         1,
         None,

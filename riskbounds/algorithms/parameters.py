@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from riskbounds.model.risks import Risk, as_point
-from riskbounds.quantities.formulas import is_measured
 from riskbounds.quantities.nodes import Units
-from riskbounds.quantities.quantity import Number, Quantity, plain
+from riskbounds.quantities.quantity import Number, Quantity, plain, whole
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.interruptions import Undecided
@@ -19,11 +18,16 @@ STEP_SIZE: Units = (-1, 2)
 
 def setting(number: Number, name: str, units: Units | None = None) -> float:
     """A finite setting. A formula is noted, so that its units can be checked."""
-    value = number.value if isinstance(number, Quantity) else number
-    if not ((type(value) is float or np.ndim(value) == 0) and math.isfinite(value)):
-        raise InvalidInput(f"{name} must be one finite number, not {value}")
+    value = number.estimate if isinstance(number, Quantity) else number
+    if not (type(value) is float or np.ndim(value) == 0):
+        raise InvalidInput(f"{name} must be one number, not {number}")
+    if not math.isfinite(value):
+        # A formula such as 1 / mu is infinite on a few instances only, and the claim says nothing of those.
+        raise (Undecided if isinstance(number, Quantity) else InvalidInput)(
+            f"{name} = {number} is not finite"
+        )
     if isinstance(number, Quantity):
-        if number.high - number.low > 1e-6 * abs(value) and is_measured(number):
+        if number.high - number.low > 1e-6 * abs(value) and number.is_measured:
             raise Undecided(f"{name} = {number} is not known closely enough to run with")
         if units is not None:
             current().findings.parameters.append((number, units))
@@ -33,7 +37,9 @@ def setting(number: Number, name: str, units: Units | None = None) -> float:
 def step_count(steps: Number) -> int:
     if not (plain(steps) >= 0 and plain(steps).is_integer()):
         raise InvalidInput(f"steps must be a whole number and not negative, not {plain(steps)}")
-    return int(steps)
+    if isinstance(steps, Quantity):
+        current().findings.step_counts.append(steps)
+    return whole(steps)
 
 
 def starting_point(S: Risk, start: Any) -> Vector:
@@ -42,4 +48,4 @@ def starting_point(S: Risk, start: Any) -> Vector:
 
 
 def iterate_name(S: Risk, index: str) -> str:
-    return f"w{S.name[3:]}_{index}"
+    return f"w{S.subscript.removeprefix('_S')}_{index}"

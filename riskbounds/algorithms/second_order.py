@@ -16,7 +16,7 @@ from riskbounds.numerics.arrays import Array
 from riskbounds.numerics.simd.packs import WIDTH
 from riskbounds.numerics.threads import product, spread
 from riskbounds.quantities.laws import SETS, on_axis
-from riskbounds.quantities.nodes import LENGTH, PURE, Symbol
+from riskbounds.quantities.nodes import ALONG_STEPS, LENGTH, PURE, Symbol
 from riskbounds.quantities.quantity import Event, Number, Quantity, observed
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
@@ -48,7 +48,7 @@ class Run:
     def took(self, branch: str) -> Event:
         """For each recorded step, whether it was a "gradient", "boundary" or "curvature" step."""
         taken = self.branches.T[:, None, :, None] == _BRANCHES[branch]
-        return observed(f"{branch} step", taken, taken, self.S.laws)
+        return observed(f"{branch} step", taken, taken, self.S.laws, axes=ALONG_STEPS)
 
     def _ended(self, name: str, outcome: int) -> Event:
         ended = on_axis(SETS, self.outcomes == outcome)
@@ -117,11 +117,9 @@ def _seek(S: Sample, start: Any, settings: kernels.Settings, record: int) -> Run
     rows, step_work = len(S.masses), costs.second_order_step(loss)
     w0 = starting_point(S, start)
     if any(law and law is not own for law, own in zip(w0.laws, S.laws, strict=True)):
-        raise InvalidInput(
-            f"the start {w0.name} must be fixed, or depend on the run's own training set alone"
-        )
+        raise InvalidInput(f"the start {w0} must be fixed, or depend on the run's own training set alone")
     if np.max(w0.radius) > 1e-6 * domain.radius:
-        raise Undecided(f"the start {w0.name} is not known closely enough")
+        raise Undecided(f"the start {w0} is not known closely enough")
     first = np.broadcast_to(w0.center.reshape(-1, loss.d), (rows, loss.d))
     points = trial.numbers(first, rows * step_work * 64)
     affordable = costs.MAX_PRECISE if points.dtype == object else trial.budget.left
@@ -139,7 +137,7 @@ def _seek(S: Sample, start: Any, settings: kernels.Settings, record: int) -> Run
     # The run is taken as it was computed, so each point is off by one step's rounding and the start's error.
     error = step_rounding(S.instance, rate) + np.max(w0.radius)
     last = point(S.instance, on_axis(SETS, points.astype(float)), error, iterate_name(S, "t"), S.laws)
-    iterates = point(S.instance, recorded, error, iterate_name(S, "k"), S.laws)
+    iterates = point(S.instance, recorded, error, iterate_name(S, "k"), S.laws, axes=ALONG_STEPS)
     return Run(S, last, iterates, branches[:length], counts, outcomes)
 
 

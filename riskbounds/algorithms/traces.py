@@ -8,15 +8,19 @@ import numpy as np
 from riskbounds.losses.solvers.global_minima import global_minima
 from riskbounds.model.risks import Risk
 from riskbounds.numerics.arrays import Array
-from riskbounds.quantities.nodes import GRADIENT, LOSS, Symbol
+from riskbounds.quantities.nodes import ALONG_STEPS, GRADIENT, LOSS, Symbol
 from riskbounds.quantities.quantity import Quantity, measured
-from riskbounds.quantities.sequences import total
+from riskbounds.quantities.reductions import total
 from riskbounds.quantities.tensors import Vector
 
 
 @dataclass
 class Trace:
-    """A recorded run. Step k goes from w[k] to w[k + 1], for k from 0 to t - 1."""
+    """A recorded run on the risk `S`, from an optimizer's `trace(S, t)`.
+
+    `w` has the iterates 0 to t, and step k goes from w[k] to w[k + 1]. `losses`, `gradients` and each vector of the
+    dict `state` have an entry for each step, and `regret` sums them up.
+    """
 
     S: Risk
     w: Vector
@@ -36,14 +40,15 @@ class Trace:
         if self._atoms is None:
             return self.S.risk(self.w[:-1])
         M = self.S.instance.derived("M")
-        return measured(*self._visited(0), Symbol(f"f({self.w.name}, z_k)", LOSS, (-M, M)), self.w.laws)
+        return measured(*self._visited(0), Symbol("f({}, z_k)", LOSS, (-M, M)), self.w.laws, (self.w,))
 
     @property
     def gradients(self) -> Vector:
         """The gradient of that loss at w[k]."""
         if self._atoms is None:
             return self.S.gradient(self.w[:-1])
-        return Vector(*self._visited(1), "g_k", GRADIENT, self.S.instance.derived("L0"), self.w.laws)
+        size = self.S.instance.derived("L0")
+        return Vector(*self._visited(1), "g_k", GRADIENT, size, self.w.laws, axes=ALONG_STEPS)
 
     @property
     def regret(self) -> Quantity:
@@ -57,7 +62,7 @@ class Trace:
         )
         points, _, excess = global_minima(loss, seen)
         incurred, shape = total(self.losses), (*batch, 1, 1)
-        value = incurred.value - steps * loss.derivative(0, seen, points).reshape(shape)
+        value = incurred.estimate - steps * loss.derivative(0, seen, points).reshape(shape)
         error = incurred.high - incurred.low + steps * (excess.reshape(shape) + loss.noise[0])
-        most = steps * self.S.spread
+        most = steps * self.S.value_range
         return measured(value, error, Symbol("regret", LOSS, (-most, most)), self.w.laws)

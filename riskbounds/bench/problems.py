@@ -57,7 +57,7 @@ class Setup:
 
     @cached_property
     def risk(self) -> Risk:
-        return Risk(losses.Instance(self.loss), self.counts, "R_S")
+        return Risk(losses.Instance(self.loss), self.counts, "_S")
 
     def visits(self, steps: int) -> Array:
         """For each step and run, an atom of its training set."""

@@ -1,7 +1,7 @@
 """From the plain values that strategies draw to what a claim's function receives."""
 
 from collections.abc import Mapping
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -11,45 +11,70 @@ from riskbounds.losses import Distribution, Instance, Replacement, TrainingSet
 from riskbounds.model import samples
 from riskbounds.model.means import random_number
 from riskbounds.model.problem import Problem
-from riskbounds.quantities.nodes import PURE
-from riskbounds.quantities.quantity import constant
-from riskbounds.quantities.sequences import sequence
-from riskbounds.quantities.tensors import given_vector
+from riskbounds.quantities.floats import drawn_error, note_plain_input
+from riskbounds.quantities.nodes import PURE, Symbol
+from riskbounds.quantities.numpy_functions import teach_numpy
+from riskbounds.quantities.operations import Op
+from riskbounds.quantities.quantity import Quantity
+from riskbounds.quantities.sequences import drawn_sequence
+from riskbounds.quantities.tensors import drawn_vector
 from riskbounds.trials.interruptions import Excluded
 from riskbounds.trials.trial import current
+
+teach_numpy()
 
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)
 
 
-def _lift(name: str, value: Any, problem: Problem | None) -> Any:
+def _drawn_number(number: Any, name: str) -> Quantity:
+    value, whole = float(number), isinstance(number, Integral)
+    error = 0.0 if whole and value == number else drawn_error(value)
+    symbol = Symbol(name, PURE if whole else None)
+    quantity = Quantity((value - error, value, value + error), symbol, op=Op.ARGUMENT)
+    current().findings.numbers[name] = quantity
+    return quantity
+
+
+def _note_floats(value: Any) -> None:
+    """Numbers that reach the claim as they are, as in a matrix or a tuple."""
+    if _is_number(value) or (isinstance(value, np.ndarray) and value.dtype.kind in "fiu"):
+        note_plain_input(np.asarray(value, dtype=float))
+    elif isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            _note_floats(item)
+
+
+def _received(name: str, value: Any, problem: Problem | None) -> Any:
     if _is_number(value):
-        return constant(float(value), name, PURE if isinstance(value, int) else None)
+        return _drawn_number(value, name)
     if isinstance(value, list) and value and all(map(_is_number, value)):
-        return sequence(value, name)
+        return drawn_sequence(value, name)
     if isinstance(value, Distribution):
         return random_number(value, name)
     if isinstance(value, np.ndarray) and value.ndim == 1:
-        return problem.point(value, name) if problem else given_vector(value, name)
+        return problem.point(value, name) if problem else drawn_vector(value, name)
     if problem and isinstance(value, TrainingSet):
         return samples.one_sample(problem.instance, value)
-    return samples.one_pair(problem.instance, value) if problem and isinstance(value, Replacement) else value
+    if problem and isinstance(value, Replacement):
+        return samples.one_pair(problem.instance, value)
+    _note_floats(value)
+    return value
 
 
 def claim_arguments(claim: Claim, arguments: Mapping[str, Any], misstated: Any = None) -> dict[str, Any]:
     """Raises Excluded if a problem does not meet the claim's assumptions."""
-    problem, lifted = None, dict[str, Any]()
+    problem, received = None, dict[str, Any]()
     for name in claim.draws:
         value = arguments[name]
         if not isinstance(value, Instance):
-            needed = (lifted[other] for other in claim.needs[name].values())
-            lifted[name] = _lift(
-                name, value, next((one for one in needed if isinstance(one, Problem)), problem)
-            )
+            needed = (received[other] for other in claim.needs[name].values())
+            own = next((one for one in needed if isinstance(one, Problem)), problem)
+            received[name] = _received(name, value, own)
             continue
         for assumption in claim.assumes:
             if assumption is not current().settings.dropped and not value.meets(assumption):
                 raise Excluded(f"{assumption.value}: {value.why_not(assumption)}")
-        lifted[name] = problem = Problem(value, misstated)
-    return lifted
+        received[name] = problem = Problem(value, misstated)
+    return received

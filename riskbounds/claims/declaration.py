@@ -6,17 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-import numpy as np
 from hypothesis.strategies import SearchStrategy
 
 from riskbounds.losses import Assumption, Instance
 from riskbounds.losses.base import Loss
-from riskbounds.quantities import intervals as ops
 from riskbounds.quantities.quantity import Conditional, Event
 from riskbounds.strategies import fixed
 from riskbounds.support.errors import InvalidInput
-from riskbounds.trials.interruptions import Excluded
-from riskbounds.trials.trial import current
 
 Expectation = Literal["holds", "refuted", "vacuous"]
 Statement = Event | Conditional | Sequence[Event | Conditional]
@@ -44,13 +40,13 @@ class Claim:
         return Path(self.function.__code__.co_filename)
 
 
-def _as_instance(value: Any) -> Any:
+def as_instance(value: Any) -> Any:
     return Instance(value) if isinstance(value, Loss) else value
 
 
 def _as_draw(draw: Any) -> Any:
     """A loss of the user's own stands for itself."""
-    return fixed(_as_instance(draw)) if isinstance(draw, Instance | Loss) else draw
+    return fixed(as_instance(draw)) if isinstance(draw, Instance | Loss) else draw
 
 
 def _needs(name: str, draw: Draw, earlier: Sequence[str]) -> dict[str, str]:
@@ -87,7 +83,7 @@ def claim(
     if expect not in get_args(Expectation):
         raise InvalidInput(f"expect must be one of {get_args(Expectation)}, not {expect!r}")
     strategies = {name: _as_draw(draw) for name, draw in draws.items()}
-    examples = [{name: _as_instance(value) for name, value in example.items()} for example in examples]
+    examples = [{name: as_instance(value) for name, value in example.items()} for example in examples]
     names = list(draws)
     needs = {name: _needs(name, strategies[name], names[:i]) for i, name in enumerate(names)}
 
@@ -100,35 +96,3 @@ def claim(
         return Claim(id, function, strategies, needs, tuple(assumes), expect, examples, studies)
 
     return declare
-
-
-def _closeness(condition: Event) -> float:
-    if condition.op not in (ops.AT_MOST, ops.BELOW):
-        return 0.0
-    small, large = (part.value for part in condition.args)
-    return float(np.nan_to_num(np.min(1 - (small - large) / (np.abs(small) + np.abs(large))))) * 0.999
-
-
-def _met(condition: Event) -> bool:
-    # A tie counts as met, as a step size of exactly 2 / L1 should, unless the inequality is strict.
-    met = condition.low == 1 if condition.op == ops.BELOW else (condition.value == 1) & condition.settled
-    return bool(np.all(met))
-
-
-def given(*conditions: Event | bool) -> None:
-    """State hypotheses. An instance that does not meet them all, everywhere in its batch, is set aside."""
-    trial = current()
-    for condition in conditions:
-        if not isinstance(condition, Event):
-            if not condition:
-                raise Excluded("a side condition")
-            continue
-        trial.findings.hypotheses.append(condition)
-        if np.isnan(condition.value).any():
-            raise FloatingPointError(f"the hypothesis {condition} is NaN")
-        if isinstance(trial.settings.dropped, str) and str(condition) == trial.settings.dropped:
-            # Only an instance that breaks a dropped hypothesis can show that it is needed.
-            if _met(condition):
-                raise Excluded(f"not ({condition})")
-        elif not _met(condition):
-            raise Excluded(str(condition), _closeness(condition))

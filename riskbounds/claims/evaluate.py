@@ -1,180 +1,118 @@
-"""Evaluating a claim on one instance, and what its intervals then allow one to say."""
+"""Evaluating a claim on one instance."""
 
-import enum
-import math
+import contextlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from riskbounds.claims.arguments import claim_arguments
 from riskbounds.claims.declaration import Claim
+from riskbounds.claims.hypotheses import Site
+from riskbounds.claims.inequalities import RESOLUTION, Inequality, inequalities_of
+from riskbounds.claims.nudging import nudged
+from riskbounds.claims.outcomes import Outcome, Status
 from riskbounds.losses import Instance
 from riskbounds.model import samples
-from riskbounds.quantities import intervals as ops
-from riskbounds.quantities.formulas import free_range, is_measured
-from riskbounds.quantities.intervals import combine
-from riskbounds.quantities.quantity import Conditional, Event
+from riskbounds.quantities.nodes import LOOP_DEPTH, nodes_made
+from riskbounds.quantities.refining import refine
 from riskbounds.support.errors import InvalidInput, SolverDisagreement, SolverFailure
 from riskbounds.trials import costs
 from riskbounds.trials.interruptions import Excluded, TooCostly, Undecided
 from riskbounds.trials.settings import Settings
 from riskbounds.trials.trial import Trial
 
-# Sides this close, relative to the bound, are equal up to rounding.
-_RESOLUTION = 1e-6
-LARGEST_RATIO = 1e300
-
-
-class Status(enum.Enum):
-    MEASURED = enum.auto()
-    EXCLUDED = enum.auto()
-    """A hypothesis is not met."""
-    UNDECIDED = enum.auto()
-    SOLVER_FAILED = enum.auto()
-    BROKEN = enum.auto()
-    """NaN, or solvers that disagree. One such instance keeps a claim from holding."""
-
-
-def _ratio(small: Any, large: Any) -> Any:
-    """small / large where both are positive, and in any case above 1 just where small > large."""
-    if type(small) is float and type(large) is float and small >= 0 and 0 < large < math.inf:
-        return min(small / large, LARGEST_RATIO)
-    small, large = np.asarray(small), np.asarray(large)
-    with np.errstate(all="ignore"):
-        signed = np.where(small < 0, large / small, np.where(small > large, np.inf, 0.0))
-        return np.fmin(np.fmax(np.where(large > 0, small / large, signed), 0.0), LARGEST_RATIO)
-
-
-def _instead(returned: Any) -> str:
-    if returned is None:
-        return "but returned nothing; write `return lhs <= rhs`, not `assert`"
-    if isinstance(returned, bool | np.bool_):
-        return "but returned a plain bool, which has no error bounds; keep the sides as quantities"
-    if isinstance(returned, Event):
-        return "but returned a combination of events; return several inequalities as a tuple"
-    return f"such as gap <= bound, not {returned!r}"
-
-
-class Inequality:
-    """One inequality lhs <= scale * rhs, at every position of its batch where its condition surely holds."""
-
-    def __init__(self, statement: Event | Conditional, scale: float) -> None:
-        self.condition = statement.condition if isinstance(statement, Conditional) else None
-        self.inequality = statement.inequality if isinstance(statement, Conditional) else statement
-        if not isinstance(self.inequality, Event) or self.inequality.op not in (ops.AT_MOST, ops.BELOW):
-            raise InvalidInput(f"a claim must return an inequality between quantities, {_instead(statement)}")
-        self.lhs, rhs = self.inequality.args
-        self.rhs = rhs if scale == 1 else scale * rhs
-        if np.isnan(self.inequality.value).any() or (
-            self.condition is not None and np.isnan(self.condition.value).any()
-        ):
-            raise FloatingPointError(f"NaN in {self.inequality}")
-        self.applies = True if self.condition is None else self.condition.low == 1
-        self.ratios = _ratio(self.lhs.low, self.rhs.high) * self.applies
-        self.ratio = float(np.max(self.ratios))
-        self.estimate = float(np.max(_ratio(self.lhs.value, self.rhs.value) * self.applies))
-
-    @cached_property
-    def trivial(self) -> float:
-        """The bound that the assumptions give for free."""
-        return free_range(self.lhs)[1] if is_measured(self.lhs) else math.inf
-
-    @cached_property
-    def _bites(self) -> Any:
-        lhs, rhs = self.lhs, self.rhs
-        bites = rhs.high < self.trivial * (1 - math.copysign(1e-9, self.trivial))
-        # In a lower bound, the left-hand side is the formula, and must beat the right-hand side's floor.
-        if is_measured(rhs) and (not is_measured(lhs) or (rhs.op is None and lhs.op is not None)):
-            bites = lhs.low > free_range(rhs)[0] + 1e-9 * abs(lhs.value)
-        nonzero = (rhs.low > 0) | (rhs.high < 0) | (lhs.low > 0) | (lhs.high < 0)
-        return bites & nonzero & self.applies
-
-    @property
-    def _below_trivial(self) -> Any:
-        return self.rhs.low < self.trivial * (1 - 1e-9)
-
-    @property
-    def empty(self) -> bool:
-        """Whether even the bound's lower limit says nothing: it is trivial, or the inequality reads 0 <= 0."""
-        most = np.maximum(self.lhs.high, self.rhs.high)
-        uncertain = self._below_trivial & (most - self.rhs.low > 1e-6 * self.trivial)
-        return not np.any(self._bites | (uncertain & self.applies))
-
-    @property
-    def informative(self) -> bool:
-        lhs, rhs = self.lhs.high, self.rhs.low
-        satisfied = lhs <= rhs + _RESOLUTION * abs(rhs)
-        if not (self.ratio <= 1 and np.any(self._bites & satisfied)):
-            return False
-        # Late in a run both sides may be lost in rounding. Any wider doubt at one position could hide a violation.
-        slack = _RESOLUTION * np.max(np.abs(rhs), where=np.isfinite(rhs), initial=0.0)
-        return not np.any((lhs > rhs + slack) & self._below_trivial & self.applies)
-
-    @property
-    def suspicion(self) -> float:
-        """How far the estimates violate the inequality, in widths of their intervals."""
-        low, value, high = combine(ops.SUBTRACT, self.lhs.triple, self.rhs.triple)
-        with np.errstate(all="ignore"):
-            return float(np.max(np.nan_to_num(value / np.asarray(high - low)) * self.applies))
-
-
-@dataclass
-class Outcome:
-    status: Status
-    trial: Trial
-    parts: list[Inequality] = field(default_factory=list)
-    reason: str = ""
-    closeness: float = 0.0
-
-    @property
-    def worst(self) -> Inequality:
-        return max(self.parts, key=lambda part: (part.ratio, part.estimate))
-
-    @property
-    def ratio(self) -> float:
-        """A lower limit of lhs / rhs. Above 1, the intervals are apart and the inequality is violated."""
-        return max((part.ratio for part in self.parts), default=0.0)
-
-    @property
-    def estimate(self) -> float:
-        return max((part.estimate for part in self.parts), default=0.0)
-
-    @property
-    def informative(self) -> bool:
-        return bool(self.parts) and all(part.informative for part in self.parts)
-
-    @property
-    def exact(self) -> bool:
-        """Whether the intervals are certain, with no sampling or quadrature behind them."""
-        return self.trial.findings.certain
-
-    @cached_property
-    def score(self) -> tuple[int, float]:
-        """What the search climbs: first towards the hypotheses, then towards a violation."""
-        if self.status is not Status.MEASURED:
-            return 0, self.closeness
-        return (2, self.ratio) if self.ratio > 0 else (1, self.estimate)
-
-
-def _parts(
-    claim: Claim, arguments: Mapping[str, Any], trial: Trial, scale: float, misstated: Any
-) -> list[Inequality]:
-    statement: Any = claim.function(**claim_arguments(claim, arguments, misstated))
-    several = isinstance(statement, tuple | list) and statement and not isinstance(statement, Conditional)
-    parts = [Inequality(one, scale) for one in (statement if several else [statement])]
-    if trial.findings.points and any(part.estimate > 1 for part in parts):
-        for instance in (value for value in arguments.values() if isinstance(value, Instance)):
-            instance.loss.audit(
-                np.vstack([rows for rows in trial.findings.points if rows.shape[1] == instance.d])
-            )
-    return parts
+_NUDGES = (1e-14, 1e-13, 1e-12, 1e-11)
+_ROUNDS_IN_A_CONFIRMATION = 6
+_NOISE_MARGIN = 64
+"""How far a violation must stand above the measured rounding of the user's own code."""
 
 
 def bulk(arguments: Mapping[str, Any]) -> float:
     return costs.bulk(value.loss for value in arguments.values() if isinstance(value, Instance))
+
+
+class _Evaluation:
+    def __init__(self, claim: Claim, arguments: Mapping[str, Any], scale: float, misstated: Any) -> None:
+        self.claim, self.arguments, self.scale, self.misstated = claim, arguments, scale, misstated
+
+    def _statement(self, arguments: Mapping[str, Any], trial: Trial) -> Any:
+        first = nodes_made()
+        try:
+            return self.claim.function(**claim_arguments(self.claim, arguments, self.misstated))
+        finally:
+            trial.findings.nodes = nodes_made() - first
+            trial.budget.record(costs.formula(trial.findings.nodes))
+
+    def inequalities(self, trial: Trial) -> list[Inequality]:
+        statement = self._statement(self.arguments, trial)
+        if isinstance(trial.settings.dropped, Site) and not trial.findings.broke_dropped:
+            raise Excluded("only an instance that breaks the dropped hypothesis can show that it is needed")
+        found = inequalities_of(statement, self.scale)
+        if _wants_more_bits(found, trial):
+            _refine(found, trial)
+            found = inequalities_of(statement, self.scale)
+        if trial.findings.points and any(one.estimate > 1 for one in found):
+            self._audit(trial)
+        if trial.findings.own_code and any(one.ratio > 1 for one in found):
+            self._allow_for_own_code(found, trial)
+        return found
+
+    def _audit(self, trial: Trial) -> None:
+        for instance in (value for value in self.arguments.values() if isinstance(value, Instance)):
+            if points := [rows for rows in trial.findings.points if rows.shape[1] == instance.d]:
+                instance.loss.audit(np.vstack(points))
+
+    def _excesses(self, arguments: Mapping[str, Any], trial: Trial) -> list[Any]:
+        """On the same random numbers. An instance that is set aside has none."""
+        again = Trial(trial.settings.but(cross_check=False, audit=False))
+        try:
+            with contextlib.suppress(Excluded, Undecided, FloatingPointError, InvalidInput), again.active():
+                return [one.excess for one in inequalities_of(self._statement(arguments, again), self.scale)]
+        finally:
+            trial.budget.record(again.budget.spent + costs.EVALUATION)
+        return []
+
+    def _allow_for_own_code(self, found: list[Inequality], trial: Trial) -> None:
+        """Measure the rounding of code that has no error bounds, by how its results jump as the arguments move."""
+        rng, noises = np.random.default_rng(0), [np.zeros(np.shape(one.excess)) for one in found]
+        # More bits may have moved the estimates, and the other evaluations have no more bits.
+        usual = (
+            self._excesses(self.arguments, trial)
+            if trial.findings.refined_bits
+            else [one.excess for one in found]
+        )
+        for share in _NUDGES * (_ROUNDS_IN_A_CONFIRMATION if trial.settings.audit else 1):
+            other = self._excesses(nudged(dict(self.arguments), share, rng), trial)
+            if list(map(np.shape, other)) == list(map(np.shape, usual)) == list(map(np.shape, noises)):
+                noises = [
+                    np.fmax(noise, np.abs(b - a)) for noise, a, b in zip(noises, usual, other, strict=True)
+                ]
+        for one, noise in zip(found, noises, strict=True):
+            one.allow_for(_NOISE_MARGIN * noise)
+
+
+def _wants_more_bits(found: list[Inequality], trial: Trial) -> bool:
+    """A loop's intervals can double at each step. The search goes by its estimates until one looks violated."""
+    findings, settings = trial.findings, trial.settings
+    suspect = [one for one in found if one.estimate > 1 + RESOLUTION and one.ratio <= 1]
+    loops = [one for one in found if findings.certain and one.event.depth >= LOOP_DEPTH and one.is_wide]
+    if not (loops or findings.guesses):
+        return bool(suspect) and settings.precise
+    findings.needs_more_bits = True
+    violated = any(one.ratio > 1 for one in found)
+    return settings.narrow_loops or bool(suspect) or (violated and bool(findings.guesses))
+
+
+def _refine(found: list[Inequality], trial: Trial) -> None:
+    findings = trial.findings
+    guessed = [event.estimate for event in findings.guesses]
+    sides = [side for one in found for side in one.event.args]
+    refine([*sides, *(one.condition for one in found if one.condition is not None), *findings.guesses])
+    findings.needs_more_bits = False
+    for event, guess in zip(findings.guesses, guessed, strict=True):
+        if not np.all((event.low == guess) & (event.high == guess)):
+            raise Undecided(f"it is not known whether {event}")
 
 
 def evaluate(
@@ -182,18 +120,20 @@ def evaluate(
 ) -> Outcome:
     """Evaluate under the settings of `plan`, with fewer rows if the work would otherwise be too much."""
     allowed = max(min(plan.max_work * bulk(arguments), costs.MAX_TRIAL), plan.max_work)
-    trial = Trial(plan.but(max_work=allowed))
+    trial = Trial(plan.but(max_work=allowed) if allowed != plan.max_work else plan)
     try:
         with trial.active():
-            return Outcome(Status.MEASURED, trial, _parts(claim, arguments, trial, scale, misstated))
+            found = _Evaluation(claim, arguments, scale, misstated).inequalities(trial)
+            return Outcome(Status.MEASURED, trial, found)
     except Excluded as unmet:
-        return Outcome(Status.EXCLUDED, trial, reason=str(unmet), closeness=unmet.closeness)
+        return Outcome(Status.EXCLUDED, trial, reason=str(unmet), closeness=unmet.closeness, unmet=unmet.site)
     except TooCostly as costly:
         fewer = int(plan.rows / costly.excess / 2.5)
         if plan.rows > samples.MIN_ROWS and fewer >= samples.MIN_ROWS // 4:
             return evaluate(claim, arguments, plan.but(rows=max(fewer, samples.MIN_ROWS)), scale, misstated)
-        # On a large problem, even the work before a refusal takes long enough to count.
-        trial.budget.spent *= bulk(arguments) > costs.LARGE
+        # On a large problem or in a long loop, even the work before a refusal takes long enough to count.
+        if bulk(arguments) <= costs.LARGE:
+            trial.budget.spent = costs.formula(trial.findings.nodes)
         return Outcome(Status.UNDECIDED, trial, reason=str(costly))
     except Undecided as undecided:
         return Outcome(Status.UNDECIDED, trial, reason=str(undecided))

@@ -18,7 +18,7 @@ def add_to(commands: Any) -> None:
 
 
 def _run(args: Namespace) -> int:
-    from riskbounds.claims.evaluate import Status
+    from riskbounds.claims.outcomes import Status
     from riskbounds.results import witnesses
     from riskbounds.results.counterexample_text import narrate
     from riskbounds.support.errors import InvalidInput
@@ -32,7 +32,7 @@ def _run(args: Namespace) -> int:
         cause = "it does not meet the hypothesis " * (outcome.status is Status.EXCLUDED) + outcome.reason
         print(f"{witness.claim.id}: not confirmed: {cause}")
         return NOT_AS_DECLARED
-    print(*narrate(witness.arguments, outcome), sep="\n")
+    print(*narrate(witness.claim, witness.arguments, outcome), sep="\n")
     print(
         f"{witness.claim.id}: {'counterexample confirmed' if outcome.ratio > 1 else 'not a counterexample'}"
     )

@@ -31,17 +31,25 @@ def _without(claim: Claim, options: Options, dropped: Any) -> list[str]:
         for name, factor in (found.case.misstated or {}).items()
         if factor != 1
     ]
-    return wrong + narrate(found.case.arguments, found.outcome)
+    return wrong + narrate(claim, found.case.arguments, found.outcome)
 
 
 def needed_hypotheses(claim: Claim, options: Options, drawn: list[Found]) -> list[Need]:
-    stated = dict.fromkeys(str(event) for found in drawn for event in found.outcome.trial.findings.hypotheses)
-    broken = {found.outcome.reason for found in drawn}
+    stated = {
+        site: events
+        for found in drawn[::-1]
+        for site, events in found.outcome.trial.findings.hypotheses.items()
+    }
+    broken = {found.outcome.unmet for found in drawn}
     needs = []
     for dropped in (*claim.assumes, *stated):
         testable = isinstance(dropped, Assumption) or dropped in broken
         counterexample = _without(claim, options, dropped) if testable else []
-        name = dropped.value if isinstance(dropped, Assumption) else str(dropped)
+        name = (
+            dropped.value
+            if isinstance(dropped, Assumption)
+            else " and ".join(dict.fromkeys(map(str, stated[dropped])))
+        )
         needs.append(
             Need(
                 hypothesis=name,

@@ -1,15 +1,19 @@
 """Dimensional analysis: which terms of a claim do not scale as they should under f -> a f and w -> b w."""
 
+import itertools
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import TypedDict
+from typing import Any, TypedDict
 
-from riskbounds.claims.evaluate import Outcome
-from riskbounds.quantities import intervals as ops
+from riskbounds.claims.outcomes import Outcome
+from riskbounds.quantities.graph import fold, is_arithmetic, parts_first
 from riskbounds.quantities.nodes import PURE, Units
+from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Event, Quantity
 
-_LIKE_TERMS = (ops.ADD, ops.SUBTRACT, ops.MINIMUM, ops.MAXIMUM, ops.AT_MOST, ops.BELOW, ops.ABS)
+_LIKE_TERMS = (Op.ADD, Op.SUBTRACT, Op.MINIMUM, Op.MAXIMUM, Op.AT_MOST, Op.BELOW, Op.ABS)
+# A loop repeats its mismatch at every step.
+_MAX_MISMATCHES = 24
 
 
 class Mismatch(TypedDict):
@@ -26,57 +30,80 @@ def _text(units: Units) -> str:
     return " ".join(factors) or "1"
 
 
-def _terms(node: Quantity) -> Iterator[Quantity]:
-    for part in node.args:
-        if part.op in _LIKE_TERMS and not isinstance(part, Event):
-            yield from _terms(part)
-        else:
-            yield part
+def _is_sum(node: Any) -> bool:
+    return node.op in _LIKE_TERMS and not isinstance(node, Event)
+
+
+def _has_parts_with_units(node: Any) -> bool:
+    return isinstance(node, Quantity)
+
+
+def _units(node: Any, parts: list[Units | None]) -> Units | None:
+    """The arithmetic of units. None stands for unknown ones, as of zero or of a drawn real, which fit anything."""
+    if not isinstance(node, Quantity):
+        return node.units
+    if node.symbol:
+        return node.symbol.units or (parts[0] if parts and node.op is not Op.OPAQUE else None)
+    if not parts:
+        return PURE if node.estimate else None
+    if node.op in _LIKE_TERMS:
+        return PURE if isinstance(node, Event) else next(filter(None, parts), None)
+    if _needs_pure_parts(node):
+        return PURE
+    first, second = parts[0], parts[-1]
+    if node.op in (Op.SQRT, Op.POWER):
+        power = 0.5 if node.op is Op.SQRT else node.args[1].estimate
+        return first and (first[0] * power, first[1] * power)
+    sign = 1 if node.op is Op.MULTIPLY else -1
+    return first and second and (first[0] + sign * second[0], first[1] + sign * second[1])
+
+
+def _needs_pure_parts(node: Any) -> bool:
+    """Only a power with a plain number as its exponent has units."""
+    varying_power = node.op is Op.POWER and bool(node.args[1].symbol or node.args[1].args)
+    return node.op in (Op.LOG, Op.EXP) or varying_power
 
 
 class _Analysis:
-    """None stands for units that are unknown, as those of zero or of a drawn real are, and fit anything."""
+    def __init__(self, formulas: list[Any], scalings: int) -> None:
+        self._units, self._scalings = fold(formulas, _units, _has_parts_with_units), scalings
+        self._opened: set[int] = set()
 
-    def __init__(self, scalings: int) -> None:
-        self.scalings = scalings
-        self.mismatches: dict[str, Mismatch] = {}
+    def _terms(self, parts: tuple[Any, ...]) -> Iterator[Any]:
+        """From left to right, with nested sums opened. A sum that is shared is opened once, and is a term after."""
+        pending = list(parts[::-1])
+        while pending:
+            if _is_sum(part := pending.pop()) and id(part) not in self._opened:
+                self._opened.add(id(part))
+                pending += part.args[::-1]
+            else:
+                yield part
 
-    def require(self, terms: list[Quantity], wanted: Units | None) -> Units | None:
+    def unlike(self, terms: Any, wanted: Units | None) -> Iterator[Mismatch]:
         for term in terms:
-            found = self.units(term)
+            found = self._units[id(term)]
             wanted = wanted or found
-            if found and wanted and any(abs(found[i] - wanted[i]) > 1e-9 for i in range(self.scalings)):
-                self.mismatches[str(term)] = Mismatch(
-                    term=str(term), scales=_text(found), should=_text(wanted)
-                )
-        return wanted
+            if found and wanted and any(abs(found[i] - wanted[i]) > 1e-9 for i in range(self._scalings)):
+                yield Mismatch(term=str(term), scales=_text(found), should=_text(wanted))
 
-    def units(self, node: Quantity) -> Units | None:
-        if node.op is None:
-            inner = [self.units(part) for part in node.args]
-            if node.symbol is None:
-                return PURE if node.value else None
-            return node.symbol.units or (inner[0] if inner else None)
-        if node.op in _LIKE_TERMS:
-            shared = self.require(list(_terms(node)), None)
-            return PURE if isinstance(node, Event) else shared
-        if node.op in (ops.LOG, ops.EXP) or (
-            node.op == ops.POWER and (node.args[1].symbol or node.args[1].args)
-        ):
-            return self.require(list(node.args), PURE)
-        first = self.units(node.args[0])
-        if node.op in (ops.SQRT, ops.POWER):
-            power = 0.5 if node.op == ops.SQRT else node.args[1].value
-            return first and (first[0] * power, first[1] * power)
-        second, sign = self.units(node.args[1]), 1 if node.op == ops.MULTIPLY else -1
-        return first and second and (first[0] + sign * second[0], first[1] + sign * second[1])
+    def mismatches(self, formula: Any, wanted: Units | None) -> Iterator[Mismatch]:
+        yield from self.unlike(self._terms((formula,)), wanted)
+        for node in parts_first([formula], _has_parts_with_units)[::-1]:
+            if not (isinstance(node, Quantity) and is_arithmetic(node)) or id(node) in self._opened:
+                continue
+            self._opened.add(id(node))
+            if node.op in _LIKE_TERMS:
+                yield from self.unlike(self._terms(node.args), None)
+            elif _needs_pure_parts(node):
+                yield from self.unlike(node.args, PURE)
 
 
 def unit_mismatches(outcome: Outcome) -> list[Mismatch]:
     """Those of the claim's inequalities, and of the formulas that it gave to algorithms."""
-    analysis = _Analysis(scalings=1 if outcome.trial.findings.fixed_scale else 2)
-    for part in outcome.parts:
-        analysis.units(part.inequality)
-    for formula, wanted in outcome.trial.findings.parameters:
-        analysis.require(list(_terms(formula)) if formula.op in _LIKE_TERMS else [formula], wanted)
-    return list(analysis.mismatches.values())
+    findings = outcome.trial.findings
+    required = [*((one.event, None) for one in outcome.inequalities), *findings.parameters[:_MAX_MISMATCHES]]
+    analysis = _Analysis([formula for formula, _ in required], scalings=1 if findings.fixed_scale else 2)
+    found = (one for formula, wanted in required for one in analysis.mismatches(formula, wanted))
+    return list({one["term"]: one for one in itertools.islice(found, 4 * _MAX_MISMATCHES)}.values())[
+        :_MAX_MISMATCHES
+    ]

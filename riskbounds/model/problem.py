@@ -7,46 +7,58 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses import Assumption, Instance, TrainingSet
-from riskbounds.losses.counts import sample_size
 from riskbounds.losses.instance import CONSTANT_ROUNDING, printed_name
 from riskbounds.losses.solvers.minima import Minima
 from riskbounds.model import samples
 from riskbounds.model.risks import EachAtom, Risk, as_point, point
 from riskbounds.model.samples import Sample
 from riskbounds.quantities.nodes import CURVATURE, GRADIENT, LENGTH, LOSS, PURE, Symbol, Units
-from riskbounds.quantities.quantity import Number, Quantity, constant, plain
+from riskbounds.quantities.operations import Op
+from riskbounds.quantities.quantity import Number, Quantity, constant, whole
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.interruptions import Excluded
 from riskbounds.trials.trial import current
 
 
-def _symbol(name: str, units: Units, needs: Assumption | None = None) -> cached_property[Quantity]:
+def _symbol(
+    name: str, units: Units, op: Op = Op.UPPER_BOUND, needs: Assumption | None = None
+) -> cached_property[Quantity]:
     def lookup(problem: Problem) -> Quantity:
         if needs and not problem.instance.meets(needs):
             raise Excluded(f"{needs.value}: {problem.instance.why_not(needs)}")
         value = problem.instance.constant(name) * problem.misstated.get(name, 1.0)
         if math.isinf(value) and problem.instance.domain.bounded:
             raise InvalidInput(f"the claim uses {name}, which this loss does not declare")
-        return constant(value, printed_name(name), units, CONSTANT_ROUNDING)
+        return constant(value, printed_name(name), units, CONSTANT_ROUNDING, op, (problem.instance, name))
 
     return cached_property(lookup)
 
 
 class Problem(Risk):
-    """`misstated` multiplies constants, for asking whether a claim needs the assumption behind them."""
+    """A loss f(w, z) on a domain W, with a distribution of z, as a claim receives it.
+
+    `risk`, `gradient`, `hessian`, `gap` and `minimum` are those of the population risk R. The constants `L0`, `L1`,
+    `L2`, `M`, `D`, `d`, `mu`, `lam` and `alpha` are quantities. To make one outside a claim, pass an `instance`.
+    `misstated` multiplies constants, for asking whether a claim needs the assumption behind them.
+
+    >>> from riskbounds.losses import Instance, box, quadratic
+    >>> problem = Problem(Instance(quadratic(box([1]), [1], [[[2]]])))
+    >>> problem.risk([0.5]).value, problem.L1.value
+    (0.25, 2.0)
+    """
 
     L0 = _symbol("L0", GRADIENT)
     L1 = _symbol("L1", CURVATURE)
     L2 = _symbol("L2", (1, -3))
     M = _symbol("M", LOSS)
     D = _symbol("D", LENGTH)
-    mu = _symbol("mu", CURVATURE)
-    lam = _symbol("lam", CURVATURE, Assumption.NONDEGENERATE)
-    alpha = _symbol("alpha", GRADIENT, Assumption.STRICT_SADDLE)
+    mu = _symbol("mu", CURVATURE, Op.LOWER_BOUND)
+    lam = _symbol("lam", CURVATURE, Op.LOWER_BOUND, Assumption.NONDEGENERATE)
+    alpha = _symbol("alpha", GRADIENT, Op.LOWER_BOUND, Assumption.STRICT_SADDLE)
 
     def __init__(self, instance: Instance, misstated: dict[str, float] | None = None) -> None:
-        super().__init__(instance, instance.loss.masses[None], "R")
+        super().__init__(instance, instance.loss.masses[None])
         self.misstated = misstated or {}
         self.d = constant(instance.d, "d", PURE)
 
@@ -54,10 +66,6 @@ class Problem(Risk):
     def K(self) -> Quantity:
         """The number of local minima of the population risk."""
         return constant(self.instance.K, "K", PURE)
-
-    @property
-    def l1_diameter(self) -> Quantity:
-        return constant(self.instance.domain.l1_diameter, "diam_1(W)", LENGTH, CONSTANT_ROUNDING)
 
     @cached_property
     def f(self) -> EachAtom:
@@ -70,20 +78,24 @@ class Problem(Risk):
 
     def local_minimum(self, k: Any) -> Vector:
         """The k-th local minimum of the population risk, counting from the lowest at k = 0."""
-        points, radii, _ = self.instance.minima
-        if int(k) not in range(len(points)):
-            raise InvalidInput(f"k must be from 0 to {len(points) - 1}, not {int(k)}")
-        return point(
-            self.instance, points[int(k)].reshape(1, 1, 1, 1, -1), float(radii[int(k)]), f"w*_{int(k)}"
-        )
+        (points, radii, _), k = self.instance.minima, whole(k)
+        if k not in range(len(points)):
+            raise InvalidInput(f"k must be from 0 to {len(points) - 1}, not {k}")
+        return point(self.instance, points[k].reshape(1, 1, 1, 1, -1), float(radii[k]), f"w*_{k}")
 
     def point(self, coordinates: Any, name: str = "w") -> Vector:
+        """The point of W with these `coordinates`, printed as `name`."""
         return as_point(self.instance, coordinates, name)
 
     def project(self, w: Vector) -> Vector:
-        """The nearest point of W."""
+        """The point of W that is nearest to the vector `w`."""
+        domain = self.instance.domain
+        if not isinstance(w, Vector) or w.center.shape[-1] != domain.d:
+            raise InvalidInput(f"project needs a vector with {domain.d} coordinates, not {w!r}")
         error = w.radius + self.instance.loss.rounding * w.length
-        return point(self.instance, self.instance.domain.project(w.center), error, f"P_W({w.name})", w.laws)
+        error = np.minimum(error, domain.diameter) if domain.bounded else w.radius
+        origin = {"args": (w,), "op": Op.PROJECTION, "detail": domain}
+        return point(self.instance, domain.project(w.center), error, "P_W({})", w.laws, **origin)
 
     def holds_everywhere(self, name: str) -> bool:
         """Whether a constant such as "L1" holds on all of R^d, and not only on W."""
@@ -96,27 +108,22 @@ class Problem(Risk):
             domain.depth(w.center).item(),
             float(np.max(w.radius)) + CONSTANT_ROUNDING * domain.radius,
         )
-        return Quantity((depth - error, depth, depth + error), Symbol(f"dist({w.name}, boundary)", LENGTH))
+        return Quantity(
+            (depth - error, depth, depth + error), Symbol("dist({}, boundary)", LENGTH), args=(w,)
+        )
 
     def samples(self, n: Number) -> Sample:
         """A random training set S of n points."""
-        return samples.all_samples(self.instance, sample_size(plain(n)))
+        return samples.all_samples(self.instance, samples.size_of_sample(n))
 
     def neighbours(self, n: Number, remove: bool = False) -> tuple[Sample, Sample]:
         """A random S, and S' with one point, at a uniform index, drawn again or removed."""
-        return samples.all_neighbours(self.instance, sample_size(plain(n)), remove)
+        return samples.all_neighbours(self.instance, samples.size_of_sample(n), remove)
 
     def training_set(self, *counts: int) -> Sample:
         """The one training set with these counts of the atoms."""
         return samples.one_sample(self.instance, TrainingSet(counts))
 
-    @property
-    def on_unit_l1_ball(self) -> bool:
-        domain = self.instance.domain
-        return domain.radius == 1 and (domain.shape == "l1 ball" or domain.d == 1)
-
-    def require_unit_l1_ball(self) -> None:
-        """A hypothesis on W. It fixes the scale of w, which the check of units then leaves alone."""
-        if not self.on_unit_l1_ball:
-            raise Excluded("W is the unit l1 ball")
+    def fix_scale(self) -> None:
+        """Say that a hypothesis fixes the size of W, so that the check of units does not rescale w."""
         current().findings.fixed_scale = True

@@ -1,8 +1,8 @@
 """A risk is a mixture of the loss's atoms: the population's, a training set's, or each atom's own."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -15,49 +15,46 @@ from riskbounds.losses.solvers.global_minima import global_minima
 from riskbounds.losses.solvers.minima import Minima
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.precision import precise
+from riskbounds.quantities.floats import drawn_error
 from riskbounds.quantities.laws import ATOMS, CERTAIN, SETS, Law, Laws, along, joint, on_axis
-from riskbounds.quantities.nodes import CURVATURE, GRADIENT, LENGTH, LOSS, Symbol
+from riskbounds.quantities.nodes import ALONG_Z, CURVATURE, GRADIENT, LENGTH, LOSS, SUM, Symbol
+from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measured
-from riskbounds.quantities.tensors import Matrix, Vector, norm
+from riskbounds.quantities.tensors import Matrix, Vector, unless_nan
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
-from riskbounds.trials.trial import current
+from riskbounds.trials.trial import active, current
 
 _SAFE = 1 + CONSTANT_ROUNDING
 
 
-def _size_inside(instance: Instance) -> float:
-    """The size of every vector that `point` makes, which marks it as lying in W."""
-    return instance.derived("D") / 2 * _SAFE
-
-
-def point(instance: Instance, center: Array, radius: Any, name: str, laws: Laws = CERTAIN) -> Vector:
-    return Vector(center, radius, name, LENGTH, _size_inside(instance), laws)
+def point(
+    instance: Instance, center: Array, radius: Any, template: str, laws: Laws = CERTAIN, **origin: Any
+) -> Vector:
+    """A vector that is known to lie in W. `origin` says how it was made, as for any node."""
+    vector = Vector(center, radius, template, LENGTH, instance.derived("D") / 2 * _SAFE, laws, **origin)
+    vector.inside = instance.domain
+    return vector
 
 
 def as_point(instance: Instance, w: Any, name: str = "w") -> Vector:
-    """A vector as it is, or coordinates, which must lie in the domain."""
+    """A vector as it is, or coordinates. Either must lie in the domain."""
+    domain = instance.domain
     if isinstance(w, Vector):
-        # Only a vector from the user's own arithmetic can be outside.
-        if (
-            w.size != _size_inside(instance)
-            and instance.domain.bounded
-            and instance.domain.gauge(w.center).max() > 1 + 1e-12
-        ):
-            raise InvalidInput(f"{w.name} is outside W = {instance.domain}; use problem.project(...)")
+        if w.center.shape[-1] != instance.d:
+            raise InvalidInput(f"{w} must have {instance.d} coordinates, not {w.center.shape[-1]}")
+        if w.inside is not domain and domain.bounded and domain.gauge(w.center).max() > 1 + 1e-12:
+            raise InvalidInput(f"{w} is outside W = {domain}; use problem.project(...)")
         return w
     coordinates = np.atleast_1d(np.asarray(w, dtype=float))
     if coordinates.shape != (instance.d,):
         raise InvalidInput(f"{name} must have {instance.d} coordinates, not the shape {coordinates.shape}")
-    if not instance.domain.gauge(coordinates) <= (
-        1 + 4 * (instance.d + 2) * EPS if instance.domain.bounded else 1e100
-    ):
-        raise InvalidInput(f"{name} = {coordinates.tolist()} is outside W = {instance.domain}")
-    return point(instance, coordinates.reshape(1, 1, 1, 1, -1), 0.0, name)
-
-
-def distance(one: Vector, other: Vector) -> Quantity:
-    return norm(one - other)
+    if not domain.gauge(coordinates) <= (1 + 4 * (instance.d + 2) * EPS if domain.bounded else 1e100):
+        raise InvalidInput(f"{name} = {coordinates.tolist()} is outside W = {domain}")
+    if (trial := active()) and trial.findings.plain_inputs:
+        trial.findings.own_code = True
+    error = float(drawn_error(coordinates).sum())
+    return point(instance, coordinates.reshape(1, 1, 1, 1, -1), error, name, op=Op.ARGUMENT)
 
 
 class Differentiable(ABC):
@@ -65,16 +62,23 @@ class Differentiable(ABC):
 
     instance: Instance
     laws: Laws
+    name: str
     _rows: int
+    _axes = 0
 
     @abstractmethod
-    def _evaluate(self, order: int, points: Array) -> Array: ...
+    def evaluate(self, order: int, points: Array) -> Array: ...
 
-    @abstractmethod
-    def _applied(self, argument: str) -> str: ...
+    @property
+    def _template(self) -> str:
+        return f"{self.name}({{}})"
+
+    @property
+    def runs_in_high_precision(self) -> bool:
+        return isinstance(self.instance.loss, RidgeLoss)
 
     @cached_property
-    def spread(self) -> float:
+    def value_range(self) -> float:
         """min(2M, L0 D), by the tightest constants: how far apart two values of one risk can be."""
         derived = self.instance.derived
         return min(2 * derived("M"), derived("L0") and derived("L0") * derived("D")) * _SAFE
@@ -98,63 +102,60 @@ class Differentiable(ABC):
         elif math.isinf(lipschitz):
             # Without a Lipschitz constant there is no bound: at a kink, the computed subgradient stands.
             lipschitz, current().findings.estimated = 0.0, True
-        return noise + lipschitz * at.radius
+        return unless_nan(noise + (lipschitz * at.radius if np.any(lipschitz) else 0.0))
 
-    def _derivative(self, order: int, w: Any) -> tuple[Array, Any, str, Laws]:
+    def _derivative(self, order: int, w: Any) -> tuple[Array, Any, dict[str, Any]]:
+        """The estimate, its error, and the rest of its node."""
         loss, at, trial = self.instance.loss, as_point(self.instance, w), current()
+        laws = joint(self.laws, at.laws)
         work = costs.derivative(loss, order, max(at.center.size // loss.d, self._rows))
-        values = self._evaluate(order, trial.numbers(at.center, work, isinstance(loss, RidgeLoss)))
+        values = self.evaluate(order, trial.numbers(at.center, work, self.runs_in_high_precision))
         trial.note_points(at.center)
-        return (
-            values.astype(float, copy=False),
-            self.error(order, at),
-            self._applied(at.name),
-            joint(self.laws, at.laws),
-        )
+        origin = {"args": (at,), "op": Op.DERIVATIVE, "detail": (self, order), "axes": at.axes | self._axes}
+        return values.astype(float, copy=False), self.error(order, at), origin | {"laws": laws}
 
     def risk(self, w: Any) -> Quantity:
-        values, error, name, laws = self._derivative(0, w)
+        """The value at the point `w`, a vector or a list of coordinates."""
+        values, error, origin = self._derivative(0, w)
         M = self.instance.derived("M") * _SAFE
-        return measured(values, error, Symbol(name, LOSS, (-M, M), None, (self._identity, self.spread)), laws)
+        symbol = Symbol(self._template, LOSS, (-M, M), None, (self._identity, self.value_range))
+        return measured(values, error, symbol, **origin)
 
     def gradient(self, w: Any) -> Vector:
-        values, error, name, laws = self._derivative(1, w)
-        return Vector(values, error, f"grad {name}", GRADIENT, self.instance.derived("L0") * _SAFE, laws)
+        """The gradient at the point `w`."""
+        values, error, origin = self._derivative(1, w)
+        size = self.instance.derived("L0") * _SAFE
+        return Vector(values, error, f"grad {self._template}", GRADIENT, size, **origin)
 
     def hessian(self, w: Any) -> Matrix:
-        values, error, name, laws = self._derivative(2, w)
-        return Matrix(values, error, f"Hess {name}", CURVATURE, self.instance.derived("L1") * _SAFE, laws)
+        """The matrix of second derivatives at the point `w`."""
+        values, error, origin = self._derivative(2, w)
+        size = self.instance.derived("L1") * _SAFE
+        return Matrix(values, error, f"Hess {self._template}", CURVATURE, size, **origin)
 
 
 class EachAtom(Differentiable):
     """The loss f(w, z) at every z."""
+
+    _template, _axes = "f({}, z)", ALONG_Z
 
     def __init__(self, instance: Instance) -> None:
         loss = instance.loss
         law = Law(on_axis(ATOMS, loss.probabilities), rounding=loss.rounding) if loss.atoms > 1 else None
         self.instance, self.laws, self._rows = instance, along(ATOMS, law), min(loss.atoms, 8)
 
-    def _evaluate(self, order: int, points: Array) -> Array:
+    def evaluate(self, order: int, points: Array) -> Array:
         loss = self.instance.loss
-        current().findings.axes.add("z")
         current().budget.charge(costs.derivative_of_each_atom(loss, order, points.size // loss.d))
         return loss.at_atoms(order, on_axis(ATOMS, np.arange(loss.atoms)), points)
-
-    def _applied(self, argument: str) -> str:
-        return f"f({argument}, z)"
 
 
 class Risk(Differentiable):
     """`masses` has a row of unnormalized frequencies for each training set."""
 
-    def __init__(self, instance: Instance, masses: Array, name: str, laws: Laws = CERTAIN) -> None:
-        self.instance, self.masses, self.name, self.laws, self._rows = (
-            instance,
-            masses,
-            name,
-            laws,
-            len(masses),
-        )
+    def __init__(self, instance: Instance, masses: Array, subscript: str = "", laws: Laws = CERTAIN) -> None:
+        self.instance, self.masses, self.laws, self._rows = instance, masses, laws, len(masses)
+        self.name, self.subscript = f"R{subscript}", subscript
         self.frequencies: Array = masses / masses.sum(axis=1, keepdims=True)
         self.orders: dict[tuple[str, int], Any] = {}
         """The random visiting orders drawn so far, which later runs share."""
@@ -165,11 +166,8 @@ class Risk(Differentiable):
         exact = precise(self.masses.astype(float))
         return exact / exact.sum(axis=1, keepdims=True)
 
-    def _evaluate(self, order: int, points: Array) -> Array:
+    def evaluate(self, order: int, points: Array) -> Array:
         return self.instance.loss.derivative(order, on_axis(SETS, self.frequencies_like(points)), points)
-
-    def _applied(self, argument: str) -> str:
-        return f"{self.name}({argument})"
 
     def _charge_solving(self) -> None:
         current().budget.charge(costs.solving(self.instance.loss, len(self.masses)))
@@ -185,7 +183,7 @@ class Risk(Differentiable):
 
     @property
     def _minima(self) -> Minima:
-        loss, what = self.instance.loss, "population" if self.name == "R" else "sample"
+        loss, what = self.instance.loss, type(self).__name__
         if (
             isinstance(loss, RidgeLoss)
             and loss.convex
@@ -197,44 +195,42 @@ class Risk(Differentiable):
 
     def penalized_minimum(self, l2: float) -> Vector:
         points, radii, _ = self._solve(l2)
-        return self._points(points, radii, f"w*{self.name[1:]}(l2)")
+        return self._points(points, radii, f"w*{self.subscript}(l2)")
 
-    def _points(self, points: Array, radii: Array, name: str) -> Vector:
-        return point(self.instance, on_axis(SETS, points), on_axis(SETS, radii), name, self.laws)
+    def _points(self, points: Array, radii: Array, template: str, **origin: Any) -> Vector:
+        return point(
+            self.instance, on_axis(SETS, points), on_axis(SETS, radii), template, self.laws, **origin
+        )
 
     @cached_property
     def minimum(self) -> Vector:
         """The global minimum on W, or the first of several isolated ones. Else its radius covers the domain."""
-        return self._points(self._minima.points, self._minima.radii, "w*" + self.name[1:])
+        points, radii, _ = self._minima
+        return self._points(points, radii, f"w*{self.subscript}", op=Op.MINIMIZER, detail=self)
+
+    @cached_property
+    def _least(self) -> Quantity:
+        """The risk at the computed minimum, which is at most `excess` above the least."""
+        computed = copy.copy(self.minimum)
+        computed.radius = 0.0
+        return self.risk(computed)
 
     def gap(self, w: Any) -> Quantity:
-        """The risk at w minus the least risk."""
-        if w is self.minimum:
+        """The risk at the point `w` minus the least risk on W."""
+        symbol = Symbol("{} - {}", LOSS, (0.0, self.value_range), binds=SUM)
+        if isinstance(w, Vector) and w.op is Op.MINIMIZER and w.detail is self:
             # Zero for every training set, which no number of samples could show.
-            return Quantity(
-                (0.0,) * 3,
-                Symbol(
-                    f"({self._applied(w.name)} - {self._applied(w.name)})",
-                    LOSS,
-                    (0.0, 0.0),
-                    (0.0, self.spread),
-                ),
-            )
-        best = self.risk(replace(self.minimum, radius=0.0))
-        here = self.risk(w)
-        error = here.high - here.low + 2 * self.instance.loss.noise[0] + on_axis(SETS, self._minima.excess)
-        value = here.value - best.value + np.zeros_like(error)
-        return measured(
-            value,
-            error,
-            Symbol(f"({here} - {best})", LOSS, (0.0, self.spread)),
-            joint(here.laws, self.laws),
-        )
+            zero = symbol._replace(certain=(0.0, 0.0), free=symbol.certain)
+            return Quantity((0.0,) * 3, zero, args=(self._least, self._least))
+        best, here, excess = self._least, self.risk(w), on_axis(SETS, self._minima.excess)
+        error = here.high - here.low + best.high - best.low + excess
+        value = here.estimate - best.estimate + np.zeros_like(error)
+        return measured(value, error, symbol, joint(here.laws, self.laws), (here, best), Op.GAP, excess)
 
     def least_curvature(self, near: Vector, within: Number) -> Quantity:
-        """The smallest eigenvalue of the Hessian over the part of W within a distance of a point."""
+        """The smallest eigenvalue of the Hessian on the part of W that is `within` a distance of the point `near`."""
         loss, reach = self.instance.loss, as_quantity(within)
-        hessian = self.hessian(near)
+        hessian = self.hessian(near := as_point(self.instance, near))
         shape = hessian.center.shape[:4]
         frequencies, centers = (
             np.broadcast_to(part, (*shape, part.shape[-1])).reshape(-1, part.shape[-1])
@@ -243,6 +239,6 @@ class Risk(Differentiable):
         reaches = np.broadcast_to(reach.high + near.radius, shape).ravel()
         low = loss.least_curvature(frequencies, centers, reaches).reshape(shape)
         high = hessian.spectrum[..., 0] + hessian.radius + loss.rounding * hessian.size
-        name = f"inf sigma_min(Hess {self.name}) on B({near.name}, {{}})"
+        name = f"inf sigma_min(Hess {self.name}) on B({{}}, {{}})"
         symbol = Symbol(name, CURVATURE, (-hessian.size, hessian.size))
-        return Quantity((low, (low + high) / 2, high), symbol, hessian.laws, (reach,))
+        return Quantity((low, (low + high) / 2, high), symbol, hessian.laws, (near, reach))

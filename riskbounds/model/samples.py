@@ -8,13 +8,16 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses import Instance, Replacement, TrainingSet, local_minima, minimize
+from riskbounds.losses.counts import sample_size
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.losses.solvers.local_minima import MAX_CELLS, Landscape
 from riskbounds.model.risks import Risk
 from riskbounds.numerics.arrays import Array
+from riskbounds.quantities.graph import is_arithmetic, parts_first
 from riskbounds.quantities.laws import CERTAIN, SETS, Law, Laws, along, enumerate_counts, on_axis
 from riskbounds.quantities.nodes import GRADIENT, LENGTH, PURE, Symbol
-from riskbounds.quantities.quantity import Event, Number, Quantity, constant, observed, plain
+from riskbounds.quantities.operations import Op
+from riskbounds.quantities.quantity import Event, Number, Quantity, constant, observed, plain, whole
 from riskbounds.quantities.tensors import Vector, norm
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
@@ -35,24 +38,30 @@ class Coupling:
 
 
 class Sample(Risk):
-    """The empirical risk R_S. Each row of `masses` is a training set: the coupling's, plus one `extra` atom."""
+    """A training set S with its empirical risk R_S, or a random one that stands for all sets of its size `n`.
+
+    It has `risk`, `gradient`, `hessian`, `gap` and `minimum`, and optimizers run on it. Get one from
+    `problem.samples(n)`, `problem.neighbours(n)` or `problem.training_set(*counts)`, or draw it with `training_sets`.
+    """
 
     def __init__(
         self,
         instance: Instance,
         coupling: Coupling,
         extra: Array | None,
+        n: Quantity,
         laws: Laws = CERTAIN,
-        name: str = "R_S",
+        subscript: str = "_S",
     ) -> None:
+        """Each training set has the points of a row of the `coupling`, and one `extra` atom if that is given."""
         counts = coupling.common
         if counts.shape[1] != instance.loss.atoms:
             raise InvalidInput(f"a training set needs {instance.loss.atoms} counts, not {counts.shape[1]}")
         if extra is not None:
             counts = counts + (extra[:, None] == np.arange(counts.shape[1]))
-        super().__init__(instance, counts, name, laws)
+        super().__init__(instance, counts, subscript, laws)
         self.coupling, self.extra, self.orders = coupling, extra, coupling.orders
-        self.n = constant(counts[0].sum(), "n", PURE)
+        self.n = n
 
     def minimum_near(self, center: Vector, within: Number) -> Vector:
         """The global minimum on the part of W within a distance of a fixed point."""
@@ -61,14 +70,14 @@ class Sample(Risk):
             self.instance.ridge_loss, self.frequencies, center.center.ravel(), plain(within)
         )
         return self._points(
-            points, radii + np.max(center.radius), f"w*{self.name[1:]},{center.name.removeprefix('w*_')}"
+            points, radii + np.max(center.radius), f"w*{self.subscript}({{}})", args=(center,)
         )
 
     def is_local_minimum(self, w: Vector, center: Vector, within: Number) -> Event:
         """Whether w, the result of `minimum_near(center, within)`, is interior and stationary."""
         inside = (norm(w - center) < within).low * (self.instance.domain.depth(w.center) > w.radius)
         flat = norm(self.gradient(w)).low <= 0
-        return observed(f"({w.name} is a local minimum)", inside, np.maximum(inside, flat), self.laws)
+        return observed("{} is a local minimum", inside, np.maximum(inside, flat), self.laws, (w,))
 
     @cached_property
     def landscape(self) -> Landscape:
@@ -95,8 +104,8 @@ class Sample(Risk):
             np.fmin.reduce(apart + side * error, axis=-1, initial=np.inf) for side in (-1, 0, 1)
         )
         low = np.where(on_axis(SETS, complete), np.maximum(low, 0), 0.0)
-        symbol = Symbol(f"dist({w.name}, minima of {self.name})", LENGTH, (0.0, np.inf), (0.0, 2 * w.size))
-        return Quantity((low, value, high), symbol, self.laws)
+        symbol = Symbol(f"dist({{}}, minima of {self.name})", LENGTH, (0.0, np.inf), (0.0, 2 * w.size))
+        return Quantity((low, value, high), symbol, self.laws, (w,))
 
     @property
     def outward_slope(self) -> Quantity:
@@ -138,27 +147,37 @@ def set_laws(law: Law | None, weights: Array | None = None) -> Laws:
     )
 
 
-def all_samples(instance: Instance, n: int) -> Sample:
-    counts, law = _draw(instance, n)
-    return Sample(instance, Coupling(counts), None, set_laws(law))
+def size_of_sample(n: Number) -> Quantity:
+    """n as a quantity. The trial notes what it is made from, whatever the claim calls that."""
+    size = sample_size(plain(n))
+    quantity = n if isinstance(n, Quantity) else constant(size, "n", PURE)
+    leaves = (node for node in parts_first([quantity], is_arithmetic) if node.op is Op.ARGUMENT)
+    current().findings.sample_sizes += list(leaves) or [quantity]
+    return quantity
+
+
+def all_samples(instance: Instance, n: Quantity) -> Sample:
+    counts, law = _draw(instance, whole(n))
+    return Sample(instance, Coupling(counts), None, n, set_laws(law))
 
 
 def _pair(
-    instance: Instance, common: Array, removed: Array, added: Array | None, laws: Laws
+    instance: Instance, common: Array, removed: Array, added: Array | None, n: Quantity, laws: Laws
 ) -> tuple[Sample, Sample]:
     if added is None and not common[0].any():
         raise InvalidInput("n must be at least 2 for a point to be removed")
     coupling = Coupling(common)
     # A shorter set has other indices, so random runs on it cannot be coupled.
     other = Coupling(common) if added is None else coupling
-    return Sample(instance, coupling, removed, laws), Sample(instance, other, added, laws, "R_S'")
+    size = n - 1 if added is None else n
+    return Sample(instance, coupling, removed, n, laws), Sample(instance, other, added, size, laws, "_S'")
 
 
-def all_neighbours(instance: Instance, n: int, remove: bool = False) -> tuple[Sample, Sample]:
+def all_neighbours(instance: Instance, n: Quantity, remove: bool = False) -> tuple[Sample, Sample]:
     """S and S' share n - 1 points. By symmetry it does not matter which index is replaced."""
     atoms, chances = instance.loss.atoms, instance.loss.probabilities
     extras = (atoms,) if remove else (atoms, atoms)
-    common, law = _draw(instance, n - 1, math.prod(extras))
+    common, law = _draw(instance, whole(n) - 1, math.prod(extras))
     if law is not None and law.weights is None:
         chosen, laws = current().rng.choice(atoms, (len(extras), len(common)), p=chances), set_laws(law)
     else:
@@ -168,15 +187,23 @@ def all_neighbours(instance: Instance, n: int, remove: bool = False) -> tuple[Sa
             None if law is None or law.weights is None else law.weights[rows] * chances[chosen].prod(axis=0)
         )
         common, laws = common[rows], set_laws(law, weights)
-    return _pair(instance, common, chosen[0], None if remove else chosen[1], laws)
+    return _pair(instance, common, chosen[0], None if remove else chosen[1], n, laws)
 
 
 def one_sample(instance: Instance, training_set: TrainingSet) -> Sample:
-    return Sample(instance, Coupling(np.array([training_set.counts], dtype=np.int64)), None)
+    counts = np.array([training_set.counts], dtype=np.int64)
+    return Sample(instance, Coupling(counts), None, size_of_sample(int(counts.sum())))
 
 
 def one_pair(instance: Instance, replacement: Replacement) -> tuple[Sample, Sample]:
     common = np.array([replacement.original.counts], dtype=np.int64)
     common[0, replacement.removed] -= 1
     added = None if replacement.added is None else np.array([replacement.added])
-    return _pair(instance, common, np.array([replacement.removed]), added, CERTAIN)
+    return _pair(
+        instance,
+        common,
+        np.array([replacement.removed]),
+        added,
+        size_of_sample(int(common.sum()) + 1),
+        CERTAIN,
+    )

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from riskbounds.numerics.arrays import Array
+from riskbounds.numerics.arrays import EPS, TINY, Array
 
 _BETS = np.array([0.015, 0.05, 0.15, 0.4, 0.7, 0.9])
+_HIGHEST = 1e307
 _COSTS = -np.log1p(-_BETS) - _BETS
 
 
@@ -21,6 +22,8 @@ def lower_limit(draws: Array, floor: float, chance: float) -> Array:
         return np.full(draws.shape[:-1], -math.inf)
     # One copy, changed in place: a large batch spends more on fresh memory than on arithmetic.
     heights = np.subtract(draws, floor, dtype=float)
+    # Lowering a draw keeps the limit valid, and the sum from overflowing.
+    np.minimum(heights, _HIGHEST / draws.shape[-1], out=heights)
     mean = np.maximum(heights, 0, out=heights).mean(axis=-1, keepdims=True)
     # Divide first: the squares of tiny draws would underflow, and hide their variance.
     heights /= np.where(mean > 0, mean, 1)
@@ -32,7 +35,8 @@ def lower_limit(draws: Array, floor: float, chance: float) -> Array:
     discriminant = linear * linear - 4 * _COSTS * (1 + spread) * constant
     rejects = (linear > 0) & (discriminant >= 0)
     root = 2 * constant / np.where(rejects, linear + np.sqrt(np.abs(discriminant)), 1)
-    return floor + np.where(rejects, mean / (1 + root), 0).max(axis=-1) * (1 - 1e-12)
+    height = np.where(rejects, mean / (1 + root), 0).max(axis=-1) * (1 - 1e-12)
+    return np.maximum(floor + height - (EPS * abs(floor) + 2 * TINY), floor)
 
 
 def lower_proportion(draws: Array, chance: float) -> Array:

@@ -122,6 +122,6 @@ def _broadcasting() -> Any:
 def combine(op: int, a: Triple, b: Triple) -> Triple:
     """Apply an operation. The parts of a triple are all floats or all arrays. Unary ones ignore b."""
     if type(a[1]) is float and type(b[1]) is float:
-        return _apply(op, *a, *b)
+        return _apply(int(op), *a, *b)
     with np.errstate(all="ignore"):
-        return _broadcasting()(op, *a, *b)
+        return _broadcasting()(int(op), *a, *b)

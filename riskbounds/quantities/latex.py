@@ -3,9 +3,9 @@
 import re
 
 from riskbounds.losses.descriptions import number
-from riskbounds.quantities import intervals as ops
-from riskbounds.quantities.nodes import Node
-from riskbounds.quantities.printing import TEXT, Notation, formula
+from riskbounds.quantities.nodes import ATOMIC, POWER, PRODUCT, Node
+from riskbounds.quantities.operations import Op
+from riskbounds.quantities.printing import TEXT, Form, Notation, formula
 
 _GREEK = "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|xi|rho|sigma|tau|phi|psi|omega"
 _WORDS = {
@@ -62,27 +62,33 @@ def _number(value: float) -> str:
 
 
 _TEMPLATES = {
-    ops.AT_MOST: r"{} \le {}",
-    ops.MULTIPLY: r"{} \, {}",
-    ops.MINIMUM: r"\min\left({}, {}\right)",
-    ops.MAXIMUM: r"\max\left({}, {}\right)",
-    ops.ABS: r"\left\vert {}\right\vert ",
-    ops.SQRT: r"\sqrt{{{}}}",
-    ops.LOG: r"\log\left({}\right)",
-    ops.EXP: r"\exp\left({}\right)",
+    Op.AT_MOST: r"{} \le {}",
+    Op.MULTIPLY: r"{} \, {}",
+    Op.MINIMUM: r"\min\left({}, {}\right)",
+    Op.MAXIMUM: r"\max\left({}, {}\right)",
+    Op.ABS: r"\left\vert {}\right\vert ",
+    Op.SQRT: r"\sqrt{{{}}}",
+    Op.LOG: r"\log\left({}\right)",
+    Op.EXP: r"\exp\left({}\right)",
 }
-_LOGIC = {ops.MINIMUM: r"{} \;\land\; {}", ops.MAXIMUM: r"{} \;\lor\; {}", ops.SUBTRACT: r"\neg {1}"}
-_LATEX = Notation(
-    {op: (_TEMPLATES.get(op, form[0]), *form[1:]) for op, form in TEXT.arithmetic.items()}
-    | {ops.DIVIDE: (r"\frac{{{}}}{{{}}}", 3, (0, 0)), ops.POWER: ("{{{}}}^{{{}}}", 4, (5, 0))},
-    {op: (template, *TEXT.logic[op][1:]) for op, template in _LOGIC.items()},
+_LOGIC = {Op.MINIMUM: r"{} \;\land\; {}", Op.MAXIMUM: r"{} \;\lor\; {}", Op.SUBTRACT: r"\neg {1}"}
+LATEX = Notation(
+    {op: form._replace(template=_TEMPLATES.get(op, form.template)) for op, form in TEXT.arithmetic.items()}
+    | {
+        Op.DIVIDE: Form(r"\frac{{{}}}{{{}}}", PRODUCT, (0, 0)),
+        Op.POWER: Form("{{{}}}^{{{}}}", POWER, (ATOMIC, 0)),
+    },
+    {op: TEXT.logic[op]._replace(template=template) for op, template in _LOGIC.items()},
     _name,
     _number,
     (r"\left(", r"\right)"),
-    r"-1 \, ",
 )
 
 
+def with_dots(text: str) -> str:
+    """Two factors side by side would read as one number, or as a difference."""
+    return re.sub(r" \\, (?=\{*[0-9-])", r" \\cdot ", text)
+
+
 def latex(quantity: Node) -> str:
-    # Two factors side by side would read as one number.
-    return re.sub(r" \\, (?=\{*[0-9-])", r" \\cdot ", formula(quantity, _LATEX))
+    return with_dots(formula(quantity, LATEX))

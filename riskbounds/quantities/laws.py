@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 from dataclasses import dataclass
 
 import numpy as np
@@ -102,7 +103,7 @@ def step_index(steps: slice | int, length: int, name: object) -> tuple[tuple[sli
     """The index that picks some steps and keeps their axis, and how to print it."""
     if isinstance(steps, slice):
         chosen = steps
-        label = ":".join("" if end is None else str(int(end)) for end in (steps.start, steps.stop))
+        label = ":".join("" if end is None else str(operator.index(end)) for end in (steps.start, steps.stop))
     else:
         chosen, label = slice(int(steps), int(steps) + 1 or None), str(int(steps))
     if not range(length)[chosen]:

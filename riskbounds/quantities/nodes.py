@@ -1,9 +1,10 @@
-"""What a formula is made of: nodes that each have an interval, and a name or an operation."""
+"""What a formula is made of: nodes, each the result of one operation on earlier nodes."""
 
-from typing import NamedTuple
+import itertools
+from typing import Any, NamedTuple
 
-from riskbounds.quantities.intervals import Triple
-from riskbounds.quantities.laws import CERTAIN, STEPS, Laws
+from riskbounds.quantities.laws import Laws
+from riskbounds.quantities.operations import Op
 
 Units = tuple[float, float]
 """The powers of a and b by which a quantity scales under f -> a f and w -> b w."""
@@ -15,11 +16,23 @@ LENGTH: Units = (0, 1)
 GRADIENT: Units = (1, -1)
 CURVATURE: Units = (1, -2)
 
+# Bits of `Node.axes`.
+ALONG_STEPS, ALONG_Z = 1, 2
+
+# How tightly a printed formula binds. One that binds less than its place needs gets parentheses.
+COMPARISON, SUM, PRODUCT, POWER, ATOMIC = 1, 2, 3, 4, 5
+
+LOOP_DEPTH = 48
+"""No one writes out a formula with this many levels, so a deeper one comes from a loop."""
+_MAX_PRINTED_SIZE = 10**6
+_made = itertools.count()
+
 
 class Symbol(NamedTuple):
-    """A named quantity. In the name, {} stands for the formula that it summarizes."""
+    """How a node that is not plain arithmetic is printed, and what is known of it for every outcome."""
 
-    name: str
+    template: str
+    """For printing only. Each {} stands for the next part."""
     units: Units | None = None
     certain: Span | None = None
     """For a measured quantity, a range that holds for every outcome. None for a given one."""
@@ -27,31 +40,37 @@ class Symbol(NamedTuple):
     """What the assumptions give for free, if that differs: the trivial bound."""
     risk: tuple[object, float] | None = None
     """For a value of a risk: which risk, and how far apart two of its values can be."""
+    binds: float = ATOMIC
+    needs: float = 0
+    """How tightly its parts must bind."""
 
 
 class Node:
-    """The true value lies between `low` and `high`."""
+    """Parts are shared and never copied, so a loop of t steps makes a graph whose size grows as t."""
 
-    is_event = False
+    __slots__ = ("args", "axes", "depth", "detail", "label", "laws", "op", "printed_size", "symbol")
 
-    __slots__ = ("args", "laws", "op", "symbol", "triple")
+    is_event = is_equality = False
 
     def __init__(
-        self,
-        triple: Triple,
-        symbol: Symbol | None = None,
-        laws: Laws = CERTAIN,
-        args: tuple[Node, ...] = (),
-        op: int | None = None,
+        self, op: Op, args: tuple[Any, ...], symbol: Symbol | None, laws: Laws, detail: Any, axes: int | None
     ) -> None:
-        if type(triple[1]) is not float and triple[1].size == 1 and not any(laws):
-            triple, laws = (triple[0].item(), triple[1].item(), triple[2].item()), CERTAIN
-        self.triple, self.symbol, self.laws, self.args, self.op = triple, symbol, laws, args, op
+        self.op, self.args, self.symbol, self.laws, self.detail = op, args, symbol, laws, detail
+        self.label: str | None = None
+        """A name that is printed in place of the formula."""
+        depth, size, inherited = 0, 1, 0
+        for part in args:
+            size, inherited = size + part.printed_size, inherited | part.axes
+            if part.depth >= depth:
+                depth = part.depth + 1
+        self.depth: int = depth
+        self.printed_size: int = size if size < _MAX_PRINTED_SIZE else _MAX_PRINTED_SIZE
+        """How many symbols and signs it takes to write the formula out."""
+        self.axes: int = inherited if axes is None else axes
+        """Whether it runs along the steps or over z, even if this instance has only one step or one z."""
+        next(_made)
 
-    low = property(lambda self: self.triple[0])
-    value = property(lambda self: self.triple[1])
-    high = property(lambda self: self.triple[2])
 
-    def __len__(self) -> int:
-        """The number of steps."""
-        return 1 if type(self.value) is float else int(self.value.shape[STEPS])
+def nodes_made() -> int:
+    """A counter that goes up with each new node."""
+    return next(_made)

@@ -1,76 +1,115 @@
-"""A quantity's formula and value as text."""
+"""A formula and its value as text."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from riskbounds.losses.descriptions import number
-from riskbounds.quantities import intervals as ops
 from riskbounds.quantities.intervals import Triple
-from riskbounds.quantities.nodes import Node
+from riskbounds.quantities.nodes import ATOMIC, COMPARISON, POWER, PRODUCT, SUM, Node
+from riskbounds.quantities.operations import Op
 
-Forms = dict[int, tuple[str, float, tuple[float, ...]]]
-"""For each operation: a template, how tightly it binds, and how tightly each part must to go without parentheses."""
+LONG = 150
+"""A formula with a larger `printed_size` is not written out in one piece."""
+_SHORT = 12
+_LEVELS_SHOWN = 3
+
+
+class Form(NamedTuple):
+    template: str
+    binds: float
+    needs: tuple[float, ...]
+    """How tightly each part must bind, to go without parentheses."""
 
 
 class Notation(NamedTuple):
-    arithmetic: Forms
-    logic: Forms
+    arithmetic: dict[Op, Form]
+    logic: dict[Op, Form]
     """The operations that read differently between events."""
     name: Callable[[str], str]
     """It must leave each {} in place."""
     number: Callable[[float], str]
     parentheses: tuple[str, str]
-    minus_one_times: str
 
 
 TEXT = Notation(
     {
-        ops.AT_MOST: ("{} <= {}", 1, (2, 2)),
-        ops.BELOW: ("{} < {}", 1, (2, 2)),
-        ops.ADD: ("{} + {}", 2, (2, 2)),
-        ops.SUBTRACT: ("{} - {}", 2, (2, 3)),
-        ops.MULTIPLY: ("{} * {}", 3, (3, 3)),
-        ops.DIVIDE: ("{} / {}", 3, (3, 4)),
-        ops.POWER: ("{}^{}", 4, (5, 5)),
-        ops.MINIMUM: ("min({}, {})", 5, (0, 0)),
-        ops.MAXIMUM: ("max({}, {})", 5, (0, 0)),
-        ops.ABS: ("|{}|", 5, (0,)),
-        ops.SQRT: ("sqrt({})", 5, (0,)),
-        ops.LOG: ("log({})", 5, (0,)),
-        ops.EXP: ("exp({})", 5, (0,)),
+        Op.AT_MOST: Form("{} <= {}", COMPARISON, (SUM, SUM)),
+        Op.BELOW: Form("{} < {}", COMPARISON, (SUM, SUM)),
+        Op.ADD: Form("{} + {}", SUM, (SUM, SUM)),
+        Op.SUBTRACT: Form("{} - {}", SUM, (SUM, PRODUCT)),
+        Op.MULTIPLY: Form("{} * {}", PRODUCT, (PRODUCT, PRODUCT)),
+        Op.DIVIDE: Form("{} / {}", PRODUCT, (PRODUCT, POWER)),
+        Op.POWER: Form("{}^{}", POWER, (ATOMIC, ATOMIC)),
+        Op.MINIMUM: Form("min({}, {})", ATOMIC, (0, 0)),
+        Op.MAXIMUM: Form("max({}, {})", ATOMIC, (0, 0)),
+        Op.ABS: Form("|{}|", ATOMIC, (0,)),
+        Op.SQRT: Form("sqrt({})", ATOMIC, (0,)),
+        Op.LOG: Form("log({})", ATOMIC, (0,)),
+        Op.EXP: Form("exp({})", ATOMIC, (0,)),
     },
     {
-        ops.MINIMUM: ("{} and {}", 0.5, (0.5, 0.5)),
-        ops.MAXIMUM: ("{} or {}", 0, (0, 0)),
-        ops.SUBTRACT: ("not {1}", 5, (0, 5)),
+        Op.MINIMUM: Form("{} and {}", 0.5, (0.5, 0.5)),
+        Op.MAXIMUM: Form("{} or {}", 0, (0, 0)),
+        Op.SUBTRACT: Form("not {1}", 0.75, (0, ATOMIC)),
     },
     str,
     number,
     ("(", ")"),
-    "-1 * ",
 )
+_NEGATION = Form("-{1}", PRODUCT, (0, PRODUCT))
+_EQUALITY = Form("{} = {}", COMPARISON, (SUM, SUM))
 
 
-def formula(quantity: Node, notation: Notation = TEXT, needed: float = 0) -> str:
-    strength: float
-    if quantity.symbol:
-        name = quantity.symbol.name
-        text, strength = notation.name(name), 5
-        for part in quantity.args:
-            # A named difference brings parentheses of its own.
-            inner = formula(part, notation)
-            enclosed = "({})" in name or "[{}]" in name
-            bare = inner[1:-1] if enclosed and part.op is None and inner[0] + inner[-1] == "()" else inner
-            text = text.replace("{}", bare, 1)
-    elif quantity.op is None:
-        text = notation.number(quantity.value)
-        strength = 5 if text[0] != "-" and "/" not in text and " " not in text else 3
-    else:
-        logical = quantity.is_event and quantity.op in notation.logic
-        template, strength, needs = (notation.logic if logical else notation.arithmetic)[quantity.op]
-        parts = (formula(part, notation, need) for part, need in zip(quantity.args, needs, strict=True))
-        text = template.format(*parts).replace(notation.minus_one_times, "-")
-    return text if strength >= needed else text.join(notation.parentheses)
+def _form(node: Any, notation: Notation) -> tuple[Form, tuple[Any, ...]]:
+    first = node.args[0]
+    if node.is_event and node.op in notation.logic:
+        return (_EQUALITY, first.args) if node.is_equality else (notation.logic[node.op], node.args)
+    negated = node.op is Op.MULTIPLY and first.op is Op.NUMBER and not first.symbol and first.estimate == -1
+    return _NEGATION if negated else notation.arithmetic[node.op], node.args
+
+
+class Printer(NamedTuple):
+    notation: Notation = TEXT
+    names: Mapping[int, str] = {}
+    """By the `id` of a node, what to print in its place, and in place of its label."""
+    levels: float = float("inf")
+    """Below this many levels, a part that is not short is left out."""
+
+    def _enclosed(self, text: str, binds: float, needed: float) -> str:
+        return text if binds >= needed else text.join(self.notation.parentheses)
+
+    def reference(self, node: Node, needed: float = 0, level: int = 0) -> str:
+        """A node's name, or its formula if it has none."""
+        if name := self.names.get(id(node), node.label):
+            return self.notation.name(name)
+        if level >= self.levels and node.printed_size > _SHORT:
+            return "..."
+        return self._enclosed(*self._written(node, level), needed)
+
+    def definition(self, node: Node) -> str:
+        """A node's formula, even if it has a name."""
+        return self._written(node, 0)[0]
+
+    def _written(self, node: Any, level: int) -> tuple[str, float]:
+        if (symbol := node.symbol) and node.op is Op.STACK and len(node.args) > _SHORT:
+            first, last = (self.reference(part, 0, level + 1) for part in (node.args[0], node.args[-1]))
+            return f"({first}, ..., {last})", ATOMIC
+        if symbol:
+            text, *rest = self.notation.name(symbol.template).split("{}", len(node.args))
+            for part, after in zip(node.args, rest, strict=False):
+                text += self.reference(part, symbol.needs, level + 1) + after
+            return text, symbol.binds
+        if not node.args:
+            text = self.notation.number(node.estimate)
+            return text, PRODUCT if text[0] == "-" or "/" in text or " " in text else ATOMIC
+        form, parts = _form(node, self.notation)
+        texts = (self.reference(part, need, level + 1) for part, need in zip(parts, form.needs, strict=True))
+        return form.template.format(*texts), form.binds
+
+
+def formula(node: Node, notation: Notation = TEXT) -> str:
+    """On one line. Of a long formula, only the outer levels are shown."""
+    return Printer(notation, levels=LONG if node.printed_size <= LONG else _LEVELS_SHOWN).reference(node)
 
 
 def figure(triple: Triple) -> str:

@@ -1,104 +1,238 @@
 """A number as a claim sees it: an interval around an estimate, and the formula that produced it."""
 
-import functools
+import copy
 import math
-import operator
 from collections.abc import Callable, Iterator
-from numbers import Real
-from typing import Any, NamedTuple, Self
+from numbers import Integral, Real
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
 from riskbounds.numerics.arrays import EPS
-from riskbounds.quantities import intervals as ops
-from riskbounds.quantities.formulas import certain_range, free_range, is_measured
-from riskbounds.quantities.intervals import combine
-from riskbounds.quantities.laws import Laws, joint, step_index
-from riskbounds.quantities.nodes import PURE, Node, Symbol, Units
+from riskbounds.quantities.floats import note_plain_input, plain_error
+from riskbounds.quantities.intervals import Triple, combine
+from riskbounds.quantities.laws import ATOMS, CERTAIN, STEPS, Laws, joint, step_index
+from riskbounds.quantities.nodes import (
+    ALONG_STEPS,
+    ALONG_Z,
+    ATOMIC,
+    COMPARISON,
+    LOOP_DEPTH,
+    PURE,
+    Node,
+    Symbol,
+    Units,
+)
+from riskbounds.quantities.operations import COMPARISONS, Op
 from riskbounds.quantities.printing import figure, formula
+from riskbounds.quantities.ranges import both_ranges
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials.interruptions import Undecided
+from riskbounds.trials.trial import current
 
 _TIE = 1e-9
+_ONE_NUMBER = 1e-6
+NUMPY_FUNCTIONS: dict[Any, Callable[..., Any]] = {}
+"""What NumPy's functions mean for formulas. `numpy_functions` fills it."""
 
 
-class Quantity(Node):
-    """Supports arithmetic and inequalities."""
+class Formula(Node):
+    """What numbers, vectors and matrices have in common."""
 
     __slots__ = ()
-    args: tuple[Quantity, ...]
+
+    @property
+    def steps(self) -> int:
+        raise NotImplementedError
 
     def named(self, name: str) -> Self:
         """The same formula, printed as `name` and defined on a line of its own."""
+        other = copy.copy(self)
+        other.label, other.printed_size = str(name), 1
+        return other
+
+    def has_axis(self, axis: int) -> bool:
+        """Whether it runs along the steps, or over z."""
+        raise NotImplementedError
+
+    def _require_steps(self, what: str) -> None:
+        if not self.has_axis(STEPS):
+            advice = "use E, sup or inf to reduce over z" if self.has_axis(ATOMS) else self._without_steps()
+            raise InvalidInput(f"{what} goes along the steps, and {self} has none; {advice}")
+
+    def _without_steps(self) -> str:
+        return "use E for an expectation, and trajectory(...) or sequence([...]) for steps"
+
+    def __getitem__(self, steps: slice | int) -> Any:
+        raise NotImplementedError
+
+    def __len__(self) -> int:
+        """The number of steps."""
+        self._require_steps("len")
+        return self.steps
+
+    def __iter__(self) -> Iterator[Self]:
+        self._require_steps("Python's for, sum, min or max")
+        return (self[k] for k in range(self.steps))
+
+    def _slicing(self, steps: slice | int) -> tuple[Any, str, int]:
+        """The index of some steps, how to print it, and the axes that are left."""
+        self._require_steps("an index")
+        index, text = step_index(steps, self.steps, self)
         return (
-            self if self.op is None else type(self)(self.triple, Symbol(name), self.laws, self.args, self.op)
+            index,
+            "{}" + text,
+            self.axes | ALONG_STEPS if isinstance(steps, slice) else self.axes & ~ALONG_STEPS,
         )
 
-    def __add__(self, other: Number) -> Quantity:
-        return apply(ops.ADD, self, other)
+    def _numpy(self, function: Any, arguments: Any, options: dict[str, Any]) -> Any:
+        if function not in NUMPY_FUNCTIONS:
+            raise InvalidInput(
+                f"numpy.{function.__name__} does not apply to {self}, which has error bounds; "
+                "write it with the operators and the functions of riskbounds"
+            )
+        if options:
+            raise InvalidInput(f"on {self}, numpy.{function.__name__} takes no {', '.join(options)}")
+        return NUMPY_FUNCTIONS[function](*arguments)
 
-    def __radd__(self, other: float) -> Quantity:
-        return apply(ops.ADD, other, self)
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        numbers = (one[()] if isinstance(one, np.ndarray) else one for one in inputs)
+        return self._numpy(ufunc if method == "__call__" else getattr(ufunc, method), numbers, options)
 
-    def __sub__(self, other: Number) -> Quantity:
-        return apply(ops.SUBTRACT, self, other)
+    def __array_function__(self, function: Any, _types: Any, arguments: Any, options: dict[str, Any]) -> Any:
+        return self._numpy(function, arguments, options)
 
-    def __rsub__(self, other: float) -> Quantity:
-        return apply(ops.SUBTRACT, other, self)
+    def __array__(self, *_arguments: Any, **_options: Any) -> NoReturn:
+        raise InvalidInput(
+            f"a NumPy array cannot hold {self}, which has error bounds; use it as it is, "
+            "and put several along the steps with sequence([...])"
+        )
+
+    def __str__(self) -> str:
+        return formula(self)
+
+
+class Quantity(Formula):
+    """A number inside a claim. The true value lies between `low` and `high`, and `value` is the estimate.
+
+    It has `+ - * / **` and `abs`, and comparing it gives an `Event`. It may stand for many numbers at once: one for
+    each training set, random run, step or data point z. Indexing, `len` and `for` go along the steps.
+
+    >>> third = sqrt(2) ** 2 / 6
+    >>> third.low < 1 / 3 < third.high
+    True
+    """
+
+    __slots__ = ("is_measured", "ranges", "triple")
+
+    def __init__(
+        self,
+        triple: Triple,
+        symbol: Symbol | None = None,
+        laws: Laws = CERTAIN,
+        args: tuple[Any, ...] = (),
+        op: Op = Op.OPAQUE,
+        detail: Any = None,
+        axes: int | None = None,
+    ) -> None:
+        if type(triple[1]) is not float and triple[1].size == 1 and not any(laws):
+            triple, laws = (triple[0].item(), triple[1].item(), triple[2].item()), CERTAIN
+        Node.__init__(self, op, args, symbol, laws, detail, axes)
+        self.triple = triple
+        self.ranges: list[Triple | None] | None = None
+        self.is_measured: bool = (
+            symbol.certain is not None
+            if symbol
+            else bool(args) and (args[0].is_measured or args[-1].is_measured)
+        )
+        """Whether it depends on a loss or on something random, and not on given numbers alone."""
+
+    low = property(lambda self: self.triple[0])
+    estimate = property(lambda self: self.triple[1])
+    high = property(lambda self: self.triple[2])
+
+    @property
+    def value(self) -> Any:
+        """The estimate as a plain number, for your own code. Floats made from it get generous error bounds."""
+        note_plain_input(self.triple[1])
+        return self.triple[1]
+
+    def _length(self, axis: int) -> int:
+        return 1 if type(self.triple[1]) is float else int(self.triple[1].shape[axis])
+
+    @property
+    def steps(self) -> int:
+        return self._length(STEPS)
+
+    def has_axis(self, axis: int) -> bool:
+        return bool(self.axes & (ALONG_STEPS if axis == STEPS else ALONG_Z)) or self._length(axis) > 1
 
     def __getitem__(self, steps: slice | int) -> Quantity:
         """Some steps of a quantity that runs along a trajectory or a sequence."""
-        index, label = step_index(steps, len(self), self)
-        if type(self.value) is float:
-            return self
-        low, value, high = (part[index] for part in self.triple)
+        index, template, axes = self._slicing(steps)
+        low, value, high = (
+            self.triple if type(self.estimate) is float else (side[index] for side in self.triple)
+        )
         known = self.symbol or Symbol("")
-        certain, free = (certain_range(self), free_range(self)) if is_measured(self) else (None, None)
-        symbol = Symbol(("{}" if self.op is None else "({})") + label, known.units, certain, free, known.risk)
-        return Quantity((low, value, high), symbol, self.laws, (self,))
+        symbol = Symbol(template, known.units, *both_ranges(self), known.risk, needs=ATOMIC)
+        return type(self)((low, value, high), symbol, self.laws, (self,), Op.SLICE, index, axes)
 
-    def __iter__(self) -> Iterator[Quantity]:
-        return (self[k] for k in range(len(self)))
+    def __add__(self, other: Number) -> Quantity:
+        return apply(Op.ADD, self, other)
+
+    def __radd__(self, other: float) -> Quantity:
+        return apply(Op.ADD, other, self)
+
+    def __sub__(self, other: Number) -> Quantity:
+        return apply(Op.SUBTRACT, self, other)
+
+    def __rsub__(self, other: float) -> Quantity:
+        return apply(Op.SUBTRACT, other, self)
 
     def __mul__(self, other: Number) -> Quantity:
-        if hasattr(other, "_is_tensor"):
+        if type(other) is not Quantity and isinstance(other, Formula) and not isinstance(other, Quantity):
             return NotImplemented
-        return apply(ops.MULTIPLY, self, other)
+        return apply(Op.MULTIPLY, self, other)
 
     def __rmul__(self, other: float) -> Quantity:
-        return apply(ops.MULTIPLY, other, self)
+        return apply(Op.MULTIPLY, other, self)
 
     def __truediv__(self, other: Number) -> Quantity:
-        return apply(ops.DIVIDE, self, other)
+        return apply(Op.DIVIDE, self, other)
 
     def __rtruediv__(self, other: float) -> Quantity:
-        return apply(ops.DIVIDE, other, self)
+        return apply(Op.DIVIDE, other, self)
 
     def __pow__(self, other: Number) -> Quantity:
-        return apply(ops.POWER, self, other)
+        return apply(Op.POWER, self, other)
 
     def __rpow__(self, other: float) -> Quantity:
-        return apply(ops.POWER, other, self)
+        return apply(Op.POWER, other, self)
 
     def __neg__(self) -> Quantity:
-        return apply(ops.MULTIPLY, -1, self)
+        return apply(Op.MULTIPLY, -1, self)
+
+    def __pos__(self) -> Self:
+        return self
 
     def __abs__(self) -> Quantity:
-        return apply(ops.ABS, self)
+        return apply(Op.ABS, self)
 
     def __le__(self, other: Number) -> Event:
-        return event(ops.AT_MOST, self, other)
+        return apply(Op.AT_MOST, self, other, Event)
 
     def __lt__(self, other: Number) -> Event:
-        return event(ops.BELOW, self, other)
+        return apply(Op.BELOW, self, other, Event)
 
     def __ge__(self, other: Number) -> Event:
-        return event(ops.AT_MOST, other, self)
+        return apply(Op.AT_MOST, other, self, Event)
 
     def __gt__(self, other: Number) -> Event:
-        return event(ops.BELOW, other, self)
+        return apply(Op.BELOW, other, self, Event)
 
-    def __eq__(self, other: Any) -> Event:  # type: ignore[override]
-        return ((self <= other) & (self >= other)).named(f"({self} = {as_quantity(other)})")
+    def __eq__(self, other: Any) -> Equality:  # type: ignore[override]
+        other = as_quantity(other)
+        return apply(Op.MINIMUM, self <= other, other <= self, Equality)
 
     def __ne__(self, other: Any) -> Event:  # type: ignore[override]
         return ~(self == other)
@@ -106,38 +240,30 @@ class Quantity(Node):
     __hash__ = object.__hash__
 
     def __float__(self) -> float:
-        # The functions of `math` would round without saying so, and the result would pass for exact.
+        # The functions of `math` would round without saying so.
         raise InvalidInput(
             f"{self} is a quantity: use sqrt, log and exp from riskbounds, not math; .value is its estimate"
         )
 
     def __index__(self) -> int:
-        if not plain(self).is_integer():
-            raise InvalidInput(f"{self} must be a whole number, not {self.value}")
-        return int(self.value)
+        note_plain_input(1.0)
+        return whole(self)
 
     def __bool__(self) -> bool:
         raise InvalidInput(f"{self} is a number and has no truth value; compare it with something")
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
-        if method != "__call__" or options or ufunc.__name__ not in _UFUNCS:
-            raise InvalidInput(f"numpy.{ufunc.__name__} does not apply to the quantity {self}")
-        return _UFUNCS[ufunc.__name__](
-            *(as_quantity(x[()] if isinstance(x, np.ndarray) else x) for x in inputs)
-        )
-
-    def __str__(self) -> str:
-        return formula(self)
-
     def __repr__(self) -> str:
-        return f"<{self} = {figure(self.triple) if type(self.value) is float else 'many values'}>"
+        return f"<{self} = {figure(self.triple) if type(self.estimate) is float else 'many values'}>"
 
 
 Number = Quantity | float
 
 
 class Event(Quantity):
-    """1 where something happens and 0 elsewhere. `low` says where it surely does, `high` where it may."""
+    """The result of a comparison: 1 where it is true and 0 elsewhere.
+
+    `low` says where it surely is true, and `high` where it may be. Combine events with `&`, `|` and `~`.
+    """
 
     __slots__ = ()
     is_event = True
@@ -145,32 +271,52 @@ class Event(Quantity):
     @property
     def settled(self) -> Any:
         """Where it is known whether it happens. Two sides that differ only by rounding go by their estimates."""
-        if self.op not in (ops.AT_MOST, ops.BELOW):
+        if self.op not in COMPARISONS:
             return self.low == self.high
         small, large = self.args
         return (self.low == self.high) | (
-            small.high - small.low + large.high - large.low <= _TIE * abs(large.value)
+            small.high - small.low + large.high - large.low <= _TIE * abs(large.estimate)
         )
 
     def __bool__(self) -> bool:
-        if type(self.value) is not float or not self.settled:
+        if type(self.estimate) is not float:
             raise InvalidInput(
                 f"{self} has no single truth value; use given, minimum, maximum, sup or inf for if, min and max"
             )
-        return self.value == 1
+        if not self.settled:
+            if self.depth < LOOP_DEPTH:
+                raise Undecided(f"it is not known whether {self}")
+            current().findings.guesses.append(self)
+        return self.estimate == 1
 
     def __and__(self, other: Event) -> Event:
-        return event(ops.MINIMUM, self, other)
+        return apply(Op.MINIMUM, self, other, Event)
 
     def __or__(self, other: Event) -> Event:
-        return event(ops.MAXIMUM, self, other)
+        return apply(Op.MAXIMUM, self, other, Event)
 
     def __invert__(self) -> Event:
-        return event(ops.SUBTRACT, 1, self)
+        return apply(Op.SUBTRACT, 1, self, Event)
 
     def on(self, condition: Event) -> Conditional:
-        """Claim this inequality only where `condition` surely holds."""
+        """Claim this inequality only at those steps, training sets or z where `condition` surely holds."""
+        if not isinstance(condition, Event):
+            raise InvalidInput(
+                f"on(...) needs an event, such as an inequality between quantities, not {condition!r}"
+            )
         return Conditional(self, condition)
+
+
+class Equality(Event):
+    """a == b. Its parts are a <= b and b <= a."""
+
+    __slots__ = ()
+    is_equality = True
+
+    @property
+    def settled(self) -> Any:
+        both = self.args[0].settled & self.args[1].settled if self.op is Op.MINIMUM else False
+        return both | (self.low == self.high)
 
 
 class Conditional(NamedTuple):
@@ -178,11 +324,20 @@ class Conditional(NamedTuple):
     condition: Event
 
 
-def constant(value: float, name: str = "", units: Units | None = None, error: float = 0.0) -> Quantity:
-    """A given number, with a relative error."""
+def constant(
+    value: float,
+    name: str,
+    units: Units | None = None,
+    error: float = 0.0,
+    op: Op = Op.CONSTANT,
+    detail: Any = None,
+) -> Quantity:
+    """A named number, with a relative error."""
     value = float(value)
     error = math.copysign(error, value)
-    return Quantity((value * (1 - error), value, value * (1 + error)), Symbol(name, units) if name else None)
+    return Quantity(
+        (value * (1 - error), value, value * (1 + error)), Symbol(name, units), op=op, detail=detail
+    )
 
 
 def plain(number: Number) -> float:
@@ -190,77 +345,79 @@ def plain(number: Number) -> float:
     if not isinstance(number, Quantity):
         return float(number)
     low, value, high = number.triple
-    if type(value) is not float or high - low > _TIE * abs(value):
+    if type(value) is not float or high - low > _ONE_NUMBER * abs(value):
         raise InvalidInput(f"{number} must be one exact number")
     return value
+
+
+def whole(number: Number) -> int:
+    if not plain(number).is_integer():
+        raise InvalidInput(f"{number} must be a whole number, not {plain(number)}")
+    return int(plain(number))
 
 
 def as_quantity(number: Any) -> Quantity:
     if isinstance(number, Quantity):
         return number
-    if type(number) is int or isinstance(number, Real):
-        return constant(float(number), error=0.0 if float(number).is_integer() else 2 * EPS)
-    advice = (
-        "use sequence(...)"
-        if isinstance(number, list | np.ndarray)
-        else "use norm, dot or .coordinate on a vector"
-    )
-    raise InvalidInput(f"expected a number, not a {type(number).__name__}; {advice}")
+    if type(number) is not int and not isinstance(number, Real | np.bool_):
+        vector = "use norm, dot or .coordinate on a vector"
+        advice = "use sequence(...)" if isinstance(number, list | tuple | np.ndarray) else vector
+        raise InvalidInput(f"expected a number, not a {type(number).__name__}; {advice}")
+    value = float(number)
+    if type(number) is int or isinstance(number, Integral | np.bool_):
+        error = 0.0 if value == number else EPS * abs(value)
+    else:
+        error = plain_error(value)
+    return Quantity((value - error, value, value + error), op=Op.NUMBER)
 
 
-def measured(value: Any, error: Any, symbol: Symbol, laws: Laws) -> Quantity:
-    """An estimate with an absolute error, cut to the symbol's certain range where that keeps the estimate."""
+def measured(
+    value: Any,
+    error: Any,
+    symbol: Symbol,
+    laws: Laws,
+    args: tuple[Node, ...] = (),
+    op: Op = Op.OPAQUE,
+    detail: Any = None,
+    axes: int | None = None,
+) -> Quantity:
+    """An estimate with an absolute error, cut to the symbol's certain range where that keeps the estimate.
+
+    Where an overflow leaves a limit NaN, the end of that range takes its place.
+    """
     assert symbol.certain is not None
     floor, ceiling = symbol.certain
     if value.size == 1 and not any(laws):
         value, error = value.item(), error if type(error) is float else error.item()
-        return Quantity(
-            (min(max(value - error, floor), value), value, max(min(value + error, ceiling), value)), symbol
-        )
-    low = np.minimum(np.maximum(value - error, floor), value)
-    return Quantity((low, value, np.maximum(np.minimum(value + error, ceiling), value)), symbol, laws)
+        triple = min(value, max(floor, value - error)), value, max(value, min(ceiling, value + error))
+    else:
+        low = np.minimum(np.fmax(value - error, floor), value)
+        triple = low, value, np.maximum(np.fmin(value + error, ceiling), value)
+    return Quantity(triple, symbol, laws, args, op, detail, axes)
 
 
-def apply(op: int, first: Any, second: Any = None) -> Quantity:
-    a = as_quantity(first)
-    if second is None:
-        return Quantity(combine(op, a.triple, (0.0, 0.0, 0.0)), None, a.laws, (a,), op)
-    b = as_quantity(second)
+def apply[Kind: Quantity](op: Op, first: Any, second: Any = None, kind: type[Kind] = Quantity) -> Kind:  # type: ignore[assignment]
+    a = first if type(first) is Quantity else as_quantity(first)
+    if op >= Op.ABS:
+        return kind(combine(op, a.triple, (0.0, 0.0, 0.0)), None, a.laws, (a,), op)
+    b = second if type(second) is Quantity else as_quantity(second)
     laws = joint(a.laws, b.laws)
     try:
-        return Quantity(combine(op, a.triple, b.triple), None, laws, (a, b), op)
+        return kind(combine(op, a.triple, b.triple), None, laws, (a, b), op)
     except ValueError as error:
-        raise InvalidInput(f"{a} has {len(a)} steps, but {b} has {len(b)}; slice one of them") from error
+        raise InvalidInput(f"{a} has {a.steps} steps, but {b} has {b.steps}; slice one of them") from error
 
 
-def event(op: int, first: Any, second: Any) -> Event:
-    result = apply(op, first, second)
-    return Event(result.triple, None, result.laws, result.args, op)
-
-
-def observed(name: str, surely: Any, possibly: Any, laws: Laws) -> Event:
+def observed(
+    template: str,
+    surely: Any,
+    possibly: Any,
+    laws: Laws,
+    args: tuple[Node, ...] = (),
+    axes: int | None = None,
+) -> Event:
     """An event that was decided by other means than an inequality."""
     low, high = np.asarray(surely, dtype=float), np.asarray(possibly, dtype=float)
-    return Event((low, low, high), Symbol(name, PURE, (0.0, 1.0)), laws)
-
-
-_UFUNCS: dict[str, Callable[..., Quantity]] = {
-    "add": operator.add,
-    "subtract": operator.sub,
-    "multiply": operator.mul,
-    "divide": operator.truediv,
-    "power": operator.pow,
-    "absolute": operator.abs,
-    "negative": operator.neg,
-    "square": lambda x: x**2,
-    "less": operator.lt,
-    "less_equal": operator.le,
-    "greater": operator.gt,
-    "greater_equal": operator.ge,
-    "equal": operator.eq,
-    "not_equal": operator.ne,
-    **{
-        name: functools.partial(apply, getattr(ops, name.upper()))
-        for name in ("sqrt", "log", "exp", "minimum", "maximum")
-    },
-}
+    return Event(
+        (low, low, high), Symbol(template, PURE, (0.0, 1.0), binds=COMPARISON), laws, args, axes=axes
+    )

@@ -1,140 +1,124 @@
-"""Expectation, probability, and extremes or means along the data or the steps."""
+"""Extremes, sums and means along the steps, and extremes over the data point z."""
 
-import math
 from typing import Any, Literal, overload
 
 import numpy as np
 
-from riskbounds.numerics.arrays import EPS, Array
-from riskbounds.quantities.confidence import lower_limit, lower_proportion
-from riskbounds.quantities.formulas import certain_range, free_range, is_measured
+from riskbounds.numerics.arrays import EPS
 from riskbounds.quantities.intervals import Triple
-from riskbounds.quantities.laws import ATOMS, RUNS, SETS, STEPS, Law, Laws
-from riskbounds.quantities.nodes import PURE, Span, Symbol
-from riskbounds.quantities.quantity import Event, Number, Quantity, as_quantity
-from riskbounds.quantities.tensors import Vector
+from riskbounds.quantities.laws import ATOMS, STEPS, Laws
+from riskbounds.quantities.nodes import ALONG_STEPS, ALONG_Z, PURE, Span, Symbol
+from riskbounds.quantities.operations import Op
+from riskbounds.quantities.quantity import Event, Formula, Number, Quantity, as_quantity
+from riskbounds.quantities.ranges import both_ranges
+from riskbounds.quantities.sequences import sequence
+from riskbounds.quantities.sums import enclosed_sum
+from riskbounds.quantities.tensors import Tensor, Vector
 from riskbounds.support.errors import InvalidInput
-from riskbounds.trials.trial import current
 
-_AXES = {"sets": SETS, "algorithm": RUNS, "steps": STEPS, "z": ATOMS}
-
-
-def _axis(over: str, allowed: tuple[str, ...]) -> int:
-    if over not in allowed:
-        raise InvalidInput(f"over must be one of {allowed}, not {over!r}")
-    return _AXES[over]
+_AXES = {"z": ATOMS, "steps": STEPS}
+_BITS = {ATOMS: ALONG_Z, STEPS: ALONG_STEPS}
 
 
-def _summary(name: str, of: Quantity, triple: Triple, axes: list[int], certain: Span) -> Quantity:
+def summary(
+    template: str, op: Op, of: Quantity, triple: Triple, axes: list[int], factor: int = 1
+) -> Quantity:
+    """The node for a reduction along some axes, which lies within `factor` times the range of what it reduces."""
     laws: Laws = tuple(None if axis in axes else law for axis, law in enumerate(of.laws))
-    ranges = (certain, free_range(of)) if is_measured(of) else (None, None)
-    symbol = Symbol(name, PURE if isinstance(of, Event) else None, *ranges)
-    return Quantity(triple, symbol, laws, (of,))
+    certain, free = (span and _stretched(span, factor) for span in both_ranges(of))
+    symbol = Symbol(template, PURE if isinstance(of, Event) else None, certain, free)
+    left = of.axes & ~sum(_BITS.get(axis, 0) for axis in axes)
+    return Quantity(triple, symbol, laws, (of,), op, axes[0], left)
 
 
-def _weighted(triple: Triple, law: Law, axis: int, certain: Span) -> Triple:
-    assert law.weights is not None
-    stacked = np.array(np.broadcast_arrays(*triple))
-    terms = np.where(law.weights > 0, stacked * law.weights, 0.0)
-    low, value, high = terms.sum(axis=axis + 1, keepdims=True)
-    below, _, above = np.abs(terms).sum(axis=axis + 1, keepdims=True) * (
-        law.rounding + terms.shape[axis + 1] * EPS
+def _stretched(span: Span, factor: int) -> Span:
+    low, high = (end * factor for end in span)
+    return span if factor == 1 else (low - EPS * abs(low), high + EPS * abs(high))
+
+
+def _along(given: Any, axis: int, function: str) -> Any:
+    """Along an axis that is not there, a reduction would do nothing, and another inequality would be checked."""
+    of = (
+        given if isinstance(given, Formula) else sequence(given) if np.iterable(given) else as_quantity(given)
     )
-    unlisted = law.tail * (certain[1] - certain[0]) if law.tail else 0.0
-    # An infinite limit stays as it is.
-    return np.fmin(low - below - unlisted, low), value, np.fmax(high + above + unlisted, high)
-
-
-def _sampled(triple: Triple, axis: int, certain: Span, binary: bool) -> Triple:
-    low, value, high = (np.moveaxis(part, axis, -1) for part in triple)
-    chance = current().next_error_chance() / (2 * math.prod(value.shape[:-1]))
-    if binary:
-        least, most = lower_proportion(low, chance), 1 - lower_proportion(1 - high, chance)
-    else:
-        least, most = lower_limit(low, certain[0], chance), -lower_limit(-high, -certain[1], chance)
-    mean = value.mean(axis=-1)
-    low, value, high = (
-        np.expand_dims(x, axis) for x in (np.minimum(least, mean), mean, np.maximum(most, mean))
-    )
-    return low, value, high
-
-
-def _expectation(name: str, of: Quantity, axes: list[int]) -> Quantity:
-    triple, certain = of.triple, certain_range(of)
-    drawn, binary = [], isinstance(of, Event)
-    for axis in axes:
-        law = of.laws[axis]
-        if law is not None and law.weights is not None:
-            triple, binary = _weighted(triple, law, axis, certain), False
-        elif law is not None:
-            drawn.append(axis)
-    if len(drawn) == 2:
-        # A set's runs are independent of all other sets', so their average is one draw.
-        binary &= triple[1].shape[RUNS] == 1
-        low, value, high = (part.mean(axis=RUNS, keepdims=True) for part in triple)
-        triple = (low, value, high)
-    if drawn:
-        triple = _sampled(triple, drawn[-1], certain, binary)
-    return _summary(name, of, triple, axes, certain)
-
-
-def E(quantity: Number, over: Literal["sets", "algorithm", "z"] | None = None) -> Quantity:
-    """The expectation over the training set, the algorithm's randomness and the data point z, or one of them."""
-    if over is None:
-        return _expectation("E[{}]", as_quantity(quantity), [ATOMS, RUNS, SETS])
-    axis = _axis(over, ("sets", "algorithm", "z"))
-    of = as_quantity(quantity)
-    if axis == SETS and of.laws[RUNS]:
-        raise InvalidInput("take the expectation over the algorithm before that over the training sets")
-    return _expectation(f"E_{'SA z'[axis]}[{{}}]", of, [axis])
-
-
-def P(event: Event) -> Quantity:
-    """The probability over the training set, the algorithm's randomness and z."""
-    if not isinstance(event, Event):
-        raise InvalidInput(f"P needs an event, such as an inequality between quantities, not {event!r}")
-    return _expectation("P({})", event, [ATOMS, RUNS, SETS])
-
-
-def _require_axis(of: Quantity, over: str) -> None:
-    """Along the wrong axis, a reduction would do nothing, and another inequality would be checked."""
-    steps, atoms = of.value.shape[STEPS], of.value.shape[ATOMS]
-    if over == "z" and atoms == 1 < steps and over not in current().findings.axes:
+    if of.has_axis(axis):
+        return of
+    if of.has_axis(STEPS):
         raise InvalidInput(f'{of} does not depend on z; to reduce along the steps, write over="steps"')
-    if over == "steps" and steps == 1 < atoms and over not in current().findings.axes:
-        raise InvalidInput(f"{of} has no steps; to reduce over z, use E, sup or inf")
+    if of.has_axis(ATOMS):
+        raise InvalidInput(f"{of} has no steps for {function}; to reduce over z, use E, sup or inf")
+    if any(of.laws):
+        advice = "use E or P on what is random, or draw the worst training set with S=training_sets"
+    else:
+        advice = "use problem.f for the loss at each z, and trajectory(...) for each step"
+    raise InvalidInput(
+        f"{function} would do nothing, as {of} has no steps and does not depend on z; {advice}"
+    )
 
 
-def _reduced(name: str, quantity: Number, over: str, reduce: Any, rounding: float = 0.0) -> Quantity:
-    of, axis = as_quantity(quantity), _axis(over, ("z", "steps"))
-    triple = of.triple
-    if type(of.value) is not float:
-        _require_axis(of, over)
-        low, value, high = (reduce(part, axis=axis, keepdims=True) for part in triple)
-        if rounding:
-            error: Array = rounding * np.maximum(np.abs(of.low), np.abs(of.high)).sum(
-                axis=axis, keepdims=True
-            )
-            low, high = low - error, high + error
-        triple = (low, value, high)
-    return _summary(f"{name}_{'z' if over == 'z' else 'k'}({{}})", of, triple, [axis], certain_range(of))
+def _extreme(name: str, op: Op, reduce: Any, quantity: Any, over: str) -> Quantity:
+    if over not in _AXES:
+        raise InvalidInput(f"over must be one of {tuple(_AXES)}, not {over!r}")
+    axis = _AXES[over]
+    of = as_quantity(_along(quantity, axis, name))
+    low, value, high = (
+        side if type(side) is float else reduce(side, axis=axis, keepdims=True) for side in of.triple
+    )
+    return summary(f"{name}_{'z' if axis == ATOMS else 'k'}({{}})", op, of, (low, value, high), [axis])
 
 
 def sup(quantity: Number, over: Literal["z", "steps"] = "z") -> Quantity:
-    """The largest value over the data point z, or over the steps."""
-    return _reduced("sup", quantity, over, np.max)
+    """The largest value of `quantity` over the data point z, or with `over="steps"` along the steps.
+
+    >>> sup(sequence([1, 3, 2]), over="steps").value
+    3.0
+    """
+    return _extreme("sup", Op.SUP, np.max, quantity, over)
 
 
 def inf(quantity: Number, over: Literal["z", "steps"] = "z") -> Quantity:
-    return _reduced("inf", quantity, over, np.min)
+    """The smallest value of `quantity` over the data point z, or with `over="steps"` along the steps."""
+    return _extreme("inf", Op.INF, np.min, quantity, over)
 
 
 @overload
 def mean(quantity: Vector) -> Vector: ...
 @overload
 def mean(quantity: Number) -> Quantity: ...
-def mean(quantity: Number | Vector) -> Quantity | Vector:
-    """The average over the steps. Of a trajectory, that is the averaged iterate."""
-    if isinstance(quantity, Vector):
-        return quantity.average()
-    return _reduced("mean", quantity, "steps", np.mean, EPS)
+def mean(quantity: Any) -> Any:
+    """The average of `quantity` along the steps, or of a list. Of a trajectory, that is the averaged iterate."""
+    of = _along(quantity, STEPS, "mean")
+    if isinstance(of, Tensor):
+        return of.average()
+    triple = of.triple if of.steps == 1 else enclosed_sum(of.triple, STEPS, 1 / of.steps, EPS)
+    return summary("mean_k({})", Op.MEAN, of, triple, [STEPS])
+
+
+@overload
+def total(quantity: Vector) -> Vector: ...
+@overload
+def total(quantity: Number) -> Quantity: ...
+def total(quantity: Any) -> Any:
+    """The sum of `quantity` along the steps, or of a list.
+
+    >>> total(count_up(1, 4)).value
+    10.0
+    """
+    of = _along(quantity, STEPS, "total")
+    if isinstance(of, Tensor):
+        return of.steps * of.average()
+    triple = of.triple if of.steps == 1 else enclosed_sum(of.triple, STEPS)
+    return summary("sum_k({})", Op.TOTAL, of, triple, [STEPS], of.steps)
+
+
+def running_total(quantity: Quantity) -> Quantity:
+    """At each step, the sum of `quantity` up to and including that step."""
+    of = as_quantity(_along(quantity, STEPS, "running_total"))
+    if of.steps == 1:
+        return of
+    certain = both_ranges(of)[0]
+    if certain:
+        low, high = _stretched(certain, of.steps)
+        certain = min(certain[0], low), max(certain[1], high)
+    triple = enclosed_sum(of.triple, STEPS, add=np.cumsum)
+    return Quantity(triple, Symbol("sum_{i<=k}({})", None, certain), of.laws, (of,), Op.RUNNING_TOTAL, STEPS)

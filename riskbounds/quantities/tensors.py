@@ -1,83 +1,118 @@
 """Points, gradients and Hessians, each known up to a ball around an estimate."""
 
 import math
-import re
-from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from riskbounds.numerics.arrays import EPS, Array
-from riskbounds.quantities.formulas import certain_range
-from riskbounds.quantities.laws import ATOMS, CERTAIN, STEPS, Laws, joint, step_index
-from riskbounds.quantities.nodes import PURE, Symbol, Units
-from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measured, plain
+from riskbounds.numerics.arrays import EPS, TINY, Array
+from riskbounds.quantities.floats import drawn_error
+from riskbounds.quantities.laws import ATOMS, CERTAIN, STEPS, Laws, joint
+from riskbounds.quantities.nodes import ALONG_STEPS, ALONG_Z, ATOMIC, PRODUCT, PURE, Node, Symbol, Units
+from riskbounds.quantities.operations import Op
+from riskbounds.quantities.quantity import Formula, Number, Quantity, as_quantity, measured, plain
+from riskbounds.quantities.ranges import certain_range
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials.interruptions import Undecided
 
-# The square of a smaller entry may underflow.
-_UNDERFLOW = 1e-150
+# Between these, squaring an entry loses nothing that matters to a norm.
+_SAFE_NORMS = (1e-140, 1e140)
 
 
-@dataclass(eq=False)
-class _Tensor:
-    center: Array
-    """The four axes of a quantity, then the coordinates."""
-    radius: Any
-    name: str
-    units: Units | None
-    size: float
-    """A bound on the norm for every outcome."""
-    laws: Laws = CERTAIN
+def lengths(vectors: Array) -> Array:
+    """Euclidean norms along the last axis, of any size."""
+    result = np.sqrt(np.vecdot(vectors, vectors))
+    if not (_SAFE_NORMS[0] < result.min() and result.max() < _SAFE_NORMS[1]):
+        extreme = ~((_SAFE_NORMS[0] < result) & (result < _SAFE_NORMS[1]))
+        result[extreme] = np.hypot.reduce(np.abs(vectors[extreme]), axis=-1)
+    return result
 
-    __array_ufunc__ = None
-    _is_tensor = True
+
+def unless_nan(radius: Any) -> Any:
+    """An infinite radius times zero is NaN, and must stay infinite."""
+    return np.fmin(radius, math.inf)
+
+
+class Tensor(Formula):
+    __slots__ = ("center", "inside", "radius", "size", "units")
+
+    def __init__(
+        self,
+        center: Array,
+        radius: Any,
+        symbol: Symbol | str | None,
+        units: Units | None,
+        size: float,
+        laws: Laws = CERTAIN,
+        args: tuple[Any, ...] = (),
+        op: Op = Op.OPAQUE,
+        detail: Any = None,
+        axes: int | None = None,
+    ) -> None:
+        Node.__init__(
+            self, op, args, Symbol(symbol) if isinstance(symbol, str) else symbol, laws, detail, axes
+        )
+        self.center = center
+        """The four axes of a quantity, then the coordinates."""
+        self.radius, self.units = radius, units
+        self.size = size
+        """A bound on the norm for every outcome."""
+        self.inside: Any = None
+        """A domain that it is known to lie in."""
 
     @property
-    def _magnitude(self) -> Any:
-        """At least the norm, for rounding errors."""
-        if self.size < math.inf:
-            return self.size
-        return np.sqrt((self.center**2).sum(axis=tuple(range(4, self.center.ndim)))) + self._underflow
+    def steps(self) -> int:
+        return int(self.center.shape[STEPS])
+
+    def has_axis(self, axis: int) -> bool:
+        return bool(self.axes & (ALONG_STEPS if axis == STEPS else ALONG_Z)) or self.center.shape[axis] > 1
+
+    def _without_steps(self) -> str:
+        return "use .coordinate(i) for a coordinate, and trajectory(...) or sequence([...]) for steps"
 
     @property
-    def _underflow(self) -> Any:
-        """What a computed norm may have lost."""
-        return _UNDERFLOW * self.center.any(axis=tuple(range(4, self.center.ndim)))
+    def radii(self) -> Array:
+        """The radius, on all four axes."""
+        return np.broadcast_to(self.radius, self.center.shape[:4])
 
-    def _plus(self, other: Self, sign: str) -> Self:
+    def _plus(self, other: Any, op: Op) -> Self:
         if type(other) is not type(self):
-            raise InvalidInput(
-                f"cannot combine {self.name} with {other!r}; make points with problem.point(...)"
-            )
+            raise InvalidInput(f"cannot combine {self} with {other!r}; make points with problem.point(...)")
         laws = joint(self.laws, other.laws)
-        center = self.center + other.center if sign == "+" else self.center - other.center
-        radius = self.radius + other.radius + EPS * (self._magnitude + other._magnitude)
-        name = f"{self.name} {sign} {other._factor if sign == '-' else other.name}"
-        return type(self)(center, radius, name, self.units, self.size + other.size, laws)
-
-    @property
-    def _factor(self) -> str:
-        outside = re.sub(r"\(.*\)", "", self.name)
-        return f"({self.name})" if " - " in outside or " + " in outside else self.name
+        require_fit(self, other)
+        center = self.center + other.center if op is Op.ADD else self.center - other.center
+        radius = unless_nan(self.radius + other.radius + EPS * magnitude(center))
+        units = self.units or other.units
+        return type(self)(center, radius, None, units, self.size + other.size, laws, (self, other), op)
 
     def __add__(self, other: Self) -> Self:
-        return self._plus(other, "+")
+        return self._plus(other, Op.ADD)
 
     def __sub__(self, other: Self) -> Self:
-        return self._plus(other, "-")
+        return self._plus(other, Op.SUBTRACT)
+
+    def __radd__(self, other: float) -> Self:
+        """A plain 0 stands for the origin, as at the start of `sum` or of a momentum."""
+        return self if _is_plain_zero(other) else self._plus(other, Op.ADD)
+
+    def __rsub__(self, other: float) -> Self:
+        return -self if _is_plain_zero(other) else self._plus(other, Op.SUBTRACT)
 
     def __mul__(self, number: Number) -> Self:
         factor = as_quantity(number)
-        most = np.maximum(np.abs(factor.low), np.abs(factor.high))
-        radius = most * self.radius + (factor.high - factor.low + EPS * most) * self._magnitude
-        center = self.center * np.reshape(
-            factor.value, np.shape(factor.value) + (1,) * (self.center.ndim - 4)
-        )
+        laws, (low, value, high) = joint(self.laws, factor.laws), factor.triple
+        if type(value) is float:
+            most, center = max(abs(low), abs(high)), self.center * value
+        else:
+            require_fit(self, factor)
+            most = np.maximum(np.abs(low), np.abs(high))
+            center = self.center * value.reshape(value.shape + (1,) * (self.center.ndim - 4))
+        before = magnitude(self.center)
+        underflow = (4 * math.prod(center.shape[4:]) * TINY) * ((before + self.radius > 0) & (most > 0))
+        radius = unless_nan(most * self.radius + (high - low) * before + EPS * (most * before) + underflow)
         largest = max(map(abs, certain_range(factor)))
-        name = f"{factor if factor.op is None else f'({factor})'} * {self._factor}"
-        return type(self)(
-            center, radius, name, None, largest and largest * self.size, joint(self.laws, factor.laws)
-        )
+        size = largest and self.size and largest * self.size * (1 + 2 * EPS) + TINY
+        return type(self)(center, radius, None, None, size, laws, (factor, self), Op.MULTIPLY)
 
     __rmul__ = __mul__
 
@@ -85,88 +120,184 @@ class _Tensor:
         return self * (1 / as_quantity(number))
 
     def __neg__(self) -> Self:
-        return replace(self, center=-self.center, name=f"-{self._factor}")
+        args = (as_quantity(-1), self)
+        return type(self)(
+            -self.center, self.radius, None, self.units, self.size, self.laws, args, Op.MULTIPLY
+        )
 
-    def _scalar(self, name: str, value: Array, floor: float, rounding: Any) -> Quantity:
-        symbol = Symbol(name, self.units, (floor, self.size))
-        return measured(value, self.radius + (self.center.shape[-1] + 2) * EPS * rounding, symbol, self.laws)
-
-
-class Vector(_Tensor):
-    def __getitem__(self, steps: slice | int) -> Vector:
+    def __getitem__(self, steps: slice | int) -> Self:
         """Some steps of a trajectory."""
-        index, label = step_index(steps, self.center.shape[STEPS], self.name)
-        radius = np.broadcast_to(self.radius, self.center.shape[:-1])[index]
-        return replace(self, center=self.center[index], radius=radius, name=self._factor + label)
+        index, template, axes = self._slicing(steps)
+        return self._within(
+            self.center[index], self.radii[index], Symbol(template, needs=ATOMIC), Op.SLICE, index, axes
+        )
 
-    def coordinate(self, i: int) -> Quantity:
-        return self._scalar(f"{self._factor}[{i}]", self.center[..., i], -self.size, 0.0)
-
-    def average(self) -> Vector:
+    def average(self) -> Self:
         """The mean over the steps, such as a trajectory's averaged iterate."""
-        radii = self.radius + EPS * self.center.shape[STEPS] * self._magnitude
-        radius = np.broadcast_to(radii, self.center.shape[:-1]).mean(axis=STEPS, keepdims=True)
-        center = self.center.mean(axis=STEPS, keepdims=True)
-        return replace(self, center=center, radius=radius, name=f"mean_k({self.name})")
+        self._require_steps("mean")
+        size = magnitude(self.center)
+        radii = (
+            self.radii
+            + EPS * (self.steps + 1) * size
+            + self.steps * self.center.shape[-1] * TINY * (size > 0)
+        )
+        center, radius = (part.mean(axis=STEPS, keepdims=True) for part in (self.center, radii))
+        radius = np.where(magnitude(center) < math.inf, radius * (1 + self.steps * EPS), math.inf)
+        return self._within(center, radius, Symbol("mean_k({})"), Op.MEAN, STEPS, self.axes & ~ALONG_STEPS)
 
-    def named(self, name: str) -> Vector:
-        return Vector(self.center, self.radius, name, self.units, self.size, self.laws)
+    def _within(self, center: Array, radius: Array, symbol: Symbol, op: Op, detail: Any, axes: int) -> Self:
+        """A result that lies in the convex hull of this one's steps."""
+        result = type(self)(
+            center, radius, symbol, self.units, self.size, self.laws, (self,), op, detail, axes
+        )
+        result.inside = self.inside
+        return result
+
+    def scalar(self, symbol: Symbol, value: Array, rounding: Any, op: Op, detail: Any = None) -> Quantity:
+        """A number that moves no faster than the tensor does, computed with an error of d roundings of that size."""
+        error = self.radius + (self.center.shape[-1] + 2) * (EPS * rounding + TINY * (rounding > 0))
+        return measured(value, error, symbol, self.laws, (self,), op, detail)
+
+    def __bool__(self) -> bool:
+        raise InvalidInput(f"{self} has no truth value; compare its norm with something")
+
+    def __repr__(self) -> str:
+        single = self.center.shape[:4] == (1, 1, 1, 1)
+        return f"<{self} = {self.center[0, 0, 0, 0].tolist() if single else 'many values'}>"
+
+
+class Vector(Tensor):
+    """A point or a gradient inside a claim, known up to a small ball.
+
+    It has `u + v`, `u - v`, `c * v`, `v / c` and `u @ v`, so an algorithm can be a plain loop:
+    `x = x - eta * f.gradient(x)`. Indexing goes along the steps of a trajectory, and `coordinate(i)` gives an entry.
+    """
+
+    __slots__ = ()
+
+    def coordinate(self, i: Number) -> Quantity:
+        """The entry with index i, counting from 0."""
+        index, d = int(plain(i)), self.center.shape[-1]
+        if not -d <= index < d:
+            raise InvalidInput(f"{self} has {d} coordinates, so none has the index {index}")
+        symbol = Symbol(f"{{}}[{index}]", self.units, (-self.size, self.size), needs=ATOMIC)
+        value = self.center[..., index]
+        return self.scalar(symbol, value, np.abs(value) * (self.radius > 0), Op.COORDINATE, index)
+
+    def __matmul__(self, other: Vector) -> Quantity:
+        return dot(self, other)
 
     @property
     def length(self) -> Array:
-        return np.sqrt(np.vecdot(self.center, self.center))
+        return lengths(self.center)
 
 
-class Matrix(_Tensor):
-    """A symmetric matrix. Its radius and size are in the spectral norm."""
+class Matrix(Tensor):
+    """A symmetric matrix inside a claim, such as a Hessian. It has `+`, `-`, `c * A`, `norm` and `sigma_min`."""
+
+    __slots__ = ()
 
     @property
     def spectrum(self) -> Array:
-        return self.center[..., 0] if self.center.shape[-1] == 1 else np.linalg.eigvalsh(self.center)
+        if self.center.shape[-1] == 1:
+            return self.center[..., 0]
+        if not np.isfinite(self.center).all():
+            raise FloatingPointError(f"{self} is NaN or infinite")
+        return np.linalg.eigvalsh(self.center)
+
+
+def _is_plain_zero(value: Any) -> bool:
+    return type(value) in (int, float) and value == 0
+
+
+def magnitude(center: Array) -> Array:
+    """At least the norm of each vector or matrix, and free of underflow."""
+    return np.abs(center).sum(axis=-1 if center.ndim == 5 else (-2, -1))
+
+
+def require_fit(one: Tensor, other: Formula) -> None:
+    """NumPy would broadcast a vector of one coordinate without a word."""
+    if isinstance(other, Tensor) and one.center.shape[-1] != other.center.shape[-1]:
+        sizes = one.center.shape[-1], other.center.shape[-1]
+        raise InvalidInput(f"{one} has {sizes[0]} coordinates, but {other} has {sizes[1]}")
+    if 1 != one.steps != other.steps != 1:
+        raise InvalidInput(f"{one} has {one.steps} steps, but {other} has {other.steps}; slice one of them")
+
+
+def _require(kind: type | Any, function: str, *given: Any) -> None:
+    for one in given:
+        if not isinstance(one, kind):
+            advice = (
+                "use abs on a number" if isinstance(one, Quantity) else "make points with problem.point(...)"
+            )
+            raise InvalidInput(
+                f"{function} needs a {'matrix' if kind is Matrix else 'vector'}, not {one!r}; {advice}"
+            )
 
 
 def norm(tensor: Vector | Matrix) -> Quantity:
-    """The Euclidean norm of a vector, or the spectral norm of a matrix."""
-    value = tensor.length if isinstance(tensor, Vector) else np.abs(tensor.spectrum).max(axis=-1)
-    return tensor._scalar(f"|{tensor.name}|", value, 0.0, value + tensor._underflow / EPS)
+    """The Euclidean norm of a vector, or the spectral norm of a matrix, such as `norm(f.gradient(x))`."""
+    _require(Tensor, "norm", tensor)
+    symbol = Symbol("|{}|", tensor.units, (0.0, tensor.size))
+    if isinstance(tensor, Vector):
+        return tensor.scalar(symbol, length := tensor.length, length, Op.NORM)
+    largest = np.abs(tensor.spectrum).max(axis=-1)
+    return tensor.scalar(symbol, largest, 4 * largest, Op.OPAQUE)
+
+
+def distance(one: Vector, other: Vector) -> Quantity:
+    """The Euclidean norm of `one - other`."""
+    _require(Tensor, "distance", one, other)
+    return norm(one - other)
 
 
 def sigma_min(matrix: Matrix) -> Quantity:
-    """The smallest eigenvalue."""
-    return matrix._scalar(
-        f"sigma_min({matrix.name})", matrix.spectrum[..., 0], -matrix.size, matrix._magnitude
-    )
+    """The smallest eigenvalue of a symmetric matrix, such as `sigma_min(f.hessian(x))`. It may be negative."""
+    _require(Matrix, "sigma_min", matrix)
+    spectrum = matrix.spectrum
+    symbol = Symbol("sigma_min({})", matrix.units, (-matrix.size, matrix.size))
+    return matrix.scalar(symbol, spectrum[..., 0], 4 * np.abs(spectrum).max(axis=-1), Op.OPAQUE)
 
 
 def dot(one: Vector, other: Vector) -> Quantity:
+    """The inner product of the vectors `one` and `other`. `one @ other` is the same."""
+    _require(Vector, "dot", one, other)
     laws = joint(one.laws, other.laws)
-    first, second = one.length + one._underflow, other.length + other._underflow
+    require_fit(one, other)
+    first, second = one.length, other.length
+    underflow = TINY * ((first + one.radius > 0) & (second + other.radius > 0))
     error = first * other.radius + one.radius * (second + other.radius)
-    error = error + (one.center.shape[-1] + 2) * EPS * first * second
+    error = error * (1 + 1e-12) + (one.center.shape[-1] + 4) * (EPS * (first * second) + underflow)
     units = one.units and other.units and (one.units[0] + other.units[0], one.units[1] + other.units[1])
-    size = one.size and other.size and one.size * other.size
-    symbol = Symbol(f"<{one.name}, {other.name}>", units, (-size, size))
-    return measured(np.vecdot(one.center, other.center), error, symbol, laws)
+    size = one.size and other.size and one.size * other.size + TINY
+    symbol = Symbol("<{}, {}>", units, (-size, size))
+    return measured(np.vecdot(one.center, other.center), error, symbol, laws, (one, other), Op.DOT)
 
 
 def log_mean_cosh(factor: Number, matrix: Matrix) -> Quantity:
-    """The log of the largest eigenvalue of E_z cosh(factor * matrix): a sub-Gaussian matrix's cumulant."""
+    """The log of the largest eigenvalue of E_z cosh(factor * matrix), for a `matrix` such as `p.f.hessian(w)`.
+
+    It is at most (factor * sigma)^2 / 2 for a matrix that is sub-Gaussian with the parameter sigma.
+    """
+    _require(Matrix, "log_mean_cosh", matrix)
     law, scale = matrix.laws[ATOMS], as_quantity(factor)
-    c = abs(plain(scale))
+    c, doubt = abs(plain(scale)), scale.high - scale.low
     spectra, bases = np.linalg.eigh(matrix.center)
+    if not c * np.abs(spectra).max() < 700:
+        raise Undecided(f"cosh({scale} * {matrix}) overflows")
     excess = (bases * (2 * np.sinh(c * spectra / 2) ** 2)[..., None, :]) @ bases.mT
     chances = 1.0 if law is None or law.weights is None else law.weights[..., None, None]
     value = np.log1p(np.linalg.eigvalsh((excess * chances).sum(axis=ATOMS, keepdims=True))[..., -1])
     # A change of r in the matrix moves cosh by at most sinh(c size) c r, and the mean is at least I.
-    top = c * matrix.size
-    error = math.sinh(min(top, 700)) * (
-        c * float(np.max(matrix.radius)) + 64 * matrix.center.shape[-1] * EPS * top
-    )
-    name = f"log sigma_max(E_z cosh({scale} * {matrix.name}))"
+    top = (c + doubt) * matrix.size
+    moved = c * float(np.max(matrix.radius)) + doubt * matrix.size + 64 * matrix.center.shape[-1] * EPS * top
+    error = float(np.sinh(top)) * moved + 64 * TINY * (top > 0)
+    symbol = Symbol("log sigma_max(E_z cosh({} * {}))", PURE, (0.0, top), (0.0, math.inf), needs=PRODUCT)
     laws = (*matrix.laws[:ATOMS], None)
-    return measured(value, error, Symbol(name, PURE, (0.0, top), (0.0, math.inf)), laws)
+    return measured(value, error, symbol, laws, (scale, matrix), axes=matrix.axes & ~ALONG_Z)
 
 
-def given_vector(coordinates: Array, name: str) -> Vector:
-    """An exact vector that belongs to no domain."""
-    return Vector(np.reshape(coordinates, (1, 1, 1, 1, -1)).astype(float), 0.0, name, None, math.inf)
+def drawn_vector(coordinates: Array, name: str) -> Vector:
+    """An argument of a claim that belongs to no domain."""
+    center = np.reshape(coordinates, (1, 1, 1, 1, -1)).astype(float)
+    return Vector(center, float(drawn_error(center).sum()), name, None, math.inf, op=Op.ARGUMENT)

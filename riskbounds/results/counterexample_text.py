@@ -1,21 +1,33 @@
 """One evaluated instance as formulas and numbers."""
 
+import ast
 import dataclasses
-from collections.abc import Callable, Mapping
+import inspect
+import textwrap
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from riskbounds.claims.evaluate import Inequality, Outcome
+from riskbounds.claims.declaration import Claim
+from riskbounds.claims.inequalities import Inequality
+from riskbounds.claims.outcomes import Outcome
 from riskbounds.losses import Distribution, Instance, Replacement, TrainingSet
 from riskbounds.losses.descriptions import describe, number, vector
-from riskbounds.quantities.formulas import nodes
+from riskbounds.numerics.precision import PRECISE_BITS
+from riskbounds.quantities.definitions import Definitions
+from riskbounds.quantities.graph import nearest_first, parts_first
 from riskbounds.quantities.intervals import Triple
-from riskbounds.quantities.latex import latex
+from riskbounds.quantities.latex import LATEX, latex, with_dots
 from riskbounds.quantities.laws import ATOMS, STEPS
-from riskbounds.quantities.nodes import Node
+from riskbounds.quantities.operations import Op
 from riskbounds.quantities.printing import figure
 from riskbounds.quantities.quantity import Event, Quantity
+from riskbounds.trials.trial import Trial
+
+_MAX_LINES = 40
+_MAX_NODES = 600
+_MAX_DETAIL_SIZE = 40
 
 
 def _value(value: Any) -> str:
@@ -46,72 +58,106 @@ def arguments_text(arguments: Mapping[str, Any]) -> list[str]:
     return lines
 
 
-def _definition(node: Node, show: Callable[[Node], str]) -> str:
-    return f"{show(node)} = {show(type(node)(node.triple, None, node.laws, node.args, node.op))}"
+def _written_out(one: Inequality) -> dict[str, str] | None:
+    """The inequality, then a line for each name that it uses, each with its LaTeX. None if that is too long."""
+    if not (names := Definitions(one.formulas)).fit:
+        return None
+    lines = [", where ".join(map(names.text, one.formulas)), *names.lines()]
+    first = r", \quad \text{where} \; ".join(names.text(formula, LATEX) for formula in one.formulas)
+    return dict(zip(lines, map(with_dots, [first, *names.lines(LATEX)]), strict=True))
 
 
-def _named(*formulas: Quantity) -> list[Node]:
-    found = (node for formula in formulas for node in nodes(formula, inside_symbols=True))
-    return list({str(node): node for node in found if node.symbol and node.op is not None}.values())
+def _source(claim: Claim) -> str | None:
+    """The claim's function, without its decorators."""
+    try:
+        text = textwrap.dedent(inspect.getsource(claim.function))
+        return "\n".join(text.splitlines()[ast.parse(text).body[0].lineno - 1 :])
+    except OSError, TypeError, SyntaxError:
+        return None
 
 
-def statement(part: Inequality, show: Callable[[Node], str] = str, where: str = ", where ") -> list[str]:
-    """The inequality, then a line for each name that it uses."""
-    formulas = [part.inequality] + ([] if part.condition is None else [part.condition])
-    return [where.join(map(show, formulas)), *(_definition(node, show) for node in _named(*formulas))]
-
-
-def typeset(outcome: Outcome) -> dict[str, str]:
-    """The LaTeX of each line of the statement, and of each hypothesis that is a formula."""
-    lines = {str(event): latex(event) for event in outcome.trial.findings.hypotheses}
-    for part in outcome.parts:
-        lines.update(zip(statement(part), statement(part, latex, r", \quad \text{where} \; "), strict=True))
+def statement(claim: Claim, inequalities: Sequence[Inequality]) -> dict[str, str | None]:
+    """The lines that say what is claimed, each with its LaTeX. A long loop is shown as its source, which has none."""
+    lines: dict[str, str | None] = {}
+    for one in inequalities:
+        written = _written_out(one) if len(lines) < _MAX_LINES else None
+        if written is None:
+            return {_source(claim) or str(one.event): None}
+        lines |= written
     return lines
+
+
+def hypotheses(outcome: Outcome) -> dict[str, str]:
+    """Those that are formulas, each with its LaTeX."""
+    return {str(event): latex(event) for event in outcome.trial.findings.stated}
+
+
+def _arithmetic(trial: Trial) -> str:
+    findings = trial.findings
+    kernels = trial.settings.precise and findings.high_precision_used and not findings.fell_back
+    bits = (
+        f"in {max(findings.refined_bits, PRECISE_BITS)}-bit arithmetic"
+        if kernels or findings.refined_bits
+        else "in float64"
+    )
+    if findings.own_code:
+        return f"{bits}, far above the measured rounding of your own code"
+    if bits != "in float64":
+        return f"{bits}, with estimated errors" if findings.estimated else bits
+    return f"{bits} with estimated errors" if findings.estimated else f"{bits} with error bounds"
 
 
 def _method(outcome: Outcome) -> str:
     trial = outcome.trial
-    bits = "in float64 with estimated errors" if trial.findings.estimated else "in float64 with error bounds"
-    if trial.settings.precise and trial.findings.high_precision_used and not trial.findings.fell_back:
-        bits = "in 256-bit arithmetic"
     if trial.findings.confidence_intervals:
         return f"on fresh samples, with a chance of error below {trial.settings.error_chance:g}"
-    return f"by enumeration, {bits}" if trial.findings.enumerated else bits
+    return "by enumeration, " * trial.findings.enumerated + _arithmetic(trial)
 
 
-def narrate(arguments: Mapping[str, Any], outcome: Outcome) -> list[str]:
+def _measured_parts(part: Inequality) -> list[Quantity]:
+    """The named and the measured quantities inside both sides. Of a loop, only the outermost."""
+    sides = part.event.args
+    inner = nearest_first(sides, _MAX_NODES)
+    if len(inner) < _MAX_NODES:
+        order = {id(node): rank for rank, node in enumerate(parts_first(sides))}
+        inner.sort(key=lambda node: order[id(node)])
+    # A quantity that is not random would only repeat its own expectation.
+    skipped = {id(node) for node in (*sides, *(node.args[0] for node in inner if node.op is Op.EXPECTATION))}
+    return [
+        node
+        for node in inner
+        if isinstance(node, Quantity) and not isinstance(node, Event) and id(node) not in skipped
+        if node.label or (node.symbol and node.is_measured and node.printed_size <= _MAX_DETAIL_SIZE)
+    ]
+
+
+def narrate(claim: Claim, arguments: Mapping[str, Any], outcome: Outcome) -> list[str]:
     part = outcome.worst
     shape = np.broadcast_shapes(np.shape(part.ratios), (1, 1, 1, 1))
     position = np.unravel_index(np.argmax(part.ratios), shape)
 
-    def there(node: Node) -> Triple | None:
-        if any(own not in (1, whole) for own, whole in zip(np.shape(node.value), shape, strict=False)):
+    def there(node: Quantity) -> Triple | None:
+        if any(own not in (1, whole) for own, whole in zip(np.shape(node.estimate), shape, strict=False)):
             return None
         low, value, high = (float(np.broadcast_to(side, shape)[position]) for side in node.triple)
         return low, value, high
 
-    lines = [*arguments_text(arguments), "", *statement(part)]
+    lines = [*arguments_text(arguments), "", *"\n".join(statement(claim, [part])).splitlines()]
     if shape[STEPS] > 1:
         lines.append(f"at position {position[STEPS]} of the steps")
     if shape[ATOMS] > 1:
         lines.append(f"at z = z{position[ATOMS] + 1}")
-    inner = [node for side in (part.lhs, part.rhs) for node in nodes(side, inside_symbols=True)]
-    # A quantity that is not random would only repeat its own expectation.
-    averaged = [
-        node.args[0] for node in inner if node.symbol and node.symbol.name.startswith("E") and node.args
-    ]
-    skipped = {id(node) for node in (part.lhs, part.rhs, *averaged)}
+    names = Definitions(part.formulas)
     details = {
-        str(node): figure(triple)
-        for node in inner
-        if id(node) not in skipped and node.symbol and (node.symbol.certain or node.op is not None)
-        if not isinstance(node, Event) and (triple := there(node))
+        names.text(node) if names.fit else str(node): figure(triple)
+        for node in _measured_parts(part)[:_MAX_LINES]
+        if (names.fit or not node.label) and (triple := there(node))
     }
     lines += [f"  {name} = {value}" for name, value in details.items()]
     sides = [figure(there(side) or side.triple) for side in (part.lhs, part.rhs)]
     if outcome.ratio > 1 and sides[0] == sides[1]:
         sides = [repr((there(side) or side.triple)[1]) for side in (part.lhs, part.rhs)]
-    if part.rhs is not part.inequality.args[1]:
-        sides[1] += f", after scaling by {part.rhs.args[0]}"
+    if part.scale != 1:
+        sides[1] += f", after scaling by {number(part.scale)}"
     verb = "Violated" if outcome.ratio > 1 else "Satisfied"
     return [*lines, f"left  = {sides[0]}", f"right = {sides[1]}", f"{verb}: confirmed {_method(outcome)}."]

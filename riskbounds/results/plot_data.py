@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from riskbounds.claims.declaration import Claim
-from riskbounds.claims.evaluate import Inequality, evaluate
+from riskbounds.claims.evaluate import evaluate
+from riskbounds.claims.inequalities import Inequality
 from riskbounds.losses import Instance, Replacement, TrainingSet
 from riskbounds.numerics.arrays import Array
 from riskbounds.search.cases import problem_of
@@ -27,14 +28,14 @@ def _short(values: Any, digits: int = 4) -> Any:
 
 
 def _sides(part: Inequality) -> list[float | None]:
-    sides = np.broadcast_arrays(part.lhs.value, part.rhs.value, part.ratios + part.applies)
+    sides = np.broadcast_arrays(part.lhs.estimate, part.rhs.estimate, part.ratios + part.applies)
     lhs, rhs = (side.flat[np.argmax(sides[2])] for side in sides[:2])
     return [_short(lhs), _short(rhs), _short(part.trivial) if 0 < part.trivial < math.inf else None]
 
 
 def measured_points(sharpest: Found | None, drawn: list[Found]) -> list[list[float | None]]:
     """The sharpest instance, then an even sample of the drawn ones, each where its ratio is largest."""
-    parts = [found.outcome.worst for found in drawn if found.outcome.parts]
+    parts = [found.outcome.worst for found in drawn if found.outcome.inequalities]
     parts = [part for part in parts if np.any(part.applies)]
     first = [sharpest.outcome.worst] if sharpest else []
     return [_sides(part) for part in first + parts[:: len(parts) // _POINTS + 1]]

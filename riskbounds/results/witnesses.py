@@ -8,9 +8,9 @@ from typing import Any
 
 from riskbounds.claims import own_problem
 from riskbounds.claims.declaration import Claim
-from riskbounds.claims.evaluate import Outcome
 from riskbounds.claims.loading import load_claims
 from riskbounds.claims.locations import bundled_claims, source_name
+from riskbounds.claims.outcomes import Outcome
 from riskbounds.losses import Instance
 from riskbounds.results.counterexample_text import narrate
 from riskbounds.results.storage import decode, encode
@@ -46,7 +46,7 @@ def document(claim: Claim, found: Found, scale_bound: float) -> dict[str, Any]:
         "claim": claim.id,
         "source": source_name(claim.source),
         "ratio": found.outcome.ratio,
-        "text": narrate(found.case.arguments, found.outcome),
+        "text": narrate(claim, found.case.arguments, found.outcome),
         "scale_bound": scale_bound,
         "seed": found.outcome.trial.settings.seed,
         "arguments": {name: _stored(claim, name, value) for name, value in found.case.arguments.items()},

@@ -8,7 +8,7 @@ from typing import Any
 import hypothesis
 from hypothesis import strategies as st
 
-from riskbounds.claims.declaration import Claim
+from riskbounds.claims.declaration import Claim, as_instance
 from riskbounds.losses import Assumption, Instance
 from riskbounds.strategies.choices import Chooser, Range, Source, builder, drawing_with
 from riskbounds.support.errors import InvalidInput, SolverFailure
@@ -56,7 +56,7 @@ def fixed_value(claim: Claim, name: str) -> Any:
     """The value of an argument whose strategy makes no choice, and otherwise None."""
     draw, choose = claim.draws[name], Chooser(simplest)
     build = builder(draw) if isinstance(draw, st.SearchStrategy) else None
-    value = build(choose) if build else None
+    value = as_instance(build(choose)) if build else None
     return None if choose.made else value
 
 
@@ -103,7 +103,7 @@ class Space:
             stale.add(name)
             strategy, choose = self.strategy(name, case.arguments), Chooser(source(name), self.dropped)
             build = builder(strategy)
-            case.arguments[name] = build(choose) if build else ordinary(name, strategy)
+            case.arguments[name] = as_instance(build(choose) if build else ordinary(name, strategy))
             case.choices |= {(name, choice): made for choice, made in choose.made.items()}
         if self.dropped in _MISSTATED:
             (constants, sign), choose = _MISSTATED[self.dropped], Chooser(source(_MISSTATEMENT))

@@ -64,13 +64,15 @@ def smallest_violation(evaluator: Evaluator) -> Found | None:
 def _promise(found: Found) -> float:
     """About the most that a confirmation could show."""
     outcome = found.outcome
+    if outcome.trial.findings.needs_more_bits:
+        return outcome.estimate
     return outcome.ratio if outcome.exact else min(outcome.estimate, 4 * outcome.ratio or 1)
 
 
 def sharpest(evaluator: Evaluator, examples: list[Case]) -> Found | None:
     """The case with the largest confirmed ratio."""
     confirmed_examples = (
-        found for found in map(evaluator.confirm, examples[:_MAX_EXAMPLES]) if found.outcome.parts
+        found for found in map(evaluator.confirm, examples[:_MAX_EXAMPLES]) if found.outcome.inequalities
     )
     best = max(confirmed_examples, key=lambda found: found.outcome.ratio, default=None)
     for kind in ("exact", "rough"):
@@ -80,6 +82,6 @@ def sharpest(evaluator: Evaluator, examples: list[Case]) -> Found | None:
             if best and _promise(found) <= 1.02 * best.outcome.ratio:
                 break
             confirmed = evaluator.confirm(found.case)
-            if confirmed.outcome.parts and (not best or confirmed.outcome.ratio > best.outcome.ratio):
+            if confirmed.outcome.inequalities and (not best or confirmed.outcome.ratio > best.outcome.ratio):
                 best = confirmed
     return best

@@ -6,8 +6,8 @@ import random
 from typing import Any, NamedTuple
 
 from riskbounds.claims.declaration import Claim
-from riskbounds.claims.evaluate import Outcome, Status, evaluate
-from riskbounds.quantities.formulas import forget_large_parts
+from riskbounds.claims.evaluate import evaluate
+from riskbounds.claims.outcomes import Outcome, Status
 from riskbounds.search.cases import Case, Space
 from riskbounds.support.options import Options
 from riskbounds.trials import costs
@@ -19,7 +19,9 @@ CHECK = Settings(rows=96, error_chance=0.05, max_work=6e7, cross_check=True)
 """Decides whether a drawn instance is informative."""
 SCREEN = Settings(rows=1024, error_chance=0.05, max_work=2e7)
 """Tells a suspect case from sampling noise, before a confirmation is spent on it."""
-CONFIRM = Settings(rows=16384, error_chance=1e-12, max_work=3e8, cross_check=True, audit=True)
+CONFIRM = Settings(
+    rows=16384, error_chance=1e-12, max_work=3e8, narrow_loops=True, cross_check=True, audit=True
+)
 """On fresh samples. A claim has at most 1,000 of these, so a run of 1,000 claims errs with a chance of 1e-6."""
 MAX_CONFIRMATIONS = 1000
 
@@ -54,6 +56,7 @@ class Evaluator:
         # The search compares cases on common random numbers.
         self._guide = GUIDE.but(seed=self.rng.getrandbits(63), dropped=dropped)
         self.spent, self.guided, self.confirmations = 0.0, 0, 0
+        self.spent_on_loops = 0.0
         self.faults: list[str] = []
         self._lists: dict[str, list[tuple[Any, Found]]] = {
             "exact": [],
@@ -72,16 +75,17 @@ class Evaluator:
             1
             + outcome.trial.budget.spent * (costs.PRECISE_SLOWDOWN if plan.precise else 1) / costs.EVALUATION
         )
+        self.spent_on_loops += costs.formula(outcome.trial.findings.nodes) / costs.EVALUATION
         if outcome.status is Status.BROKEN:
             self.faults.append(outcome.reason)
         return Found(case, outcome)
 
     def _noted(self, found: Found) -> Found:
         outcome = found.outcome
+        if outcome.trial.budget.spent > _LARGE_WORK or outcome.trial.findings.nodes > costs.USUAL_NODES:
+            outcome.forget_parts()
         if outcome.status is not Status.MEASURED:
             return found
-        for part in outcome.parts if outcome.trial.budget.spent > _LARGE_WORK else ():
-            forget_large_parts(part.inequality)
         _keep(self._lists["exact" if outcome.exact else "rough"], outcome.score, found)
         if outcome.ratio > 1:
             complexity = found.case.complexity if found.case.drawn else (-math.inf, 0.0)
@@ -97,8 +101,9 @@ class Evaluator:
         self.guided += 1
         return self._noted(self.evaluate(case, self._guide))
 
-    def check(self, case: Case, cross_check: bool = True) -> Found:
-        return self._noted(self.evaluate(case, self._fresh(CHECK, cross_check=cross_check)))
+    def check(self, case: Case, cross_check: bool = True, narrow_loops: bool = True) -> Found:
+        plan = self._fresh(CHECK, cross_check=cross_check, narrow_loops=narrow_loops)
+        return self._noted(self.evaluate(case, plan))
 
     def screen(self, case: Case) -> Found:
         return self.evaluate(case, self._fresh(SCREEN))

@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from riskbounds.claims.evaluate import Status, bulk
+from riskbounds.claims.evaluate import bulk
+from riskbounds.claims.outcomes import Status
 from riskbounds.losses import Instance
 from riskbounds.search.cases import Case, problem_of, random_source
 from riskbounds.search.evaluator import Evaluator, Found
@@ -16,6 +17,7 @@ _ENOUGH_AIMED = 60
 _EXTRA_DRAWS = 3000
 _MANY_REPEATS = 200
 _LARGE_PROBLEM_BUDGET = 16
+_LOOP_BUDGET = 4
 
 
 @dataclass
@@ -31,6 +33,10 @@ class DrawnInstances:
     """Whether the problem was too large for all instances to be evaluated."""
     _seen: set[object] = field(default_factory=set)
 
+    @property
+    def has_enough(self) -> bool:
+        return len(self.informative) >= MIN_INFORMATIVE + 5
+
     def count(self, status: Status) -> int:
         return sum(found.outcome.status is status for found in self.found)
 
@@ -45,7 +51,7 @@ class DrawnInstances:
         return [{"d": d, "K": K, "count": count} for (d, K), count in sorted(shapes.items())]
 
     def add(self, evaluator: Evaluator, case: Case, cross_check: bool = True) -> Found:
-        found = evaluator.check(case, cross_check)
+        found = evaluator.check(case, cross_check, narrow_loops=not self.has_enough)
         self.found.append(found)
         if found.outcome.informative and (fingerprint := _fingerprint(case)) in self._seen:
             self.repeats += 1
@@ -56,9 +62,9 @@ class DrawnInstances:
 
     def add_and_aim(self, evaluator: Evaluator, case: Case, cross_check: bool = True) -> None:
         outcome = self.add(evaluator, case, cross_check).outcome
-        if not outcome.parts or outcome.informative or len(self.informative) >= _ENOUGH_AIMED:
+        if not outcome.inequalities or outcome.informative or len(self.informative) >= _ENOUGH_AIMED:
             return
-        changes = aim(case, outcome.worst, evaluator.rng)
+        changes = aim(case, outcome, evaluator.rng)
         if changes and (aimed := evaluator.space.vary(case, changes)):
             self.add(evaluator, aimed, cross_check)
 
@@ -76,11 +82,7 @@ def _fingerprint(case: Case) -> object:
 def _top_up(evaluator: Evaluator, drawn_instances: DrawnInstances, seeds: list[Case]) -> None:
     """Where few instances are informative, draw more, leaning towards the simple ones on which bounds bite."""
     start = evaluator.spent
-    while (
-        seeds
-        and len(drawn_instances.informative) < MIN_INFORMATIVE + 5
-        and not (evaluator.best("simple") or evaluator.faults)
-    ):
+    while seeds and not drawn_instances.has_enough and not (evaluator.best("simple") or evaluator.faults):
         if evaluator.spent - start >= (_EXTRA_DRAWS if drawn_instances.informative else _EXTRA_DRAWS / 2):
             return
         source = random_source(
@@ -97,6 +99,8 @@ def explore(evaluator: Evaluator, examples: list[Case], effort: Effort) -> Drawn
         drawn_instances.add(evaluator, example)
     cases = evaluator.space.generate(effort.generated, evaluator.rng.getrandbits(63))
     for case in cases:
+        if drawn_instances.has_enough and evaluator.spent_on_loops > _LOOP_BUDGET * effort.evaluations:
+            return drawn_instances
         if (
             bulk(case.arguments) > costs.LARGE
             and evaluator.spent > _LARGE_PROBLEM_BUDGET * effort.evaluations

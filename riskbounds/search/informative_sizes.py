@@ -1,13 +1,14 @@
 """Moving n and t to where a bound beats the trivial one, from its formula alone."""
 
 import random
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from riskbounds.claims.evaluate import Inequality
+from riskbounds.claims.outcomes import Outcome
 from riskbounds.numerics.arrays import Array
-from riskbounds.quantities.formulas import nodes, reevaluate
-from riskbounds.quantities.intervals import Triple
+from riskbounds.quantities.graph import fold, is_arithmetic, parts_first
+from riskbounds.quantities.intervals import Triple, combine
 from riskbounds.quantities.nodes import Node
 from riskbounds.quantities.quantity import Quantity
 from riskbounds.search.cases import Case, Key
@@ -16,40 +17,43 @@ from riskbounds.strategies.choices import size_at
 _GRID = 97
 
 
-def symbols(formula: Quantity) -> set[str]:
-    return {node.symbol.name for node in nodes(formula) if node.symbol}
+def depends_on(formula: Quantity, given: Iterable[Node]) -> list[Node]:
+    """Those of the `given` numbers that the formula's arithmetic uses."""
+    used = set(map(id, parts_first([formula], is_arithmetic)))
+    return [node for node in given if id(node) in used]
 
 
-def bound_at(bound: Quantity, sizes: dict[str, Array], ideal: bool = False) -> Array:
-    """The bound for other values of some symbols. Its measured parts stay, or if `ideal` are near zero."""
+def bound_at(bound: Quantity, sizes: Mapping[Node, Array], ideal: bool = False) -> Array:
+    """The bound for other values of some given numbers. Its measured parts stay, or if `ideal` are near zero."""
+    replaced = {id(node): values for node, values in sizes.items()}
 
-    def replace(node: Node) -> Triple | None:
-        if node.op is not None:
-            return None
-        if node.symbol and node.symbol.name in sizes:
-            return (sizes[node.symbol.name],) * 3
-        if ideal and node.symbol and node.symbol.certain:
-            return (0.0,) * 3
-        return (float(np.max(node.value)),) * 3
+    def rule(node: Quantity, parts: list[Triple]) -> Triple:
+        if id(node) in replaced:
+            return (replaced[id(node)],) * 3
+        if parts:
+            return combine(node.op, parts[0], parts[-1])
+        return (0.0 if ideal and node.is_measured else float(np.max(node.estimate)),) * 3
 
-    return np.asarray(reevaluate(bound, replace)[1])
+    return np.asarray(fold([bound], rule, is_arithmetic)[id(bound)][1])
 
 
-def aim(case: Case, part: Inequality, rng: random.Random) -> dict[Key, float]:
+def aim(case: Case, outcome: Outcome, rng: random.Random) -> dict[Key, float]:
     """New positions for the sizes in the bound, at which it bites, or nothing if there are none."""
+    part, numbers = outcome.worst, outcome.trial.findings.numbers
     if not 0 < part.trivial < np.inf:
         return {}
-    present = symbols(part.rhs)
+    used = depends_on(part.rhs, numbers.values())
+    present = {name for name, number in numbers.items() if any(number is node for node in used)}
     spans = {
         key: span for key, (_, span) in case.choices.items() if span.kind == "size" and key[0] in present
     }
     grids = {key: np.linspace(span.low, span.high, _GRID) for key, span in spans.items()}
-    sizes = {key[0]: np.round(size_at(grid[-1:])) for key, grid in grids.items()}
+    sizes = {numbers[key[0]]: np.round(size_at(grid[-1:])) for key, grid in grids.items()}
     changes: dict[Key, float] = {}
     # Last argument first: steps cost time and come after n, which costs none.
     for key, grid in reversed(grids.items()):
         candidates = np.round(size_at(grid))
-        share = bound_at(part.rhs, sizes | {key[0]: candidates}) / part.trivial
+        share = bound_at(part.rhs, sizes | {numbers[key[0]]: candidates}) / part.trivial
         biting = np.flatnonzero(share < 0.95)
         if not len(biting):
             return {}
@@ -61,5 +65,5 @@ def aim(case: Case, part: Inequality, rng: random.Random) -> dict[Key, float]:
         )
         # Anywhere up to the next grid point, so that a fixed problem too gets many distinct instances.
         changes[key] = rng.uniform(grid[index], grid[min(index + 1, _GRID - 1)])
-        sizes[key[0]] = candidates[index : index + 1]
+        sizes[numbers[key[0]]] = candidates[index : index + 1]
     return changes

@@ -19,7 +19,19 @@ TORCH_STEP = 6 * PYTHON_STEP
 LARGE = 4
 """From this `bulk`, the search spends less than its usual number of evaluations."""
 
+USUAL_NODES = 500
+"""A formula with no more nodes than this is part of what `EVALUATION` stands for."""
+
 _USUAL_SIZE = 1e4
+
+
+def formula(nodes: int) -> float:
+    return 2e3 * max(nodes - USUAL_NODES, 0)
+
+
+def ball_arithmetic(entries: int, kernel_entries: int, bits: int) -> float:
+    """One pass over a formula in high precision. Of its entries, some come from interpreted kernels."""
+    return (2e3 * entries + 3e4 * kernel_entries) * (1 + bits / 2**14)
 
 
 def one_pass(loss: Loss) -> float:

@@ -18,18 +18,40 @@ class Findings:
     """Whether some kernel was too large for high precision, and ran in float64 with error bounds."""
     estimated: bool = False
     """Whether some error bound is measured, as by a second run from a nudged start, and not proved."""
+    own_code: bool = False
+    """Whether some result comes from the user's own code on floats, whose rounding has to be measured."""
+    plain_inputs: float = 0.0
+    """The size of the numbers that the claim's own code got as floats, and at least 1. Zero if it got none."""
+    nodes: int = 0
+    guesses: list[Any] = field(default_factory=list)
+    """Events in a loop that were decided by their estimates. More bits must bear each of them out."""
+    needs_more_bits: bool = False
+    """Whether a loop has left the intervals wide, or a guess unchecked."""
+    refined_bits: int = 0
+    """The precision at which the formulas were evaluated again, if they were."""
     fixed_scale: bool = False
     """Whether a hypothesis fixes the size of W, so that the claim need not survive a rescaling of w."""
-    hypotheses: list[Any] = field(default_factory=list)
-    """The events that the claim passed to `given`."""
+    hypotheses: dict[Any, list[Any]] = field(default_factory=dict)
+    """The events that the claim passed to `given`, by where it did so."""
+    broke_dropped: bool = False
+    """Whether the hypothesis that the settings drop was in fact not met."""
+    numbers: dict[str, Any] = field(default_factory=dict)
+    """The quantity for each argument that is a number."""
+    sample_sizes: list[Any] = field(default_factory=list)
+    """The given numbers that the size of a sample was made from."""
+    step_counts: list[Any] = field(default_factory=list)
+    """The quantities that were used as the length of a run."""
     parameters: list[tuple[Any, tuple[float, float]]] = field(default_factory=list)
     """The formulas given to algorithms, each with the units that it should have."""
-    axes: set[str] = field(default_factory=set)
-    """Which of "z" and "steps" some quantity has run along, if only with one entry."""
     points: list[Array] = field(default_factory=list)
     """In an audit, where the loss was evaluated."""
     paths: list[tuple[Any, Array]] = field(default_factory=list)
     """With `keep_paths`, each risk that an algorithm ran on, and the first iterates."""
+
+    @property
+    def stated(self) -> list[Any]:
+        """The events of all hypotheses."""
+        return [event for events in self.hypotheses.values() for event in events]
 
     @property
     def certain(self) -> bool:

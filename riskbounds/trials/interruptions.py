@@ -4,9 +4,9 @@
 class Excluded(Exception):
     """The instance does not meet a hypothesis. `closeness` is below 1, and near it for a near miss."""
 
-    def __init__(self, hypothesis: str, closeness: float = 0.0) -> None:
+    def __init__(self, hypothesis: str, closeness: float = 0.0, site: object = None) -> None:
         super().__init__(hypothesis)
-        self.closeness = closeness
+        self.closeness, self.site = closeness, site
 
 
 class Undecided(Exception):

@@ -18,12 +18,14 @@ class Settings:
     """Allow quadrature over training sets, which guides a search well but proves nothing."""
     precise: bool = False
     """Run kernels in high precision, where they are small enough."""
+    narrow_loops: bool = False
+    """Evaluate a loop again with more bits whenever its intervals are wide, and not only if it looks violated."""
     cross_check: bool = False
     """Have cvxpy check the minima that the claim uses."""
     audit: bool = False
     """Before a violation counts, try to falsify what the user declared, at the points that it rests on."""
     dropped: Any = None
-    """An assumption or a hypothesis to ignore, for asking whether the claim needs it."""
+    """An assumption, or the site of a hypothesis, to ignore, for asking whether the claim needs it."""
     keep_paths: bool = False
     """Keep the first iterates of each run, for a plot."""
 

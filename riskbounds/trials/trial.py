@@ -47,7 +47,6 @@ class Trial:
             self.findings.points.append(points.reshape(-1, points.shape[-1])[:_AUDITED_POINTS])
 
     def note_path(self, risk: Any, iterates: Array) -> None:
-        self.findings.axes.add("steps")
         if self.settings.keep_paths:
             self.findings.paths.append((risk, iterates[:, 0, : PLOTTED_STEPS + 1, 0]))
 
@@ -68,6 +67,10 @@ _current: contextvars.ContextVar[Trial] = contextvars.ContextVar("trial")
 _outside = np.random.default_rng(0)
 
 
+def active() -> Trial | None:
+    return _current.get(None)
+
+
 def current() -> Trial:
     """The active trial. Outside a claim, each call gets a new one with default settings."""
-    return _current.get(None) or Trial(Settings(seed=int(_outside.integers(2**63))))
+    return active() or Trial(Settings(seed=int(_outside.integers(2**63))))

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from riskbounds import InvalidInput, Options, check
-from riskbounds.claims.evaluate import Status
+from riskbounds.claims.outcomes import Status
 from riskbounds.results import witnesses
 from riskbounds.results.records import file_stem
 from riskbounds.results.storage import decode, encode

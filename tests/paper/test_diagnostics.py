@@ -1,7 +1,9 @@
+import inspect
+
 import numpy as np
 import pytest
 
-from riskbounds import ERM, Options, check
+from riskbounds import ERM, GD, Options, check, claim, generalization_error
 from riskbounds.claims.evaluate import evaluate
 from riskbounds.diagnostics.bite import first_biting_n
 from riskbounds.diagnostics.hypotheses import needed_hypotheses
@@ -10,12 +12,15 @@ from riskbounds.losses import Instance, l2_ball, quadratic
 from riskbounds.search.cases import Space
 from riskbounds.search.evaluator import GUIDE, Evaluator
 from riskbounds.search.exploring import explore
+from riskbounds.strategies import convex_problems, points, sample_sizes, steps
 from riskbounds.support.options import EFFORTS
 
 
-def mismatches(claim):
-    outcomes = (evaluate(claim, case.arguments, GUIDE) for case in Space(claim).generate(40, seed=0))
-    return [one["term"] for one in unit_mismatches(next(outcome for outcome in outcomes if outcome.parts))]
+def mismatches(declared):
+    outcomes = (evaluate(declared, case.arguments, GUIDE) for case in Space(declared).generate(40, seed=0))
+    return [
+        one["term"] for one in unit_mismatches(next(outcome for outcome in outcomes if outcome.inequalities))
+    ]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +63,7 @@ def test_units_pass_a_homogeneous_bound(paper, claim_id):
 def test_bite_on_the_unit_ball(paper, claim_id, d, constant, n):
     problem = Instance(quadratic(l2_ball(d), [1], [np.eye(d)], constants=constant))
     outcome = evaluate(paper[claim_id], {"problem": problem, "algorithm": ERM(), "n": 1, "t": 1}, GUIDE)
-    assert first_biting_n(outcome.worst) == n
+    assert first_biting_n(outcome) == n
 
 
 @pytest.fixture(scope="module")
@@ -93,3 +98,22 @@ def test_dropping_one_hypothesis_at_a_time(paper, claim_id, answers):
         paper[claim_id], Options(), explore(Evaluator(paper[claim_id], Options()), [], EFFORTS["quick"]).found
     )
     assert answers.items() <= {need["hypothesis"]: need["needed"] for need in found}.items()
+
+
+def test_diagnostics_do_not_depend_on_what_the_arguments_are_called():
+    def usual(problem, w0, n, t):
+        S = problem.samples(n)
+        gap = generalization_error(problem, S, GD(1 / problem.L1, w0).run(S, t))
+        return gap <= 2 * problem.L0**2 * t / (problem.L1 * n)
+
+    def swapped(task, start, t, n):
+        return usual(task, start, t, n)
+
+    found = []
+    for function in (usual, swapped):
+        strategies = (convex_problems(max_d=1), points, sample_sizes(), steps(high=4))
+        declared = claim("same", **dict(zip(inspect.signature(function).parameters, strategies, strict=True)))
+        found.append(check(declared(function), Options(effort="quick", diagnose=True)).diagnostics)
+    assert found[0]["bite"] == found[1]["bite"] != []
+    assert [[rate["variable"] for rate in one["rates"]] for one in found] == [["n", "t"], ["t", "n"]]
+    assert [rate["points"] for rate in found[0]["rates"]] == [rate["points"] for rate in found[1]["rates"]]

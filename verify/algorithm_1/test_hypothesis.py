@@ -8,6 +8,7 @@ from riskbounds import Problem, Quantity, Sample, Statement, Vector, claim, dot,
 from riskbounds.strategies import l1_ball_problems, scales, training_sets
 from riskbounds.verify.algorithm_1 import variants
 from riskbounds.verify.assumptions import A1
+from riskbounds.verify.domains import require_unit_l1_ball
 from riskbounds.verify.draws import starts
 
 SETTING: dict[str, Any] = {"assumes": [A1], "problem": l1_ball_problems(min_d=2), "S": training_sets}
@@ -15,7 +16,7 @@ SETTING: dict[str, Any] = {"assumes": [A1], "problem": l1_ball_problems(min_d=2)
 
 def slope_at_face_centres(problem: Problem, S: Sample) -> Quantity:
     """The lesser of <grad R_S(w), w> at w = (1/d, ..., 1/d) and at -w, which both lie on the l1 sphere."""
-    problem.require_unit_l1_ball()
+    require_unit_l1_ball(problem)
     w, v = (
         problem.point(np.full(int(problem.d), sign / int(problem.d)), name)
         for sign, name in ((1, "w"), (-1, "-w"))

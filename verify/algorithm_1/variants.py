@@ -10,6 +10,7 @@ from riskbounds.losses import Instance
 from riskbounds.strategies import Chooser, scales, searchable, training_sets
 from riskbounds.verify import examples
 from riskbounds.verify.assumptions import A1
+from riskbounds.verify.domains import require_unit_l1_ball
 from riskbounds.verify.draws import starts
 
 
@@ -34,7 +35,7 @@ def printed_count(p: Problem, eps: Quantity) -> Quantity:
 
 
 def printed(p: Problem, beta: Quantity, eps: Quantity, w0: Vector) -> CurvatureDescent:
-    p.require_unit_l1_ball()
+    require_unit_l1_ball(p)
     given(printed_slope(p) <= beta, eps > 0, eps <= printed_tolerance_limit(p))
     return _with_boundary_step(p, 1 - p.L1 / sqrt(p.d), eps, w0)
 
@@ -45,7 +46,7 @@ def tolerance_limit(p: Problem, beta: Quantity) -> Quantity:
 
 def repaired(p: Problem, beta: Quantity, eps: Quantity, w0: Vector) -> CurvatureDescent:
     """Any beta > 0 with <grad R_S(w), w> >= beta on the sphere will do, and the step there is beta / L1."""
-    p.require_unit_l1_ball()
+    require_unit_l1_ball(p)
     given(beta > 0, eps > 0, eps <= tolerance_limit(p, beta))
     return _with_boundary_step(p, 1 - beta / p.L1, eps, w0)
 

@@ -27,6 +27,7 @@ from riskbounds.strategies import (
 )
 from riskbounds.verify import bounds, events, examples
 from riskbounds.verify.assumptions import A1, A4
+from riskbounds.verify.domains import l1_diameter
 
 
 @searchable
@@ -38,7 +39,7 @@ def often_at_the_threshold(choose: Chooser, problem: Instance) -> int:
     if choose.flag("any n"):
         return choose.draw(sample_sizes())
     p, level = Problem(problem), log(1 / choose.real("chance", 0.25, 0.75, 0.5))
-    cells = (2 * p.l1_diameter / bounds.net_radius(p)) ** 2
+    cells = (2 * l1_diameter(p) / bounds.net_radius(p)) ** 2
     for_gradients = ((cells + 1) * log(2 * p.d) + log(2) + level) * (p.L0 / p.alpha) ** 4
     for_hessians = ((cells + 2) * log(2 * p.d) + level) * (p.L1 / p.lam) ** 2
     return int(min(256 * maximum(for_gradients, for_hessians).value, 1e15))

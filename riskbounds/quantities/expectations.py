@@ -1,0 +1,85 @@
+"""Expectations and probabilities: exact where the outcomes are listed, and with confidence limits where sampled."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from riskbounds.numerics.arrays import EPS
+from riskbounds.quantities.confidence import lower_limit, lower_proportion
+from riskbounds.quantities.intervals import Triple
+from riskbounds.quantities.laws import ATOMS, RUNS, SETS, Law
+from riskbounds.quantities.nodes import Span
+from riskbounds.quantities.operations import Op
+from riskbounds.quantities.quantity import Event, Number, Quantity, as_quantity
+from riskbounds.quantities.ranges import certain_range
+from riskbounds.quantities.reductions import summary
+from riskbounds.quantities.sums import enclosed_sum
+from riskbounds.support.errors import InvalidInput
+from riskbounds.trials.trial import current
+
+_AXES = {"sets": SETS, "algorithm": RUNS, "z": ATOMS}
+
+
+def _weighted(triple: Triple, law: Law, axis: int, certain: Span) -> Triple:
+    low, value, high = enclosed_sum(triple, axis, law.weights, law.rounding)
+    if not law.tail:
+        return low, value, high
+    # The listed weights add up to 1, so what is not listed can only take a share from them.
+    unlisted = law.tail * (certain[1] - certain[0])
+    return np.fmin(low - unlisted, low), value, np.fmax(high + unlisted, high)
+
+
+def _sampled(triple: Triple, axis: int, certain: Span, binary: bool) -> Triple:
+    low, value, high = (np.moveaxis(part, axis, -1) for part in triple)
+    chance = current().next_error_chance() / (2 * math.prod(value.shape[:-1]))
+    if binary:
+        least, most = lower_proportion(low, chance), 1 - lower_proportion(1 - high, chance)
+    else:
+        least, most = lower_limit(low, certain[0], chance), -lower_limit(-high, -certain[1], chance)
+    mean = value.mean(axis=-1)
+    low, value, high = (
+        np.expand_dims(x, axis) for x in (np.minimum(least, mean), mean, np.maximum(most, mean))
+    )
+    return low, value, high
+
+
+def _expectation(template: str, of: Quantity, axes: list[int]) -> Quantity:
+    triple, certain = of.triple, certain_range(of)
+    drawn, binary = [], isinstance(of, Event)
+    for axis in axes:
+        law = of.laws[axis]
+        if law is not None and law.weights is not None:
+            triple, binary = _weighted(triple, law, axis, certain), False
+        elif law is not None:
+            drawn.append(axis)
+    if len(drawn) == 2 and (runs := triple[1].shape[RUNS]) > 1:
+        # A set's runs are independent of all other sets', so their average is one draw.
+        triple, binary = enclosed_sum(triple, RUNS, 1 / runs, EPS), False
+    if drawn:
+        triple = _sampled(triple, drawn[-1], certain, binary)
+    return summary(template, Op.EXPECTATION, of, triple, axes)
+
+
+def E(quantity: Number, over: Literal["sets", "algorithm", "z"] | None = None) -> Quantity:
+    """The expectation of `quantity` over everything random, or `over` one source of randomness.
+
+    The sources are the training set ("sets"), the indices that a random optimizer visits ("algorithm") and the data
+    point ("z"). For example, `E(S.gap(w))`, or `E(abs(E(change, over="algorithm")))`.
+    """
+    of = as_quantity(quantity)
+    if over is None:
+        return _expectation("E[{}]", of, [ATOMS, RUNS, SETS])
+    if over not in _AXES:
+        raise InvalidInput(f"over must be one of {tuple(_AXES)}, not {over!r}; along the steps, use mean")
+    axis = _AXES[over]
+    if axis == SETS and of.laws[RUNS]:
+        raise InvalidInput("take the expectation over the algorithm before that over the training sets")
+    return _expectation(f"E_{'SA z'[axis]}[{{}}]", of, [axis])
+
+
+def P(event: Event) -> Quantity:
+    """The probability of `event` over everything random, as in `P(sample_mean(X, n) - E(X) >= gap)`."""
+    if not isinstance(event, Event):
+        raise InvalidInput(f"P needs an event, such as an inequality between quantities, not {event!r}")
+    return _expectation("P({})", event, [ATOMS, RUNS, SETS])

@@ -1,0 +1,72 @@
+"""What a node of a formula can stand for."""
+
+from enum import IntEnum, auto
+
+from riskbounds.quantities import intervals
+
+
+class Op(IntEnum):
+    """A node's `detail` is None, unless something is said of it here."""
+
+    # Arithmetic, entry by entry. Vectors and matrices have the first three too.
+    ADD = intervals.ADD
+    SUBTRACT = intervals.SUBTRACT
+    MULTIPLY = intervals.MULTIPLY
+    DIVIDE = intervals.DIVIDE
+    POWER = intervals.POWER
+    MINIMUM = intervals.MINIMUM
+    MAXIMUM = intervals.MAXIMUM
+    AT_MOST = intervals.AT_MOST
+    BELOW = intervals.BELOW
+    ABS = intervals.ABS
+    SQRT = intervals.SQRT
+    LOG = intervals.LOG
+    EXP = intervals.EXP
+
+    # Given numbers and vectors, which have no parts.
+    NUMBER = auto()
+    """A plain number in the claim."""
+    ARGUMENT = auto()
+    """A value that was drawn for the claim."""
+    UPPER_BOUND = auto()
+    """A problem's constant, such as L1, that stays valid if it is raised. `detail` is the problem and its key."""
+    LOWER_BOUND = auto()
+    """Likewise for one such as mu, which may be lowered."""
+    CONSTANT = auto()
+    """Any other named number, such as e or a dimension."""
+
+    # From vectors to numbers.
+    NORM = auto()
+    DOT = auto()
+    COORDINATE = auto()
+    """`detail` is its index."""
+
+    # Along the steps, or over the data point z. For those that reduce, `detail` is the axis.
+    SLICE = auto()
+    """`detail` is the index."""
+    STACK = auto()
+    RUNNING_TOTAL = auto()
+    TOTAL = auto()
+    MEAN = auto()
+    SUP = auto()
+    INF = auto()
+    EXPECTATION = auto()
+    SAMPLE_MEAN = auto()
+
+    # Of a risk or a domain.
+    DERIVATIVE = auto()
+    """A value, gradient or Hessian. `detail` is the risk, and 0, 1 or 2."""
+    GAP = auto()
+    """The difference of its two parts, less a correction: `detail` bounds how far the second is above the least."""
+    PROJECTION = auto()
+    """`detail` is the domain."""
+    MINIMIZER = auto()
+    """`detail` is the risk."""
+    RUN = auto()
+    """The iterates of an optimizer. `detail` is the optimizer, the risk, the start and the number of steps."""
+
+    OPAQUE = auto()
+    """Any other result. All that is known of it is its interval, and what its symbol says."""
+
+
+COMPARISONS = (Op.AT_MOST, Op.BELOW)

@@ -1,0 +1,70 @@
+"""Narrowing intervals that rounding has widened, by evaluating their formulas again with more bits."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from flint import ctx
+
+from riskbounds.quantities import balls
+from riskbounds.quantities.graph import fold, nearest_first, parts_first
+from riskbounds.quantities.intervals import Triple
+from riskbounds.quantities.operations import Op
+from riskbounds.quantities.quantity import Event, Quantity
+from riskbounds.trials import costs
+from riskbounds.trials.trial import current
+
+_NARROW = 1e-9
+# Two points stand in for the given numbers' intervals, so a result keeps this much of its width.
+_MARGIN = 1e-11
+_SHOWN_NODES = 200
+_ATTEMPTS = 3
+
+
+def _is_wide(triple: Triple) -> Any:
+    return np.logical_not(triple[2] - triple[0] <= _NARROW * np.abs(triple[1]))
+
+
+def _evaluated(roots: Sequence[Quantity], wanted: list[Any], bits: int, side: int) -> list[Triple]:
+    with ctx.workprec(bits):
+        values = fold(roots, balls.BallArithmetic(side), balls.is_recomputed)
+        return [balls.as_triple(values[id(node)]) for node in wanted]
+
+
+def _narrow(node: Any, found: Sequence[Triple]) -> None:
+    low, high = np.min([one[0] for one in found], axis=0), np.max([one[2] for one in found], axis=0)
+    if not isinstance(node, Event):
+        low, high = np.fmin(low - _MARGIN * np.abs(low), low), np.fmax(high + _MARGIN * np.abs(high), high)
+    low, high = np.fmax(low, node.low), np.fmin(high, node.high)
+    value = np.clip(np.where(np.isfinite(found[0][1]), found[0][1], node.estimate), low, high)
+    better = _is_wide(node.triple) & (low <= high)
+    sides = (np.where(better, new, old) for new, old in zip((low, value, high), node.triple, strict=True))
+    node.triple = tuple(side.item() if type(node.estimate) is float else side for side in sides)
+
+
+def refine(roots: Sequence[Quantity]) -> None:
+    """Narrow the roots, and the quantities near them, in place. Bits are added for as long as they help."""
+    trial, nodes = current(), parts_first(roots, balls.is_recomputed)
+    near = nearest_first(roots, len(roots) + _SHOWN_NODES, balls.is_recomputed)
+    wanted = [*roots, *(node for node in near if isinstance(node, Quantity) and balls.is_recomputed(node))]
+    kernels = [
+        node for node in nodes if node.op in (Op.DERIVATIVE, Op.PROJECTION) and balls.is_recomputed(node)
+    ]
+    size, kernel_size = sum(map(balls.entries, nodes)), sum(map(balls.entries, kernels))
+
+    def evaluated(bits: int, side: int) -> list[Triple]:
+        trial.budget.record(costs.ball_arithmetic(size, kernel_size, bits))
+        return _evaluated(roots, wanted, bits, side)
+
+    bits = 256 + max(root.depth for root in roots)
+    first = evaluated(bits, 1)
+    for _ in range(_ATTEMPTS - 1):
+        if not any(np.any(_is_wide(triple)) for triple in first[: len(roots)]):
+            break
+        finer = evaluated(2 * bits, 1)
+        if all(np.array_equal(old, new, equal_nan=True) for old, new in zip(first, finer, strict=True)):
+            break
+        bits, first = 2 * bits, finer
+    for node, *found in zip(wanted, first, evaluated(bits, -1), strict=True):
+        _narrow(node, found)
+    trial.findings.refined_bits = bits

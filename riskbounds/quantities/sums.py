@@ -1,0 +1,36 @@
+"""Sums of intervals, through rounding, underflow and overflow. Every reduction that adds goes through here."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from riskbounds.numerics.arrays import EPS, TINY, Array
+from riskbounds.quantities.intervals import Triple
+
+
+def enclosed_sum(
+    triple: Triple,
+    axis: int,
+    weights: Any = None,
+    weight_error: float = 0.0,
+    add: Callable[[Array, int], Array] = lambda terms, axis: terms.sum(axis=axis, keepdims=True),
+) -> Triple:
+    """Add along an axis. `weights` are between 0 and 1, with a relative error, and one of 0 drops its term."""
+    sides = np.array(np.broadcast_arrays(*triple))
+    count, axis = max(sides.shape[axis + 1], np.ndim(weights) and np.shape(weights)[axis]), axis + 1
+    # Moving a limit outwards is always allowed, and keeps its sum from overflowing in the wrong direction.
+    most = sys.float_info.max / (2 * count)
+    np.minimum(sides[0], most, out=sides[0])
+    np.maximum(sides[2], -most, out=sides[2])
+    terms, underflow = sides, 0.0
+    if weights is not None:
+        terms = np.where(weights > 0, sides * weights, 0.0)
+        # Both a product and the weight itself may have underflowed.
+        sizes = np.abs(sides)
+        largest = sizes.max(axis=axis, keepdims=True, where=sizes < np.inf, initial=0.0)
+        underflow = (largest > 0) * (count * TINY) + (np.min(weights) < 1e-290) * 1e-300 * largest
+    low, value, high = add(terms, axis)
+    below, _, above = add(np.abs(terms), axis) * (weight_error + count * EPS) + underflow
+    return low - below, value, high + above
