@@ -1,12 +1,12 @@
 from typing import Any
 
-from riskbounds import P, Problem, Quantity, Sample, Statement, claim, distance, given, log, norm
+from riskbounds import Problem, Quantity, Sample, Statement, claim, distance, given, norm
 from riskbounds.strategies import minimum_indices, nondegenerate_problems, sample_sizes, training_sets
-from riskbounds.verify import bounds, events, examples
+from riskbounds.verify import atypical, events
 from riskbounds.verify.assumptions import A1, A2
 
 SETTING: dict[str, Any] = {"assumes": [A1, A2], "problem": nondegenerate_problems(), "k": minimum_indices}
-EXAMPLES = [{"problem": examples.parabolas([0, 2], L2=0.01), "k": 0, "n": 1}]
+EXAMPLES = [{"problem": atypical.PARABOLAS, "k": 0, "n": 1}]
 
 
 @claim("lemma-4", **SETTING, S=training_sets)
@@ -20,12 +20,10 @@ def test_local_minimum(problem: Problem, k: Quantity, S: Sample) -> Statement:
 @claim("eq-69", expect="refuted", examples=EXAMPLES, **SETTING, n=sample_sizes())
 def test_as_printed(problem: Problem, k: Quantity, n: Quantity) -> Statement:
     """Lemma 4, (69): the chance that E_k fails. At d = 1, log d = 0 removes the terms for the Hessian."""
-    failure = P(~events.typical(problem, problem.local_minimum(k), *problem.neighbours(n)))
-    return failure <= bounds.atypical_chance(problem, n)
+    return atypical.is_rare(problem, problem.local_minimum(k), n)
 
 
 @claim("eq-69-repaired", examples=EXAMPLES, **SETTING, n=sample_sizes())
 def test_repaired(problem: Problem, k: Quantity, n: Quantity) -> Statement:
     """(69) with log 2d for log d."""
-    failure = P(~events.typical(problem, problem.local_minimum(k), *problem.neighbours(n)))
-    return failure <= bounds.atypical_chance(problem, n, log(2 * problem.d))
+    return atypical.is_rare(problem, problem.local_minimum(k), n, repaired=True)
