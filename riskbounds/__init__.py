@@ -3,6 +3,10 @@
 import importlib.util
 from typing import TYPE_CHECKING, Any
 
+from riskbounds.claims import locations as _locations
+
+_locations.set_default_paper("riskbounds.verify")
+
 if TYPE_CHECKING:
     from riskbounds.api import *  # noqa: F403
 else:

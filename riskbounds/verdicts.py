@@ -10,6 +10,7 @@ from riskbounds.claims.evaluate import Status
 from riskbounds.claims.locations import source_name
 from riskbounds.diagnostics import diagnose
 from riskbounds.results import witnesses
+from riskbounds.results.aborted import within_time_limits
 from riskbounds.results.counterexample_text import statement, typeset
 from riskbounds.results.plot_data import measured_points, scene
 from riskbounds.results.records import Result, Verdict, witness_path
@@ -76,6 +77,7 @@ def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances) -> tuple[V
     return "inconclusive", f"{reason}; on the others the bound is trivial or the intervals are too wide"
 
 
+@within_time_limits
 def check(claim: Claim, options: Options | None = None) -> Result:
     """Search for a counterexample to a claim, and measure how sharp it is."""
     options = options or Options()

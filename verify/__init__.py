@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 __all__ = ["check_paper"]
 
+# The other sections need the full list of local minima, which only the built-in families have.
+FOR_DATA = ["preliminaries", "convex"]
+
 if TYPE_CHECKING:
     from riskbounds.verify.own_problem import check_paper
 else:

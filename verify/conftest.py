@@ -1,4 +1,5 @@
 import re
+import sys
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -30,8 +31,18 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, Any]:
     return (yield)
 
 
+def _is_our_process(config: pytest.Config) -> bool:
+    """Whether it was started for the paper alone, and is not a program that calls pytest or runs other tests too."""
+    started_for_pytest = hasattr(config, "workerinput") or list(config.invocation_params.args) == sys.argv[1:]
+    here = Path(__file__).resolve().parent
+    return started_for_pytest and all(
+        Path(argument).resolve().is_relative_to(here) for argument in config.args
+    )
+
+
 def pytest_configure(config: pytest.Config) -> None:
-    collect_garbage_rarely()
+    if _is_our_process(config):
+        collect_garbage_rarely()
     for name, meaning in _ON_REQUEST.items():
         config.addinivalue_line("markers", f"{name}: {meaning}; runs only with -m {name}")
 

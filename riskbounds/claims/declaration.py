@@ -1,14 +1,16 @@
 """Declaring a claim: its id, hypotheses, instances and inequality, in one place."""
 
+import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NoReturn, get_args
 
 import numpy as np
 from hypothesis.strategies import SearchStrategy
 
+from riskbounds.claims import registry
 from riskbounds.losses import Assumption, Instance
 from riskbounds.losses.base import Loss
 from riskbounds.quantities import intervals as ops
@@ -34,14 +36,39 @@ class Claim:
     expected: Expectation | Literal["not refuted", "any"]
     examples: Sequence[Mapping[str, Any]]
     studies: Sequence[Callable[[], Any]]
+    source: Path
+    """The file that declares the claim when it is run. The function may be written in another."""
+    module: str
+    """That file's name as a module."""
+    pytestmark: list[Any]
+    """pytest's marks, from below `@claim` and from above."""
+
+    def __post_init__(self) -> None:
+        # pytest puts a mark only on something that has a function's name and can be called.
+        name = getattr(_as_written(self.function), "__name__", "")
+        self.__name__ = name if name.isidentifier() else self.id
+
+    def __call__(self, *_: Any, **__: Any) -> NoReturn:
+        raise InvalidInput(
+            f"{self.id} is a claim, which is checked and not called; put decorators below @claim"
+        )
 
     @property
     def description(self) -> str:
-        return inspect.getdoc(self.function) or ""
+        return inspect.getdoc(_as_written(self.function)) or ""
 
     @property
-    def source(self) -> Path:
-        return Path(self.function.__code__.co_filename)
+    def definition(self) -> tuple[Path, int]:
+        """The file and line of the function."""
+        written = _as_written(self.function)
+        code = getattr(written, "__code__", None) or getattr(type(written).__call__, "__code__", None)
+        return (Path(code.co_filename), code.co_firstlineno) if code else (self.source, 1)
+
+
+def _as_written(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function inside decorators and partials."""
+    function = inspect.unwrap(function)
+    return _as_written(function.func) if isinstance(function, functools.partial) else function
 
 
 def _as_instance(value: Any) -> Any:
@@ -68,6 +95,19 @@ def _needs(name: str, draw: Draw, earlier: Sequence[str]) -> dict[str, str]:
     return required
 
 
+def _require_arguments(id: str, function: Any, names: list[str]) -> None:
+    if not callable(function):
+        raise InvalidInput(f"{id} must be applied to a function, not to {function!r}")
+    signature = inspect.signature(function)
+    try:
+        signature.bind(**dict.fromkeys(names))
+    except TypeError:
+        raise InvalidInput(
+            f"{id} draws {names}, but its function has {list(signature.parameters)}; "
+            "each argument needs a strategy, and none can be self, a fixture or parametrized"
+        ) from None
+
+
 def claim(
     id: str,
     *,
@@ -79,9 +119,27 @@ def claim(
 ) -> Callable[[Callable[..., Statement]], Claim]:
     """Turn a function that returns an inequality, or several, into a pytest test.
 
-    Each further keyword gives the strategy for the argument of that name, or a function from earlier arguments
-    to a strategy. `examples` are explicit arguments. `studies` give tables for `riskbounds explain`.
+        @claim("log", x=reals(0, 1))
+        def test_log(x):
+            return log(1 + x) <= x
+
+    Every claim that a test file declares is checked, whatever its function is called. pytest's marks go above
+    or below `@claim`, and any other decorator goes below.
+
+    Args:
+        id: The claim's name in results and for `--claim`. No two claims of a run share one.
+        assumes: Assumptions that a drawn problem must meet. One that does not is set aside.
+        expect: The verdict that passes: "holds", "refuted" or "vacuous".
+        examples: Explicit arguments, each a dict by name, which are tried before any are drawn.
+        studies: Functions that give tables for `riskbounds explain`.
+        draws: For each argument of the function, a strategy, a function from earlier arguments to a strategy,
+            or a loss.
     """
+    if callable(id):
+        name = getattr(id, "__name__", "a function")
+        raise InvalidInput(
+            f'@claim above {name} needs an id and strategies, as in @claim("id", x=reals(0, 1))'
+        )
     if not (isinstance(id, str) and id.strip() and id.isprintable()):
         raise InvalidInput(f"a claim's id must be one line of text, not {id!r}")
     if expect not in get_args(Expectation):
@@ -90,14 +148,22 @@ def claim(
     examples = [{name: _as_instance(value) for name, value in example.items()} for example in examples]
     names = list(draws)
     needs = {name: _needs(name, strategies[name], names[:i]) for i, name in enumerate(names)}
+    for example in examples:
+        if set(example) != set(names):
+            raise InvalidInput(f"{id} draws {names}, but an example has {list(example)}")
+    registry.record(call := registry.Declaration(id))
 
     def declare(function: Callable[..., Statement]) -> Claim:
-        for given_names in (inspect.signature(function).parameters, *examples):
-            if set(given_names) != set(names):
-                raise InvalidInput(
-                    f"{id} draws {names}, but its function or an example has {list(given_names)}"
-                )
-        return Claim(id, function, strategies, needs, tuple(assumes), expect, examples, studies)
+        call.applied = True
+        marks = list(getattr(function, "pytestmark", ()))
+        function = function.function if isinstance(function, Claim) else function
+        _require_arguments(id, function, names)
+        # The decorator may have been made in one file, and be applied in another.
+        source, module = registry.record(use := registry.Declaration(id, applied=True))
+        use.claim = Claim(
+            id, function, strategies, needs, tuple(assumes), expect, examples, studies, source, module, marks
+        )
+        return use.claim
 
     return declare
 

@@ -1,4 +1,8 @@
-"""Where claims come from: the package, or the user's files."""
+"""Where claims come from: a paper, or the user's files.
+
+A paper is a folder of claims. The docstring of its `__init__.py` is its title, and a list `FOR_DATA` there may name
+the files and folders whose claims apply to `--data`. One paper is the default, which results need not name.
+"""
 
 import ast
 import os
@@ -6,22 +10,47 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from riskbounds.support.errors import Refusal
 from riskbounds.support.machine import commit
+
+_default_paper = ""
+
+
+def set_default_paper(package: str) -> None:
+    global _default_paper
+    _default_paper = package
 
 
 def bundled_claims() -> Path:
-    spec = find_spec("riskbounds.verify")
+    """The folder of the default paper."""
+    spec = find_spec(_default_paper)
     assert spec and spec.origin
     return Path(spec.origin).resolve().parent
 
 
-def claims_for_any_convex_loss() -> list[Path]:
-    """The others need the full list of local minima, which only the built-in families have."""
-    return [bundled_claims() / "preliminaries", bundled_claims() / "convex"]
+def _front_page(place: Path) -> ast.Module:
+    """Read and not run, as a paper's imports may be slow, or missing on this machine."""
+    file = place / "__init__.py" if place.is_dir() else place
+    try:
+        return ast.parse(file.read_bytes() if file.exists() else "", file)
+    except SyntaxError as error:
+        raise Refusal(f"{file} is not valid Python: {error}") from error
+
+
+def parts_for_data(paper: Path) -> list[Path]:
+    """The files and folders whose claims apply to a problem of the user's: all, unless the paper lists them."""
+    for statement in _front_page(paper).body:
+        match statement:
+            case ast.Assign([ast.Name("FOR_DATA")], value) | ast.AnnAssign(ast.Name("FOR_DATA"), _, value):
+                names = [getattr(part, "value", None) for part in getattr(value, "elts", ())]
+                if not (names and all(isinstance(name, str) and (paper / name).exists() for name in names)):
+                    raise Refusal(f"FOR_DATA in {paper / '__init__.py'} must list files or folders beside it")
+                return [paper / str(name) for name in names]
+    return [paper]
 
 
 def source_name(file: Path) -> str | None:
-    """How results name a claim's file: from the current folder, or not at all if it is the paper's."""
+    """How results name a claim's file: from the current folder, or not at all if it is the default paper's."""
     return None if file.resolve().is_relative_to(bundled_claims()) else Path(os.path.relpath(file)).as_posix()
 
 
@@ -29,12 +58,11 @@ def subject_of(files: set[Path]) -> dict[str, Any]:
     """What these claims are about, from the docstring of their one file or of their folder's `__init__.py`."""
     paper = not any(map(source_name, files))
     place = bundled_claims() if paper else Path(os.path.commonpath(list(files)))
-    file = place / "__init__.py" if place.is_dir() else place
-    docstring = ast.get_docstring(ast.parse(file.read_bytes())) if file.exists() else None
+    docstring = ast.get_docstring(_front_page(place))
     title, _, note = (docstring or f"The claims of {place.name}").partition("\n\n")
     return {
         "title": " ".join(title.split()),
         "note": " ".join(note.split()),
         "paper": paper,
-        "commit": commit(file.parent),
+        "commit": commit(place if place.is_dir() else place.parent),
     }

@@ -15,8 +15,6 @@ _REPORTED = (Assumption.SMOOTH, Assumption.NONDEGENERATE, Assumption.CONVEX)
 
 
 def load(table: Table) -> Instance:
-    if not table.target:
-        raise InvalidInput("--data needs --target, the column to predict")
     settings: dict[str, Any] = {"radius": table.radius, "l2": table.l2, "standardize": table.standardize}
     features = table.features.split(",") if table.features else None
     return Instance(linear_model(table.data, table.target, table.loss, features=features, **settings))

@@ -5,10 +5,10 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from riskbounds.claims.locations import bundled_claims, claims_for_any_convex_loss
+from riskbounds.claims.locations import bundled_claims, parts_for_data
 from riskbounds.cli.statuses import AS_DECLARED, BAD_USAGE, INTERRUPTED, NOT_AS_DECLARED
 from riskbounds.support.errors import Refusal
-from riskbounds.support.options import FLAGS, add_flags
+from riskbounds.support.options import FLAGS, add_flags, table_of
 
 
 def add_to(commands: Any) -> None:
@@ -19,24 +19,31 @@ def add_to(commands: Any) -> None:
         command.add_argument(
             "paths",
             nargs="*",
-            type=Path,
             metavar="PATH",
-            help="files or folders of claims (default: the paper)",
+            help="files or folders of claims, or FILE::NAME for one claim (default: the paper)",
         )
         add_flags(command.add_argument, FLAGS)
         command.set_defaults(run=_run)
+
+
+def _targets(path: str, on_data: bool) -> list[str]:
+    """What pytest is to collect for a file, a folder or FILE::NAME."""
+    file, separator, name = path.partition("::")
+    place = Path(file).absolute()
+    if not place.exists():
+        raise Refusal(f"cannot find {file}")
+    parts = parts_for_data(place) if on_data and place.is_dir() else [place]
+    return [f"{part}{separator}{name}" for part in parts]
 
 
 def _pytest_arguments(args: Namespace) -> list[str]:
     arguments = ["-p", "no:cacheprovider", "--no-header", "-rN", "--tb=short", "--assert=plain", "-qq"]
     # That plugin collects garbage five times over.
     arguments += ["-p", "no:unraisableexception"]
-    if args.paths:
-        arguments += [str(path.absolute()) for path in args.paths]
-    else:
+    paper, on_data = str(bundled_claims()), table_of(args) is not None
+    arguments += [target for path in args.paths or [paper] for target in _targets(path, on_data)]
+    if not args.paths:
         # The paper is checked the same way from every folder, whatever pytest settings that has.
-        paper = str(bundled_claims())
-        arguments += [str(folder) for folder in claims_for_any_convex_loss()] if args.data else [paper]
         arguments += ["-c", os.devnull, "--rootdir", paper, "--confcutdir", paper, "--import-mode=importlib"]
     for name, settings in FLAGS.items():
         value = getattr(args, name.replace("-", "_"))
@@ -50,20 +57,18 @@ def _pytest_arguments(args: Namespace) -> list[str]:
 
 
 def _run(args: Namespace) -> int:
-    for path in args.paths:
-        if not path.exists():
-            raise Refusal(f"cannot find {path}")
     if args.command == "explain":
         args.claim, args.diagnose = [args.id, *args.claim], True
+    arguments = _pytest_arguments(args)
     import pytest
 
     from riskbounds.pytest_plugin.progress import Progress
 
     progress = Progress()
-    status = pytest.main(_pytest_arguments(args), plugins=[progress])
+    status = pytest.main(arguments, plugins=[progress])
     if progress.interrupted:
         return INTERRUPTED
     if status == pytest.ExitCode.NO_TESTS_COLLECTED:
-        raise Refusal("no claims found; in a folder, only files named test_*.py are read")
+        raise Refusal("no claims found; in a folder, only files named test_*.py or *_test.py are read")
     statuses = {pytest.ExitCode.OK: AS_DECLARED, pytest.ExitCode.TESTS_FAILED: NOT_AS_DECLARED}
     return statuses.get(pytest.ExitCode(status), BAD_USAGE)

@@ -1,22 +1,27 @@
 """A claim as a pytest test."""
 
-import traceback
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from riskbounds.claims.declaration import Claim
-from riskbounds.claims.locations import source_name
 from riskbounds.pytest_plugin.session import options_of
+from riskbounds.results.aborted import aborted, users_line
 from riskbounds.results.records import Result
 from riskbounds.results.summary import finding
 from riskbounds.support.errors import InvalidInput
 
 
-class ClaimItem(pytest.Item):
+class ClaimItem(pytest.Function):
+    """A Function, so that marks and fixtures apply to it as to any test."""
+
     def __init__(self, *, claim: Claim, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
+        def without_arguments() -> None:
+            """What pytest inspects. It would take the arguments of the claim's own function for fixtures."""
+
+        vars(without_arguments)["pytestmark"] = claim.pytestmark
+        super().__init__(callobj=without_arguments, **kwargs)
         self.riskbounds_claim = claim
         self.riskbounds_result: Result | None = None
 
@@ -30,35 +35,25 @@ class ClaimItem(pytest.Item):
         claim = self.riskbounds_claim
         try:
             result = self.riskbounds_result = self.check(claim)
+        except InvalidInput as error:
+            self.riskbounds_result = aborted(claim, str(error))
+            raise pytest.fail.Exception(
+                f"{claim.id}: {error}{users_line(claim, error)}", pytrace=False
+            ) from None
         except Exception as error:
-            reason = str(error) if isinstance(error, InvalidInput) else f"{type(error).__name__}: {error}"
-            self.riskbounds_result = Result(
-                claim.id,
-                "inconclusive",
-                claim.expected,
-                reason,
-                claim.description,
-                fault=True,
-                source=source_name(claim.source),
-            )
-            if isinstance(error, InvalidInput):
-                raise pytest.fail.Exception(
-                    f"{claim.id}: {error}{self._place(error)}", pytrace=False
-                ) from None
+            self.riskbounds_result = aborted(claim, f"{type(error).__name__}: {error}")
             raise
         if not result.as_declared:
             pytest.fail(finding(result), pytrace=False)
         if result.verdict != "holds":
             pytest.xfail(result.verdict)
 
-    def _place(self, error: Exception) -> str:
-        frames = [
-            frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename) == self.path
-        ]
-        return f" ({self.path.name}, line {frames[-1].lineno})" if frames else ""
-
-    def _traceback_filter(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:
-        return excinfo.traceback.cut(path=self.path)
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:  # type: ignore[override]
+        """The traceback starts at the claim's function, below the engine's frames."""
+        if not self.config.getoption("fulltrace"):
+            excinfo.traceback = excinfo.traceback.cut(path=self.riskbounds_claim.definition[0])
+        return super().repr_failure(excinfo)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, self.riskbounds_claim.function.__code__.co_firstlineno - 1, self.name
+        file, line = self.riskbounds_claim.definition
+        return file, line - 1, self.riskbounds_claim.id

@@ -1,6 +1,5 @@
 """The pytest entry point. It imports nothing heavy, and does nothing in a run without claims."""
 
-import sys
 from collections.abc import Generator
 from typing import Any
 
@@ -24,20 +23,14 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, Any, Any]:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    from riskbounds.pytest_plugin.collection import Collection
+    from riskbounds.pytest_plugin.notices import Notices
     from riskbounds.pytest_plugin.selection import Selection
     from riskbounds.pytest_plugin.session import Session
 
-    selection = Selection(config)
+    collection = Collection(config)
+    selection = Selection(config, collection)
+    config.pluginmanager.register(collection, "riskbounds-collection")
     config.pluginmanager.register(selection, "riskbounds-selection")
     config.pluginmanager.register(Session(config, selection), "riskbounds-session")
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: object) -> Any:
-    claims = sys.modules.get("riskbounds.claims.declaration")
-    if claims is None or not isinstance(obj, claims.Claim):
-        return None
-    from riskbounds.pytest_plugin.items import ClaimItem
-
-    # A claim that this file only imports belongs to the file that declares it.
-    return ClaimItem.from_parent(collector, name=obj.id, claim=obj) if obj.source == collector.path else []
+    config.pluginmanager.register(Notices(config, selection), "riskbounds-notices")

@@ -31,12 +31,14 @@ class Progress:
         return category, "", ""
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.when != "call":
+        ends_the_test = report.when == "call" or (report.when == "setup" and not report.passed)
+        if not ends_the_test or str(report.outcome) == "rerun":
             return
         self.done += 1
-        result = getattr(report, "riskbounds", {"id": report.nodeid, "verdict": report.outcome})
+        name = getattr(report, "riskbounds_id", report.nodeid)
+        verdict = getattr(report, "riskbounds", {}).get("verdict", report.outcome)
         elapsed = time.monotonic() - self._started
-        line = f"[{self.done:>2}/{self.total} {elapsed:4.0f} s] {result['id']}: {result['verdict']}"
+        line = f"[{self.done:>2}/{self.total} {elapsed:4.0f} s] {name}: {verdict}"
         terminal: Any = self._plugins.get_plugin("terminalreporter")
         terminal.write_line(line, red=report.failed)
         terminal.flush()

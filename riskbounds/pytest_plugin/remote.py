@@ -96,7 +96,7 @@ class RemoteChecks:
                 if source_name(claim.source)
                 else claim.source.resolve().relative_to(bundled_claims())
             )
-            place = source, claim.function.__module__, (Path.cwd(), sys.path)
+            place = source, claim.module, (Path.cwd(), sys.path)
             future = client.submit(
                 _on_worker, claim.id, *place, self._options, self._table, pure=False, priority=-rank
             )

@@ -1,16 +1,15 @@
 """Which claims a pytest run checks and on which problem, and which it leaves out."""
 
 import difflib
-from collections import Counter
-from collections.abc import Generator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 import pytest
 
 from riskbounds.claims.locations import bundled_claims, source_name, subject_of
-from riskbounds.support.errors import InvalidInput
-from riskbounds.support.options import Table
+from riskbounds.pytest_plugin.collection import Collection
+from riskbounds.support.errors import InvalidInput, Refusal
+from riskbounds.support.options import Table, table_of
 
 
 @dataclass
@@ -20,28 +19,25 @@ class Findings:
     error: str = ""
     problem_report: list[str] = field(default_factory=list)
     known: list[str] = field(default_factory=list)
-    """The ids of all claims in the files that were read, and of the whole paper if any of it was."""
+    """The ids of all claims in the files that were read, and of the whole default paper if any of it was."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """Those of them that could not be made into tests, with the reason."""
     subject: dict[str, Any] = field(default_factory=dict)
 
 
 class Selection:
-    def __init__(self, config: pytest.Config) -> None:
-        self.config = config
+    def __init__(self, config: pytest.Config, collection: Collection) -> None:
+        self.config, self._collection = config, collection
         self.wanted: list[str] = config.getoption("riskbounds_claim")
-        table = Table(*(config.getoption(f"riskbounds_{field.name}") for field in fields(Table)))
-        self.table = table if table.data else None
+        try:
+            self.table = table_of(config.option, prefix="riskbounds-")
+        except Refusal as refusal:
+            raise pytest.UsageError(str(refusal)) from refusal
         self.findings = Findings()
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_pycollect_makeitem(self) -> Generator[None, Any, Any]:
-        made = yield
-        if hasattr(made, "riskbounds_claim"):
-            self.findings.known.append(made.name)
-        return made
-
     def _usage_error(self, ids: list[str]) -> str:
-        if repeated := [claim_id for claim_id, count in Counter(ids).items() if count > 1]:
-            return f"two claims have the id {repeated[0]!r}"
+        if self._collection.errors:
+            return self._collection.errors[0]
         if unknown := [claim_id for claim_id in self.wanted if claim_id not in ids]:
             close = difflib.get_close_matches(unknown[0], ids)
             return f"unknown claim id {unknown[0]!r}" + (
@@ -50,30 +46,33 @@ class Selection:
         return ""
 
     def _survey(self, claims: list[Any]) -> None:
-        from riskbounds.claims.loading import load_claims
+        self.findings.left_out = self._collection.left_out()
+        known = [*(claim.id for claim in self._collection.claims), *self.findings.left_out]
+        if files := {item.path for item in claims}:
+            from riskbounds.claims.loading import files_of_claims, load_claims
 
-        sources = {item.path for item in claims}
-        if not all(map(source_name, sources)):
-            unread = set(bundled_claims().rglob("test_*.py")) - {path.resolve() for path in sources}
-            self.findings.known += [id for path in unread for id in load_claims(path)]
-        self.findings.subject = subject_of(sources)
+            if not all(map(source_name, files)):
+                unread = set(files_of_claims(bundled_claims())) - {file.resolve() for file in files}
+                known += [id for file in sorted(unread) for id in load_claims(file)]
+            self.findings.subject = subject_of(files)
+        self.findings.known = list(dict.fromkeys(known))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
-        claims = [item for item in items if hasattr(item, "riskbounds_claim")]
+        claims = self._collection.once_each(items)
+        chosen = [item for item in claims if not self.wanted or item.riskbounds_claim.id in self.wanted]
+        ids = [*(item.riskbounds_claim.id for item in claims), *self._collection.skipped]
         # After a collection error, which pytest reports, an id may be missing for that reason alone.
-        error = "" if session.testsfailed else self._usage_error([item.name for item in claims])
+        error = "" if session.testsfailed else self._usage_error(ids)
         if self.table and not error:
-            chosen = [item for item in claims if not self.wanted or item.name in self.wanted]
             error = self._replace_problems(chosen, self.table)
         if error and not hasattr(self.config, "workeroutput"):
             raise pytest.UsageError(error)
-        if claims:
-            self._survey(claims)
+        self._survey(claims)
         self.findings.error = error
         getattr(self.config, "workeroutput", {})["riskbounds"] = vars(self.findings)
         if self.wanted or error:
-            kept = [] if error else [item for item in claims if item.name in self.wanted]
+            kept = [] if error else chosen
             self.config.hook.pytest_deselected(items=[item for item in items if item not in kept])
             items[:] = kept
 

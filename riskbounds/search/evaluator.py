@@ -9,6 +9,7 @@ from riskbounds.claims.declaration import Claim
 from riskbounds.claims.evaluate import Outcome, Status, evaluate
 from riskbounds.quantities.formulas import forget_large_parts
 from riskbounds.search.cases import Case, Space
+from riskbounds.support import watchdog
 from riskbounds.support.options import Options
 from riskbounds.trials import costs
 from riskbounds.trials.settings import Settings
@@ -67,6 +68,7 @@ class Evaluator:
         return [found for _, found in self._lists[kind]]
 
     def evaluate(self, case: Case, plan: Settings) -> Found:
+        watchdog.next_step()
         outcome = evaluate(self.claim, case.arguments, plan, self.scale, case.misstated)
         self.spent += (
             1

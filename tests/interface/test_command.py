@@ -53,6 +53,7 @@ def test_one_worker_or_two_give_the_same_results_and_table(command, tmp_path):
         (["verify", "--scale-bound", "nan"], "--scale-bound"),
         (["verify", "--effort", "huge"], "--effort"),
         (["verify", "nowhere.py"], "cannot find nowhere.py"),
+        (["verify", "--target", "y"], "--target needs --data"),
         (["verify", "--report", "cut.json"], "is a file"),
         (["replay", "nowhere.json"], "cannot read nowhere.json"),
         (["replay", "cut.json"], "cut.json is not a valid witness"),
@@ -101,6 +102,15 @@ def test_the_paper_on_a_separable_table_names_the_assumption_and_its_witness_rep
     descent, lemma = results(tmp_path / ".riskbounds")["claims"]
     assert (descent["verdict"], lemma["verdict"]) == ("refuted", "vacuous")
     assert command("replay", f".riskbounds/{descent['witness']}").returncode == 0
+
+
+def test_a_claim_that_waits_for_ever_on_a_worker_is_named_and_stopped(command, tmp_path):
+    waits = OWN_CLAIM.replace("return", "threading.Event().wait()\n    return")
+    (tmp_path / "mine.py").write_text(f"import threading{waits}", encoding="utf-8")
+    run = command("verify", "mine.py::test_root", "--workers=2", "--time-limit=3", *QUICK)
+    assert run.returncode == 1, run.stdout + run.stderr
+    assert run.stderr.count("still running") == 1
+    assert "time limit of 3 s" in results(tmp_path / ".riskbounds")["claims"][0]["reason"]
 
 
 def test_a_claim_that_raises_shows_the_users_line(command, tmp_path):

@@ -44,18 +44,23 @@ def in_expectation(problem, n):
     return many <= one / n, one / n <= many
 
 
-# In a list, where pytest does not collect them as claims of their own.
-EQUALITIES = [
-    claim("pointwise", problem=parabolas(), t=steps(high=100))(pointwise),
-    claim("in-expectation", problem=coins(), n=sample_sizes())(in_expectation),
-]
+EQUALITIES = {
+    "pointwise": (pointwise, {"problem": parabolas(), "t": steps(high=100)}),
+    "in-expectation": (in_expectation, {"problem": coins(), "n": sample_sizes()}),
+}
 BATCHES = [pytest.param(range(10), id="0")] + [
     pytest.param(range(first, first + 90), id=str(first), marks=pytest.mark.exhaustive)
     for first in range(10, 1000, 90)
 ]
 
 
-@pytest.mark.parametrize("equality", EQUALITIES, ids=lambda declared: declared.id)
+@pytest.fixture(params=EQUALITIES)
+def equality(request):
+    """Declared here, as a claim at the top of the file would be a test of its own."""
+    function, draws = EQUALITIES[request.param]
+    return claim(request.param, **draws)(function)
+
+
 @pytest.mark.parametrize("seeds", BATCHES)
 def test_an_equality_is_never_refuted(equality, seeds):
     for seed in seeds:
@@ -64,6 +69,5 @@ def test_an_equality_is_never_refuted(equality, seeds):
         assert 1 - 1e-6 < result.sharpness <= 1
 
 
-@pytest.mark.parametrize("equality", EQUALITIES, ids=lambda declared: declared.id)
 def test_but_one_part_in_a_million_off_it_is(equality):
     assert check(equality, Options(effort="quick", scale_bound=1 - 1e-6)).verdict == "refuted"
