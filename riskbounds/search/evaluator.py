@@ -9,6 +9,7 @@ from riskbounds.claims.declaration import Claim
 from riskbounds.claims.evaluate import evaluate
 from riskbounds.claims.outcomes import Outcome, Status
 from riskbounds.search.cases import Case, Space
+from riskbounds.support import watchdog
 from riskbounds.support.options import Options
 from riskbounds.trials import costs
 from riskbounds.trials.settings import Settings
@@ -70,6 +71,7 @@ class Evaluator:
         return [found for _, found in self._lists[kind]]
 
     def evaluate(self, case: Case, plan: Settings) -> Found:
+        watchdog.next_step()
         outcome = evaluate(self.claim, case.arguments, plan, self.scale, case.misstated)
         self.spent += (
             1
