@@ -1,15 +1,15 @@
 """Measured times, the ratios that they give, and the file that they are kept in."""
 
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
-from riskbounds.support.errors import Refusal
-from riskbounds.support.files import as_json, require_format, write_atomically
+from riskbounds.support.documents import as_json, blaming, read_json, require_format, typed
+from riskbounds.support.files import write_together
 
 FORMAT = 1
+NAME = "benchmarks.json"
 OURS = "riskbounds"
 
 
@@ -60,16 +60,16 @@ class Timings:
         return " ".join([*sentences, f"Measured on {self.hardware}."])
 
     def save(self, folder: Path) -> None:
-        write_atomically(folder / "benchmarks.json", as_json({"format": FORMAT, **asdict(self)}))
+        write_together(folder, {NAME: as_json({"format": FORMAT, **asdict(self)})})
 
 
 def saved_timings(folder: Path) -> Timings | None:
-    path = folder / "benchmarks.json"
+    path = folder / NAME
     if not path.exists():
         return None
-    try:
-        document = json.loads(path.read_bytes())
-        require_format(document, FORMAT)
-        return Timings(*(document[name] for name in ("hardware", "versions", "seconds", "first_call")))
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise Refusal(f"{path} is not a file of benchmarks ({error})") from error
+    with blaming(path, "a file of benchmarks", "move it away"):
+        require_format(document := read_json(path), FORMAT)
+        timings = typed(Timings, document)
+        if not all(row.ours > 0 and row.theirs > 0 for row in timings.compared()):
+            raise ValueError("a time is not positive")
+    return timings

@@ -10,6 +10,7 @@ from riskbounds.support.errors import Refusal
 from riskbounds.support.options import DEFAULT_REPORT, count
 
 _MAX_STEPS = 100_000
+_PLOT = "figures/convergence.svg"
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -48,8 +49,7 @@ def _ratios(args: Namespace) -> int:
     from tqdm import tqdm
 
     from riskbounds.bench.suite import all_workloads, measure
-    from riskbounds.report.publishing import refresh
-    from riskbounds.results.records import prepare_folder
+    from riskbounds.report_folder import prepare_for_benchmarks, refresh
 
     workloads = all_workloads(args.device)
     if unknown := [part for part in args.parts if not any(part in one.name for one in workloads)]:
@@ -57,7 +57,7 @@ def _ratios(args: Namespace) -> int:
             f"no workload has {unknown[0]!r} in its name; try optimizer/, minima/, cifar/, own/ or scaling/"
         )
     chosen = [one for one in workloads if any(part in one.name for part in args.parts or [""])]
-    prepare_folder(args.report)
+    prepare_for_benchmarks(args.report)
     timings = measure(tqdm(chosen, unit="workload"))
     rows = [(row.name, 1000 * row.ours, row.peer, 1000 * row.theirs, row.ratio) for row in timings.compared()]
     headers = ("workload", "riskbounds, ms", "fastest peer", "its ms", "ratio")
@@ -78,17 +78,17 @@ def _compare(args: Namespace) -> int:
 
     from riskbounds.bench import compare_optimizer
     from riskbounds.bench.problems import Setup
+    from riskbounds.bench.report.figures import convergence_figure
     from riskbounds.losses.domains import MAX_DIMENSION
     from riskbounds.report.drawing import styled
-    from riskbounds.report.figures import convergence_figure
-    from riskbounds.results.records import prepare_folder
-    from riskbounds.support.files import write_atomically
+    from riskbounds.report_folder import prepare_folder
+    from riskbounds.support.files import write_together
 
     if not (0 < args.gap < 1 and args.steps <= _MAX_STEPS and args.dimension <= MAX_DIMENSION):
         raise Refusal(
             f"--gap must be between 0 and 1, --steps at most {_MAX_STEPS:,} and --dimension at most {MAX_DIMENSION}"
         )
-    prepare_folder(args.report)
+    prepare_folder(args.report, [_PLOT])
     setup = Setup("logistic", "l2 ball", args.dimension, 1, radius=4.0, atoms_per_dimension=4)
     try:
         own = compare_optimizer.entrant(setup, args.optimizer, dict(args.set), args.device)
@@ -115,6 +115,6 @@ def _compare(args: Namespace) -> int:
         plot = convergence_figure(
             {name: (one.gaps[1:], one.step_seconds) for name, one in standings.items()}, args.gap
         )
-    write_atomically(path := args.report / "figures/convergence.svg", plot)
-    print(f"\nPlot: {path}")
+    write_together(args.report, {_PLOT: plot})
+    print(f"\nPlot: {args.report / _PLOT}")
     return AS_DECLARED

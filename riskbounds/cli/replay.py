@@ -12,8 +12,13 @@ def add_to(commands: Any) -> None:
     replay = commands.add_parser("replay", help="confirm a saved counterexample again")
     replay.add_argument("witness", type=Path, metavar="WITNESS.json")
     replay.add_argument(
-        "source", nargs="?", type=Path, metavar="PATH", help="the claim's file, if it has moved"
+        "source",
+        nargs="?",
+        type=Path,
+        metavar="PATH",
+        help="the claim's file, if moved or outside this folder",
     )
+    replay.add_argument("--data", type=Path, metavar="FILE", help="likewise, the table that it was found on")
     replay.set_defaults(run=_run)
 
 
@@ -24,7 +29,7 @@ def _run(args: Namespace) -> int:
     from riskbounds.support.errors import InvalidInput
 
     try:
-        witness = witnesses.read(args.witness, args.source)
+        witness = witnesses.read(args.witness, args.source, args.data)
         outcome = witnesses.replay(witness)
     except InvalidInput as error:
         raise Refusal(str(error)) from error

@@ -47,7 +47,7 @@ def add_to(commands: Any) -> None:
 
 
 def _draw(folder: Path) -> None:
-    from riskbounds.report.publishing import refresh
+    from riskbounds.report_folder import refresh
 
     print(f"Figures: {folder / 'figures'}\nReport: {refresh(folder)}")
 
@@ -58,9 +58,9 @@ def _digits(args: Namespace) -> int:
     from tqdm import tqdm
 
     from riskbounds.experiments.digits import run_digits
-    from riskbounds.results.records import prepare_folder
+    from riskbounds.report_folder import prepare_for_digits
 
-    prepare_folder(args.report)
+    prepare_for_digits(args.report, page=True)
     with tqdm(total=args.epochs * len(RATES), bar_format=_BAR) as bar:
         record = run_digits(args.epochs, args.seeds, bar.update)
     record.save(args.report)
@@ -88,7 +88,7 @@ def _cifar(args: Namespace) -> int:
 
     from riskbounds.experiments.cifar.data import Store
     from riskbounds.experiments.cifar.records import saved_record
-    from riskbounds.results.records import prepare_folder
+    from riskbounds.report_folder import prepare_for_cifar
 
     try:
         from riskbounds.experiments.cifar.grid import train_grid
@@ -96,7 +96,7 @@ def _cifar(args: Namespace) -> int:
     except ModuleNotFoundError as error:
         raise Refusal(f"training needs {error.name}: install riskbounds with its [torch] extra") from error
 
-    prepare_folder(args.report)
+    prepare_for_cifar(args.report, runs, page=True)
     store = Store(args.data and args.data.absolute(), args.mirror)
     trainer = Trainer(args.report.absolute(), store, args.device, args.plain, args.threads)
     done: dict[recipe.Run, float] = {run: len(saved_record(run, args.report).epochs) for run in runs}

@@ -1,16 +1,17 @@
 """The curves of the digits experiment, the file that they are kept in, and what they show."""
 
-import json
+import itertools
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from riskbounds.experiments.observations import Observation, levels_off
-from riskbounds.support.errors import Refusal
-from riskbounds.support.files import as_json, require_format, write_atomically
+from riskbounds.experiments.optimizers import RATES
+from riskbounds.support.documents import as_json, blaming, read_json, require_format, typed
+from riskbounds.support.files import write_together
 
 FORMAT = 1
+NAMES = ("digits.json", "digits-shortened.json")
 EPOCHS, SEEDS, RADIUS = 3000, 5, 16.0
 DOMAINS = {"free": "without a constraint", "ball": f"on the ball of radius {RADIUS:g}"}
 _CONVERGED = 0.01
@@ -63,18 +64,22 @@ class Digits:
 
     def save(self, folder: Path) -> Path:
         """A shortened run never takes the place of a full one."""
-        path = folder / f"digits{'-shortened' * self.shortened}.json"
-        write_atomically(path, as_json({"format": FORMAT, **asdict(self)}))
-        return path
+        name = NAMES[self.shortened]
+        write_together(folder, {name: as_json({"format": FORMAT, **asdict(self)})})
+        return folder / name
+
+
+def _read(path: Path) -> Digits:
+    with blaming(path, "a record of the digits experiment", "move it away"):
+        require_format(document := read_json(path), FORMAT)
+        digits = typed(Digits, document)
+        shape = [len(digits.epochs)] * len(digits.least_on_ball)
+        for domain, optimizer in itertools.product(DOMAINS, RATES):
+            if list(map(len, digits.by_seed(domain, optimizer, "generalization_error"))) != shape:
+                raise ValueError("its curves do not match its epochs and seeds")
+            digits.observations(domain, optimizer)
+    return digits
 
 
 def saved_digits(folder: Path) -> Digits | None:
-    for path in (folder / "digits.json", folder / "digits-shortened.json"):
-        if path.exists():
-            try:
-                document: dict[str, Any] = json.loads(path.read_bytes())
-                require_format(document, FORMAT)
-                return Digits(document["epochs"], document["curves"], document["least_on_ball"])
-            except (OSError, ValueError, KeyError, TypeError) as error:
-                raise Refusal(f"{path} is not a record of the digits experiment ({error})") from error
-    return None
+    return next((_read(folder / name) for name in NAMES if (folder / name).exists()), None)

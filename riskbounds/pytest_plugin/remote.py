@@ -2,9 +2,7 @@
 
 import contextlib
 import hashlib
-import json
 import os
-import shutil
 import sys
 import warnings
 from collections.abc import Sequence
@@ -17,14 +15,18 @@ from riskbounds.claims.declaration import Claim
 from riskbounds.claims.loading import load_claims
 from riskbounds.claims.locations import bundled_claims, source_name
 from riskbounds.losses import Instance
-from riskbounds.results.records import Result, witness_path
+from riskbounds.results.records import INSTANCES, Result, require_readable, witness_path
 from riskbounds.results.storage import encode
 from riskbounds.search.cases import fixed_value
 from riskbounds.support import cluster
-from riskbounds.support.files import as_json, hide_from_git, write_atomically
+from riskbounds.support.documents import as_json, blaming, read_json, typed
+from riskbounds.support.errors import Refusal
+from riskbounds.support.files import remove, remove_scratch_folder, write_scratch
 from riskbounds.support.machine import cores, versions
 from riskbounds.support.options import Options, Table
 from riskbounds.verdicts import check
+
+_UNFINISHED = "unfinished"
 
 
 def _on_worker(
@@ -71,13 +73,27 @@ def _fingerprint(claim: Claim, settings: bytes) -> str:
     return digest.hexdigest()[:32]
 
 
+def _saved(path: Path) -> Result | None:
+    """None if it is missing or damaged, so that the claim is checked again."""
+    with contextlib.suppress(Refusal), blaming(path, "a result"):
+        result = typed(Result, read_json(path))
+        for kind in INSTANCES:
+            if getattr(result, kind) is not None:
+                require_readable(getattr(result, kind))
+        return result
+    return None
+
+
 class RemoteChecks:
     def __init__(self, claims: Sequence[Claim], options: Options, table: Table | None, folder: Path) -> None:
-        self._claims, self._options, self._table, self._folder = claims, options, table, folder / "unfinished"
+        self._claims = list({claim.id: claim for claim in claims}.values())
+        self._options, self._table, self._folder = options, table, folder
         settings = _code_digest() + repr((options, table)).encode()
-        self._paths = {claim.id: self._folder / f"{_fingerprint(claim, settings)}.json" for claim in claims}
+        self._names = {
+            claim.id: f"{_UNFINISHED}/{_fingerprint(claim, settings)}.json" for claim in self._claims
+        }
         self._outcomes: dict[str, Result | BaseException] = {
-            id: Result(**json.loads(path.read_bytes())) for id, path in self._paths.items() if path.exists()
+            id: result for id, name in self._names.items() if (result := _saved(folder / name))
         }
         self.resumed = len(self._outcomes)
         self._open = contextlib.ExitStack()
@@ -118,15 +134,14 @@ class RemoteChecks:
         except Exception as error:
             self._outcomes[id] = error
         else:
-            hide_from_git(self._folder)
-            write_atomically(self._paths[id], as_json(asdict(result)))
+            # A result that cannot be saved for a resumed run is still good for this one.
+            with contextlib.suppress(Refusal):
+                write_scratch(self._folder, self._names[id], as_json(asdict(result)))
 
     def close(self) -> None:
         self._open.close()
 
     def forget(self) -> None:
         """Once the results are in the report. Those of another interrupted run stay."""
-        for path in self._paths.values():
-            path.unlink(missing_ok=True)
-        if self._folder.exists() and not any(self._folder.glob("*.json")):
-            shutil.rmtree(self._folder)
+        remove(self._folder, self._names.values())
+        remove_scratch_folder(self._folder, _UNFINISHED)

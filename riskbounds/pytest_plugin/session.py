@@ -1,6 +1,6 @@
 """One pytest run: gathering the results of its claims from any worker, and reporting them."""
 
-import re
+import shlex
 from collections.abc import Generator
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -9,10 +9,13 @@ from typing import Any
 import pytest
 
 from riskbounds.pytest_plugin.selection import Selection
-from riskbounds.results.records import Result, Results, witness_path, write_results
+from riskbounds.results.records import Result, Results, natural_order
 from riskbounds.support import machine
 from riskbounds.support.errors import Refusal
 from riskbounds.support.options import DEFAULT_REPORT, Options, uses_dask
+from riskbounds.support.ownership import is_local
+
+_STATUSES = {"passed": ("passed", "."), "skipped": ("xfailed", "x"), "failed": ("failed", "F")}
 
 
 def options_of(config: pytest.Config) -> Options:
@@ -23,21 +26,52 @@ def report_folder(config: pytest.Config) -> Path:
     return config.invocation_params.dir / (config.getoption("riskbounds_report") or DEFAULT_REPORT)
 
 
-def _natural(claim_id: str) -> list[Any]:
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"([0-9]+)", claim_id))]
-
-
 class Session:
     def __init__(self, config: pytest.Config, selection: Selection) -> None:
         self.config, self.selection, self.folder = config, selection, report_folder(config)
-        self.results: list[Result] = []
-        self.saved = False
+        self.saved: Results | None = None
         self.page: Path | None = None
+        # By id, so that a claim that is reported twice counts once. None stands for one that was skipped.
+        self._latest: dict[str, Result | None] = {}
+        self._notes: list[str] = []
+        self._refusal = ""
         self._remote: Any = None
-        if self.folder.exists() and not self.folder.is_dir():
+        if config.option.riskbounds_report and self.folder.is_file():
             raise pytest.UsageError(f"the report folder {self.folder} is a file")
         if config.option.riskbounds_scheduler and not uses_dask(config.option):
             raise pytest.UsageError("a Dask scheduler and -n exclude each other")
+
+    @property
+    def results(self) -> list[Result]:
+        return sorted(filter(None, self._latest.values()), key=lambda result: natural_order(result.id))
+
+    def _wants_page(self) -> bool:
+        from riskbounds.report_folder import has_page
+
+        # A page that is there already must not go on showing older results.
+        return bool(self.config.option.riskbounds_report) or has_page(self.folder)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, Any, Any]:
+        """Refuse an unusable folder before the search. Under xdist, only workers know if there are claims."""
+        outcome, option = (yield), self.config.option
+        if option.collectonly or not any(hasattr(item, "riskbounds_claim") for item in items):
+            return outcome
+        from riskbounds.report_folder import prepare_for_claims
+
+        on_worker = hasattr(self.config, "workeroutput")
+        try:
+            prepare_for_claims(self.folder, self._wants_page(), uses_dask(option) and not on_worker)
+        except Refusal as refusal:
+            if not on_worker:
+                raise pytest.UsageError(str(refusal)) from refusal
+            getattr(self.config, "workeroutput", {})["riskbounds-refusal"] = str(refusal)
+            items.clear()
+        return outcome
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        self._refusal = getattr(node, "workeroutput", {}).get("riskbounds-refusal", self._refusal)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, Any]:
@@ -65,68 +99,70 @@ class Session:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, Any, Any]:
         report = yield
+        # Plain data on the report is what survives the trip from an xdist worker.
+        if claim := getattr(item, "riskbounds_claim", None):
+            report.riskbounds_id = claim.id
         if call.when == "call" and (result := getattr(item, "riskbounds_result", None)):
-            # Plain data on the report is what survives the trip from an xdist worker.
             report.riskbounds = asdict(result)
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if hasattr(report, "riskbounds"):
-            self.results.append(Result(**report.riskbounds))
+            self._latest[report.riskbounds["id"]] = Result(**report.riskbounds)
+        elif hasattr(report, "riskbounds_id"):
+            self._latest.setdefault(report.riskbounds_id, None)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
-        if not hasattr(report, "riskbounds"):
+        # Another outcome, such as "rerun", is for the plugin that made it to count.
+        if not hasattr(report, "riskbounds") or report.outcome not in _STATUSES:
             return None
-        category, letter = {"passed": ("passed", "."), "skipped": ("xfailed", "x")}.get(
-            report.outcome, ("failed", "F")
-        )
+        category, letter = _STATUSES[report.outcome]
         return category, letter, report.riskbounds["verdict"].upper()
 
     def _save(self, failed: bool) -> None:
-        findings = self.selection.findings
+        from riskbounds.report_folder import publish
+        from riskbounds.results.keeping import with_earlier_verdicts
+
+        findings, checked = self.selection.findings, {result.id for result in self.results}
         results = Results(
             self.results,
             options_of(self.config),
             self.selection.wanted,
             self.selection.table,
-            not_run=sorted(set(findings.known) - {result.id for result in self.results}, key=_natural),
+            not_run=sorted({*findings.known, *self._latest} - checked, key=natural_order),
             failed=failed,
             subject=findings.subject,
             environment={"versions": machine.versions(), "hardware": machine.hardware()},
         )
-        # A page that is there already must not go on showing older results.
-        if self.config.option.riskbounds_report or (self.folder / "index.html").exists():
-            from riskbounds.report.publishing import publish
-
-            self.page = publish(self.folder, results)
-        else:
-            write_results(self.folder, results)
-        self.saved = True
+        whole = all((self.config.invocation_params.dir / argument).is_dir() for argument in self.config.args)
+        results, self._notes = with_earlier_verdicts(self.folder, results, whole)
+        self.page, self.saved = publish(self.folder, results, self._wants_page()), results
         if self._remote:
             self._remote.forget()
 
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        self.results.sort(key=lambda result: _natural(result.id))
         finished = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
-        if self.results and finished and not hasattr(self.config, "workeroutput"):
+        if self._latest and finished and not hasattr(self.config, "workeroutput"):
             try:
                 self._save(failed=exitstatus != pytest.ExitCode.OK)
             except Refusal as refusal:
-                self.selection.findings.error = str(refusal)
-        if self.selection.findings.error:
+                self._refusal = str(refusal)
+        if self.selection.findings.error or self._refusal:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self.results:
             self._summarize(terminalreporter)
-        if error := self.selection.findings.error:
+        if self.saved:
+            self._point_to_files(terminalreporter, self.saved)
+        if error := self.selection.findings.error or self._refusal:
             terminalreporter.write_line(f"ERROR: {error}", red=True)
 
     def _summarize(self, terminal: Any) -> None:
         from riskbounds.results.summary import explanation, finding, verdict_table
 
-        options, shown = options_of(self.config), self.config.option.riskbounds_report or DEFAULT_REPORT
+        options = options_of(self.config)
         for result in self.results:
             if options.diagnose or (result.witness and result.as_declared):
                 terminal.section(result.id, "-")
@@ -139,14 +175,21 @@ class Session:
         terminal.write_line(verdict_table(self.results))
         if self._remote and self._remote.resumed:
             terminal.write_line(f"{self._remote.resumed} of these were kept from an interrupted run.")
+
+    def _point_to_files(self, terminal: Any, saved: Results) -> None:
+        shown = self.config.option.riskbounds_report or DEFAULT_REPORT
+        if saved.kept:
+            terminal.write_line(f"Verdicts kept from earlier runs, and marked as stale: {len(saved.kept)}")
+        for note in self._notes:
+            terminal.write_line(note, yellow=True)
         if self.page:
             terminal.write_line(f"Report: {shown / self.page.name}")
-        if self.saved:
-            terminal.write_line(f"Results: {shown / 'results.json'}")
-            refuted = sorted(
-                (result for result in self.results if result.witness), key=lambda one: one.as_declared
-            )
-            if refuted:
-                terminal.write_line(
-                    f"Replay a witness: riskbounds replay {shown / witness_path(refuted[0].id)}"
-                )
+        terminal.write_line(f"Results: {shown / 'results.json'}")
+        if refuted := [result for result in self.results if result.witness]:
+            first = min(refuted, key=lambda result: result.as_declared)
+            # Replay runs a file outside the current folder only if it is named.
+            outside = [first.source] if first.source and not is_local(first.source) else []
+            words = [str(shown / saved.witness_paths[first.id]["witness"]), *outside]
+            if saved.table and not is_local(saved.table.data):
+                words.append(f"--data={saved.table.data}")
+            terminal.write_line(f"Replay a witness: riskbounds replay {shlex.join(words)}")

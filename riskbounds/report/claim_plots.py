@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 from matplotlib.ticker import MaxNLocator
 
-from riskbounds.report.drawing import BLUE, GREY, ORANGE, RED, as_svg, power_of_ten
+from riskbounds.report.colors import BLUE, GREY, ORANGE, RED
+from riskbounds.report.drawing import as_svg, power_of_ten
 from riskbounds.results.records import Result
 
 # How many powers of ten a plot shows on either side of the typical bound.

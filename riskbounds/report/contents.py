@@ -1,35 +1,27 @@
-"""Everything that a report's folder holds, and what may be said of it."""
+"""What a report may say of the claims' results."""
 
 import re
 import shlex
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 from typing import get_args
 
-from riskbounds.bench.timings import Timings, saved_timings
-from riskbounds.experiments.cifar.recipe import GRID
-from riskbounds.experiments.cifar.records import Record, saved_records
-from riskbounds.experiments.digits_record import Digits, saved_digits
-from riskbounds.results.records import Result, Results, Verdict
+from riskbounds.results.records import SETTINGS, Result, Results, Verdict
 from riskbounds.support.options import Options
 
 
 @dataclass
 class Contents:
     results: Results
-    digits: Digits | None
-    cifar: list[Record]
-    timings: Timings | None
 
     @property
     def title(self) -> str:
         return self.results.subject.get("title", "riskbounds")
 
     @property
-    def has_experiments(self) -> bool:
-        """The paper's are listed even if they were not run. A user's own claims have none."""
-        return bool(self.results.subject.get("paper") or self.digits or self.cifar)
+    def without_verdict(self) -> list[str]:
+        kept = {result.id for result in self.results.kept}
+        return [id for id in self.results.not_run if id not in kept]
 
     @property
     def counts(self) -> dict[str, int]:
@@ -49,11 +41,14 @@ class Contents:
         """Each way in which the run is less than a full one: a word for the badges, and a sentence."""
         results, options = self.results, self.results.options
         surprises = sum(not result.as_declared for result in results.claims)
+        stale = len(results.kept)
+        failure = "The run failed." if results.failed or not stale else "A check failed."
         possible = {
-            "not run": (not results.claims, "No claim was checked."),
-            "failed": (self.failed, f"The run failed. Verdicts that are not as declared: {surprises}."),
+            "not run": (len(results.claims) == stale, "No claim was checked."),
+            "failed": (self.failed, f"{failure} Verdicts that are not as declared: {surprises}."),
             "scaled": (options.scale_bound != 1, f"Every bound was multiplied by {options.scale_bound:g}."),
             "partial": (results.not_run or results.selection, "Only some of the claims were checked."),
+            f"{stale} stale": (stale, f"Verdicts kept from earlier runs, and marked as stale: {stale}."),
             "one data set": (
                 results.table,
                 "The claims were checked on one data set, not on drawn problems.",
@@ -61,21 +56,6 @@ class Contents:
             "quick": (options.effort == "quick", "The search ran at quick effort."),
         }
         return {word: sentence for word, (applies, sentence) in possible.items() if applies}
-
-    @property
-    def grid(self) -> dict[str, Record | None]:
-        """For each of the 24 runs, the record that comes nearest to a reproduction."""
-
-        def merit(record: Record) -> tuple[bool, bool, int, int]:
-            return (
-                record.reproduces,
-                not record.run.shortened,
-                len(record.epochs) * record.run.images,
-                -record.run.seed,
-            )
-
-        own = {run.name: [record for record in self.cifar if record.run.name == run.name] for run in GRID}
-        return {name: max(records, key=merit, default=None) for name, records in own.items()}
 
     @property
     def provenance(self) -> dict[str, str]:
@@ -101,12 +81,13 @@ class Contents:
             *([f"./{result.source}"] if result.source else []),
             f"--claim={result.id}",
         ]
+        origin = self.results.origin_of(result)
         settings = {
-            name: value
-            for name, value in vars(self.results.options).items()
-            if value != getattr(Options, name)
+            name: getattr(origin, name)
+            for name in SETTINGS
+            if getattr(origin, name) != getattr(Options, name)
         }
-        for name, value in (settings | (vars(self.results.table) if self.results.table else {})).items():
+        for name, value in (settings | (vars(origin.table) if origin.table else {})).items():
             if value is not None and value is not False:
                 words.append(f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}"))
         return shlex.join(words)
@@ -122,7 +103,3 @@ def bite_text(result: Result) -> str:
     """For the lowest two dimensions that were tried."""
     bites = result.diagnostics.get("bite", [])[:2]
     return "; ".join(f"{_size_text(one['n'])} (d = {one['d']})" for one in bites) or "-"
-
-
-def gather(folder: Path, results: Results) -> Contents:
-    return Contents(results, saved_digits(folder), saved_records(folder), saved_timings(folder))

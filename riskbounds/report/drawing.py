@@ -7,8 +7,10 @@ from typing import Any
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
 
-BLUE, ORANGE, GREEN, RED, GREY = "#1f6fb2", "#d9730d", "#2e7d32", "#c62828", "#6b7280"
+from riskbounds.report.colors import BLUE, GREEN, GREY, ORANGE, RED
+
 _STYLE = {
     "font.size": 9,
     "font.sans-serif": ["DejaVu Sans"],
@@ -35,6 +37,15 @@ def styled() -> contextlib.AbstractContextManager[Any]:
 
 def power_of_ten(exponent: float, _position: Any = None) -> str:
     return f"{10**exponent:.3g}" if -4 < exponent < 3 else f"1e{exponent:.0f}"
+
+
+def log_scale(axes: Any, which: str) -> None:
+    axes.set(**{f"{which}scale": "log"})
+    axis = getattr(axes, f"{which}axis")
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_locator(NullLocator())
 
 
 def _styled_once(markers: re.Match[str]) -> str:

@@ -2,19 +2,36 @@
 
 import hashlib
 import itertools
-import json
 import re
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from riskbounds.support.errors import Refusal
-from riskbounds.support.files import as_json, require_format, write_together
-from riskbounds.support.options import DEFAULT_REPORT, Options, Table
+from riskbounds.support.documents import as_json, blaming, read_json, require_format, typed
+from riskbounds.support.files import write_together
+from riskbounds.support.options import Options, Table
+from riskbounds.support.ownership import is_free, is_read_only
 
 FORMAT = 1
-_INSTANCES = ("witness", "sharpest")
+RESULTS = "results.json"
+INSTANCES = ("witness", "sharpest")
+SETTINGS = ("seed", "effort", "scale_bound", "search_only", "diagnose")
+"""The options that results depend on."""
 Verdict = Literal["holds", "refuted", "vacuous", "inconclusive"]
+
+
+@dataclass
+class Origin:
+    """The run that gave a verdict."""
+
+    seed: int
+    effort: str
+    scale_bound: float
+    search_only: bool
+    diagnose: bool
+    table: Table | None
+    commit: str | None
+    environment: dict[str, Any]
 
 
 @dataclass
@@ -49,6 +66,8 @@ class Result:
     points: list[list[float | None]] = field(default_factory=list)
     """The measured value, the bound and the trivial bound, on some instances."""
     scene: dict[str, Any] | None = None
+    kept_from: Origin | None = None
+    """Set if the verdict is stale: an earlier run gave it, and the latest did not check the claim."""
 
     @property
     def declared_constants(self) -> list[str]:
@@ -59,6 +78,11 @@ class Result:
         if self.expected in ("not refuted", "any") and not self.fault:
             return self.expected == "any" or self.verdict != "refuted"
         return self.verdict == self.expected
+
+
+def natural_order(claim_id: str) -> list[Any]:
+    """A key that sorts eq-5 before eq-32."""
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"([0-9]+)", claim_id))]
 
 
 def file_stem(claim_id: str) -> str:
@@ -84,54 +108,97 @@ class Results:
     """Whether any test of the run failed, be it a claim or not."""
     subject: dict[str, Any] = field(default_factory=dict)
     environment: dict[str, Any] = field(default_factory=dict)
+    witness_paths: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Where in the folder the witnesses are, by claim and kind. Reading or saving the results sets it."""
+
+    @property
+    def kept(self) -> list[Result]:
+        return [result for result in self.claims if result.kept_from]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: getattr(self.options, name) for name in SETTINGS}
+
+    def origin_of(self, result: Result) -> Origin:
+        return result.kept_from or Origin(
+            **self.settings, table=self.table, commit=self.subject.get("commit"), environment=self.environment
+        )
 
 
-def result_files(results: Results) -> dict[str, str]:
+def may_declare_claims(file: Path) -> bool:
+    try:
+        return file.is_file() and b"claim" in file.read_bytes()
+    except OSError:
+        return True
+
+
+def _place(folder: Path, usual: str, text: str, beside_claims: bool) -> str:
+    """Beside a file of claims, a witness under its usual name is the user's regression test, whoever wrote it."""
+
+    def is_open(name: str) -> bool:
+        return is_free(folder, name) and not is_read_only(folder / name)
+
+    path = folder / usual
+    if is_open(usual) and not (beside_claims and path.exists() and path.read_bytes() != text.encode()):
+        return usual
+    suffixes = itertools.chain(["latest"], (f"latest-{number}" for number in itertools.count(2)))
+    names = (f"{usual.removesuffix('.json')}.{suffix}.json" for suffix in suffixes)
+    return next(name for name in names if is_open(name))
+
+
+def result_files(folder: Path, results: Results) -> dict[str, str]:
     """By path. results.json comes last, so that it never names a witness that is not there."""
+    homes = {folder, (folder / "witnesses").resolve().parent}
+    beside_claims = any(may_declare_claims(file) for home in homes for file in home.glob("*.py"))
     document, files = asdict(results), {}
     entries, table = document.pop("claims"), {"table": table} if (table := document.pop("table")) else {}
-    for entry in entries:
-        for kind in _INSTANCES:
-            if entry[kind] is not None:
-                path = witness_path(entry["id"], kind)
-                files[path], entry[kind] = as_json(entry[kind] | table), path
-    options = document.pop("options")
+    for entry, kind in itertools.product(entries, INSTANCES):
+        if entry[kind] is not None:
+            paths = results.witness_paths.setdefault(entry["id"], {})
+            if not entry["kept_from"]:
+                text = as_json(entry[kind] | table)
+                paths[kind] = _place(folder, witness_path(entry["id"], kind), text, beside_claims)
+                files[paths[kind]] = text
+            entry[kind] = paths[kind]
+    del document["options"], document["witness_paths"]
     return files | {
-        "results.json": as_json({"format": FORMAT, **options, **document, **table, "claims": entries})
+        RESULTS: as_json({"format": FORMAT, **results.settings, **document, **table, "claims": entries})
     }
 
 
-def prepare_folder(folder: Path) -> None:
-    """Refuses a folder that cannot be written to, before the work that would be lost."""
-    write_together(folder, {".gitignore": "*\n"} if folder.name == DEFAULT_REPORT.name else {})
-
-
 def write_results(folder: Path, results: Results) -> None:
-    prepare_folder(folder)
-    write_together(folder, result_files(results))
+    write_together(folder, result_files(folder, results))
 
 
-def _known(kind: Any, document: dict[str, Any]) -> dict[str, Any]:
-    return {field.name: document[field.name] for field in fields(kind) if field.name in document}
+def read_verdicts(folder: Path) -> Results:
+    """results.json alone, so each witness is a path and not yet a document."""
+    with blaming(folder / RESULTS, "a valid results file", "restore it, or move it away to start afresh"):
+        document = read_json(folder / RESULTS)
+        require_format(document, FORMAT)
+        results = typed(Results, document | {"options": document, "witness_paths": {}})
+        for result, kind in itertools.product(results.claims, INSTANCES):
+            if (path := typed(str | None, getattr(result, kind), kind)) is not None:
+                if not re.fullmatch(rf"witnesses/{file_stem(result.id)}(\.[a-z0-9-]+)*\.json", path):
+                    raise ValueError(f"{path!r} is no place for a witness of {result.id!r}")
+                results.witness_paths.setdefault(result.id, {})[kind] = path
+    return results
+
+
+def require_readable(witness: Any) -> None:
+    """What the terminal and the page show of a witness."""
+    typed(list[str], witness["text"], "text")
+
+
+def read_witness(folder: Path, path: str | None) -> Any:
+    if path is None:
+        return None
+    with blaming(folder / path, "a valid witness", "check that claim again"):
+        require_readable(document := read_json(folder / path))
+    return document
 
 
 def read_results(folder: Path) -> Results:
-    path = folder / "results.json"
-    try:
-        document = json.loads(path.read_bytes())
-        require_format(document, FORMAT)
-        claims = [Result(**_known(Result, entry)) for entry in document["claims"]]
-        for result, kind in itertools.product(claims, _INSTANCES):
-            if getattr(result, kind) is not None:
-                setattr(result, kind, json.loads((folder / witness_path(result.id, kind)).read_bytes()))
-        table = Table(**document["table"]) if "table" in document else None
-        parsed: dict[str, Any] = {
-            "claims": claims,
-            "options": Options(**_known(Options, document)),
-            "table": table,
-        }
-        return Results(**_known(Results, document) | parsed)
-    except OSError as error:
-        raise Refusal(f"cannot read {error.filename}: {error.strerror}") from error
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise Refusal(f"{path} is not a valid results file: {error}") from error
+    results = read_verdicts(folder)
+    for result, kind in itertools.product(results.claims, INSTANCES):
+        setattr(result, kind, read_witness(folder, getattr(result, kind)))
+    return results

@@ -7,13 +7,25 @@ from typing import Any
 
 from tabulate import tabulate
 
-from riskbounds.results.records import Result
+from riskbounds.results.records import Origin, Result
 
 
 def sharpness_text(sharpness: float | None) -> str:
     if sharpness is None:
         return "-"
     return "infinite" if sharpness >= 1e300 else f"{sharpness:.3g}"
+
+
+def origin_text(origin: Origin) -> str:
+    facts = [
+        f"seed {origin.seed}",
+        f"{origin.effort} effort",
+        f"bounds scaled by {origin.scale_bound:g}" * (origin.scale_bound != 1),
+        "without examples and stored witnesses" * origin.search_only,
+        f"on {origin.table.data}" if origin.table else "",
+        f"commit {origin.commit}" if origin.commit else "",
+    ]
+    return ", ".join(filter(None, facts))
 
 
 def verdict_table(results: list[Result]) -> str:

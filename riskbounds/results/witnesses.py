@@ -1,8 +1,7 @@
 """A confirmed instance as a JSON document, and confirming it again."""
 
 import json
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +15,10 @@ from riskbounds.results.counterexample_text import narrate
 from riskbounds.results.storage import decode, encode
 from riskbounds.search.cases import Case, fixed_value
 from riskbounds.search.evaluator import Evaluator, Found
+from riskbounds.support.documents import blaming, require_format, typed
 from riskbounds.support.errors import InvalidInput
-from riskbounds.support.files import require_format
 from riskbounds.support.options import Options, Table
+from riskbounds.support.ownership import is_local
 
 FORMAT = 1
 _MAX_BYTES = 64 * 2**20
@@ -33,6 +33,18 @@ class Witness:
     arguments: dict[str, Any]
     scale_bound: float
     seed: int
+
+
+@dataclass
+class _Fields:
+    """Those of a witness file that a replay uses."""
+
+    claim: str
+    arguments: dict[str, Any]
+    scale_bound: float
+    seed: int
+    source: str | None = None
+    table: Table | None = None
 
 
 def _stored(claim: Claim, name: str, value: Any) -> Any:
@@ -53,43 +65,81 @@ def document(claim: Claim, found: Found, scale_bound: float) -> dict[str, Any]:
     }
 
 
-def _claim_of(data: dict[str, Any], source: Path | None) -> Claim:
-    claims = load_claims(source or (Path(data["source"]) if data["source"] else bundled_claims()))
-    if data["claim"] not in claims:
-        raise InvalidInput(f"it is for the unknown claim {data['claim']!r}")
-    claim = claims[data["claim"]]
-    return (
-        own_problem.on_problem(claim, own_problem.load(Table(**data["table"]))) if "table" in data else claim
-    )
+def _require_stored_form(value: Any) -> None:
+    """The form alone: what a type means may be known only once the claim's file has been run."""
+    if isinstance(value, dict):
+        typed(str, value["type"], "a type")
+        inner = value["value"]
+        value = list(inner.values()) if isinstance(inner, dict) else [inner]
+    for item in value if isinstance(value, list) else ():
+        _require_stored_form(item)
 
 
-def _witness(data: dict[str, Any], claim: Claim) -> Witness:
-    if set(data["arguments"]) != set(claim.draws):
-        raise InvalidInput(f"it gives {list(data['arguments'])}, but {claim.id} takes {list(claim.draws)}")
+def _checked_fields(path: Path) -> _Fields:
+    if path.stat().st_size > _MAX_BYTES:
+        raise InvalidInput(f"it is larger than {_MAX_BYTES >> 20} MB")
+    data = json.loads(path.read_bytes())
+    require_format(data, FORMAT)
+    fields = typed(_Fields, data)
+    if fields.scale_bound < 0 or fields.seed < 0:
+        raise InvalidInput("its scale_bound and seed must not be negative")
+    _require_stored_form(list(fields.arguments.values()))
+    return fields
+
+
+def _local_file(witness: Path, name: str, suffix: str, advice: str) -> Path:
+    """A witness may come from anyone, so the files that it names must lie under the current folder."""
+    with blaming(witness, "a valid witness", error=InvalidInput):
+        real = Path(name).resolve()
+    if not is_local(name):
+        fault = "is outside the current folder"
+    elif not real.name.endswith(suffix):
+        fault = f"is not a {suffix} file"
+    elif not real.is_file():
+        fault = "cannot be found"
+    else:
+        return Path(name)
+    raise InvalidInput(f"{witness} names {name!r}, which {fault}; {advice}")
+
+
+def _claim_of(path: Path, fields: _Fields, source: Path | None, data: Path | None) -> Claim:
+    if not source and fields.source:
+        source = _local_file(
+            path, fields.source, ".py", "if you trust the claim's file, name it after the witness"
+        )
+    if table := fields.table:
+        table = replace(
+            table, data=str(data or _local_file(path, table.data, "", "name the table with --data"))
+        )
+    elif data:
+        raise InvalidInput(f"{path} was not found on a table, so --data does not apply")
+    claims = load_claims(source or bundled_claims())
+    if fields.claim not in claims:
+        raise InvalidInput(f"{path} is for the unknown claim {fields.claim!r}")
+    claim = claims[fields.claim]
+    return own_problem.on_problem(claim, own_problem.load(table)) if table else claim
+
+
+def _witness(fields: _Fields, claim: Claim) -> Witness:
+    if set(fields.arguments) != set(claim.draws):
+        raise InvalidInput(f"it gives {list(fields.arguments)}, but {claim.id} takes {list(claim.draws)}")
     arguments = {
         name: fixed_value(claim, name) if value == _AS_IN_CLAIM else decode(value)
-        for name, value in data["arguments"].items()
+        for name, value in fields.arguments.items()
     }
-    witness = Witness(claim, arguments, float(data["scale_bound"]), int(data["seed"]))
-    if not (0 <= witness.scale_bound < math.inf and witness.seed >= 0):
-        raise InvalidInput("its scale_bound and seed must be finite and not negative")
-    return witness
+    return Witness(claim, arguments, float(fields.scale_bound), fields.seed)
 
 
-def read(path: Path, source: Path | Claim | None = None) -> Witness:
-    """`source` is the claim or its file, if that is not where the witness says."""
-    try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise InvalidInput(f"it is larger than {_MAX_BYTES >> 20} MB")
-        data = json.loads(path.read_bytes())
-        require_format(data, FORMAT)
-        return _witness(data, source if isinstance(source, Claim) else _claim_of(data, source))
-    except OSError as error:
-        raise InvalidInput(f"cannot read {path}: {error.strerror}") from error
-    except KeyError as error:
-        raise InvalidInput(f"{path} is not a valid witness: the field {error} is missing") from error
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-        raise InvalidInput(f"{path} is not a valid witness: {error}") from error
+def read(path: Path, source: Path | Claim | None = None, data: Path | None = None) -> Witness:
+    """No code is run until the file has been found sound.
+
+    `source` is the claim or its file, and `data` the table. Without them, the witness says where they are.
+    """
+    with blaming(path, "a valid witness", error=InvalidInput):
+        fields = _checked_fields(path)
+    claim = source if isinstance(source, Claim) else _claim_of(path, fields, source, data)
+    with blaming(path, "a valid witness", error=InvalidInput):
+        return _witness(fields, claim)
 
 
 def replay(witness: Witness) -> Outcome:

@@ -1,52 +1,105 @@
-"""Writing files so that neither a reader nor an interrupt ever meets half of one."""
+"""All writing to a report's folder. It never harms a user's file, and never leaves half of one of ours."""
 
-import json
-import re
+import contextlib
+import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from riskbounds.support.errors import Refusal
+from riskbounds.support.ownership import IGNORE_ALL, is_free, is_ours, is_read_only
+
+_DRAFTS = ".writing-"
 
 
-def _write(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as drafts:
-        for number, (name, content) in enumerate(files.items()):
-            (folder / name).parent.mkdir(exist_ok=True)
-            Path(drafts, str(number)).write_bytes(content.encode() if isinstance(content, str) else content)
-        for number, name in enumerate(files):
-            Path(drafts, str(number)).replace(folder / name)
-
-
-def write_together(folder: Path, files: Mapping[str, str | bytes]) -> None:
-    """All are drafted before the first is replaced, in a thread, which Ctrl-C cannot stop halfway."""
+@contextlib.contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
     try:
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(_write, folder, files).result()
+        yield
     except OSError as error:
         raise Refusal(f"cannot write to {folder}: {error.strerror}") from error
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    write_together(path.parent, {path.name: content})
+def _require_unprotected(path: Path) -> None:
+    if is_read_only(path):
+        raise Refusal(f"cannot write to {path}: it is read-only")
 
 
-def as_json(document: Any) -> str:
-    """Indented, but with each list of numbers on one line."""
-    text = json.dumps(document, indent=1, allow_nan=False, ensure_ascii=False)
-    return (
-        re.sub(r"\[(\n +(-?[0-9][0-9.e+-]*|null),?)+\n *\]", lambda found: "".join(found[0].split()), text)
-        + "\n"
-    )
+def _require_folder(folder: Path) -> None:
+    """That files can be made in it, once it has been made itself."""
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise Refusal(f"{nearest} is {'a file' if nearest.exists() else 'a broken link'}, not a folder")
+    with _writing_to(nearest):
+        _require_unprotected(nearest)
+        tempfile.TemporaryDirectory(dir=nearest, prefix=_DRAFTS).cleanup()
 
 
-def require_format(document: Mapping[str, Any], known: int) -> None:
-    if document["format"] != known:
-        raise ValueError(f"its format is {document['format']!r}, and this version reads format {known}")
+def require_room(folder: Path, names: Iterable[str]) -> None:
+    """Refuse, and change nothing, unless all these files can be written. A name that ends in / is a folder."""
+    names = list(names)
+    for parent in sorted({folder / name.rpartition("/")[0] for name in names}):
+        _require_folder(parent)
+    for name in (name for name in names if not name.endswith("/")):
+        if not is_free(folder, name):
+            raise Refusal(
+                f"{folder / name} is in the way: riskbounds did not write it, or it has been changed or damaged; "
+                "move it, or use another report folder"
+            )
+        _require_unprotected(folder / name)
 
 
-def hide_from_git(folder: Path) -> None:
-    write_atomically(folder / ".gitignore", "*\n")
+def make_folder(folder: Path) -> None:
+    with _writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
+def _write(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    paths = {folder / name: content for name, content in files.items()}
+    with contextlib.ExitStack() as stack:
+        # One in each folder, as a linked folder may be on another disk.
+        drafts = {}
+        for parent in {path.parent for path in paths}:
+            parent.mkdir(parents=True, exist_ok=True)
+            drafts[parent] = Path(
+                stack.enter_context(tempfile.TemporaryDirectory(dir=parent, prefix=_DRAFTS))
+            )
+        for path, content in paths.items():
+            (drafts[path.parent] / path.name).write_bytes(
+                content.encode() if isinstance(content, str) else content
+            )
+        for path in paths:
+            (drafts[path.parent] / path.name).replace(path)
+
+
+def write_together(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    """All are drafted before the first is replaced, in a thread, which Ctrl-C cannot stop halfway."""
+    require_room(folder, files)
+    with _writing_to(folder), ThreadPoolExecutor(1) as pool:
+        pool.submit(_write, folder, files).result()
+
+
+def write_scratch(folder: Path, name: str, content: str | bytes) -> None:
+    """A file that lasts only until its job is done. Its subfolder is hidden from git, unless the user made it."""
+    subfolder = name.rpartition("/")[0]
+    hiding = {} if os.path.lexists(folder / subfolder) else {f"{subfolder}/.gitignore": IGNORE_ALL}
+    write_together(folder, hiding | {name: content})
+
+
+def remove(folder: Path, names: Iterable[str]) -> None:
+    """Delete those of these files that riskbounds wrote."""
+    with _writing_to(folder):
+        for name in names:
+            if is_ours(folder, name):
+                (folder / name).unlink(missing_ok=True)
+
+
+def remove_scratch_folder(folder: Path, subfolder: str) -> None:
+    """If `write_scratch` made it, and nothing is left in it."""
+    hiding = f"{subfolder}/.gitignore"
+    # Another run may be using it, and an empty folder does no harm.
+    with contextlib.suppress(OSError):
+        if is_ours(folder, hiding) and list((folder / subfolder).iterdir()) == [folder / hiding]:
+            remove(folder, [hiding])
+            (folder / subfolder).rmdir()

@@ -116,7 +116,7 @@ def test_a_killed_worker_and_an_interrupt_lose_nothing_that_had_finished(folder,
 
 
 def test_a_thorough_search_starts_a_local_cluster_and_an_edit_voids_what_was_kept(folder):
-    lighter = "import riskbounds.options as o; o.EFFORTS['thorough'] = o.EFFORTS['quick']\n"
+    lighter = "import riskbounds.support.options as o; o.EFFORTS['thorough'] = o.EFFORTS['quick']\n"
     (folder / "test_mine.py").write_text(lighter + CLAIMS)
     verify = ("riskbounds.cli", "verify", "test_mine.py", "--effort", "thorough")
     (folder / "c.hold").touch()

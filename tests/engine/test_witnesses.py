@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -78,3 +79,55 @@ def test_any_id_gets_its_own_file_inside_the_folder():
     stems = [file_stem(name) for name in ("../up", "a/b", "a_b", "A-B", "a-b", "é", "x" * 500)]
     assert len({stem.lower() for stem in stems}) == len(stems)
     assert all(stem.replace("-", "").replace("_", "").isalnum() and len(stem) < 100 for stem in stems)
+
+
+@pytest.fixture
+def trap(tmp_path, monkeypatch):
+    """Files that leave a trace when they are run: one above the current folder, and others in it."""
+    (home := tmp_path / "home").mkdir()
+    monkeypatch.chdir(home)
+    for path in (tmp_path / "outside.py", home / "inside.py", home / "notes.txt", home / "test_inside.py"):
+        path.write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
+    (home / "link.py").symlink_to(tmp_path / "outside.py")
+    (home / "text.py").symlink_to(home / "notes.txt")
+    return tmp_path / "ran"
+
+
+TABLE = {"target": "y", "loss": "square", "radius": 1, "l2": 0, "standardize": False, "features": None}
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"source": "../outside.py"}, "outside the current folder"),
+        ({"source": __file__}, "outside the current folder"),
+        ({"source": "link.py"}, "outside the current folder"),
+        ({"source": "notes.txt"}, "not a .py file"),
+        ({"source": "text.py"}, "not a .py file"),
+        ({"source": "."}, "not a .py file"),
+        ({"source": "gone.py"}, "cannot be found"),
+        ({"source": "a\0.py"}, "not a valid witness"),
+        ({"seed": "7"}, "seed cannot be"),
+        ({"claim": None}, "claim cannot be"),
+        ({"arguments": {"w0": {"type": "tuple", "value": [{"value": 1}]}}}, "'type' is missing"),
+        ({"table": TABLE}, "'data' is missing"),
+        ({"table": TABLE | {"data": "../outside.py"}}, "name the table with --data"),
+    ],
+)
+def test_no_file_is_run_for_a_witness_that_is_unsound_or_points_elsewhere(edited, trap, changes, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        witnesses.read(edited(lambda d: d.update({"source": "inside.py"} | changes)))
+    assert not trap.exists()
+
+
+@pytest.mark.parametrize(("source", "named"), [("inside.py", None), ("gone.py", Path("../outside.py"))])
+def test_a_file_under_the_current_folder_or_named_by_the_user_is_run(edited, trap, source, named):
+    with pytest.raises(InvalidInput, match="unknown claim"):
+        witnesses.read(edited(lambda d: d.update(source=source)), named)
+    assert trap.exists()
+
+
+def test_a_table_elsewhere_is_read_once_the_user_names_it(edited, trap):
+    (table := trap.with_name("data.csv")).write_text("x,y\n1,2\n3,5\n")
+    path = edited(lambda d: d.update(table=TABLE | {"data": str(table)}))
+    assert witnesses.read(path, data=table).claim.expected == "any"

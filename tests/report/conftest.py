@@ -1,5 +1,7 @@
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -32,3 +34,54 @@ def report(tmp_path_factory):
     run = subprocess.run(line, cwd=folder, capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stdout + run.stderr
     return folder / "out"
+
+
+SUITE = {
+    "__init__.py": '"""My suite"""',
+    "test_one.py": """
+from pathlib import Path
+from riskbounds import claim, sqrt
+from riskbounds.strategies import scales
+
+
+@claim("true", x=scales(1, 1000))
+def test_true(x):
+    Path("searched").touch()
+    return sqrt(x) <= x
+
+
+@claim("false", expect="refuted", x=scales(0.01, 100))
+def test_false(x):
+    return sqrt(x) <= x
+""",
+    "test_two.py": """
+from riskbounds import claim
+from riskbounds.strategies import scales
+
+
+@claim("other", x=scales(2, 1000))
+def test_other(x):
+    return 2 * x <= x**2
+""",
+}
+
+
+@pytest.fixture
+def run_pytest(tmp_path, monkeypatch, capsys):
+    """Run pytest in this process, in a folder with three claims under suite/. A search leaves the file `searched`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    Path("suite").mkdir()
+    for name, text in SUITE.items():
+        Path("suite", name).write_text(text)
+
+    def run(*arguments, plugins=(), **options):
+        flags = [f"--riskbounds-{name.replace('_', '-')}={value}" for name, value in options.items()]
+        line = ["--import-mode=importlib", "--riskbounds-effort=quick", "-q"]
+        line += [f"-pno:{name}" for name in ("cacheprovider", "benchmark", "unraisableexception")]
+        status = pytest.main([*line, *arguments, *flags], plugins=list(plugins))
+        for name in [name for name in sys.modules if name.split(".")[0] in ("suite", "another")]:
+            del sys.modules[name]
+        return SimpleNamespace(status=status, output="".join(capsys.readouterr()))
+
+    return run

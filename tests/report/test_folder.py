@@ -10,9 +10,11 @@ from markdown_it import MarkdownIt
 
 from riskbounds.experiments.cifar.recipe import GRID
 from riskbounds.experiments.cifar.records import Record
-from riskbounds.report import publishing
+from riskbounds.experiments.report import Experiments
+from riskbounds.report import rendering
 from riskbounds.report.badges import GREEN, badges
 from riskbounds.report.contents import Contents
+from riskbounds.report_folder import publish, refresh
 from riskbounds.results.records import Result, Results, read_results
 from riskbounds.support.options import Options, Table
 
@@ -51,10 +53,7 @@ def test_markup_stays_text_in_the_summary(report):
 def test_the_command_on_the_page_gives_the_same_result(report, command, tmp_path):
     results = read_results(report)
     shutil.copy(report.parent / "test_mine.py", tmp_path)
-    assert (
-        command(*shlex.split(Contents(results, None, [], None).command_for(results.claims[0]))[1:]).returncode
-        == 0
-    )
+    assert command(*shlex.split(Contents(results).command_for(results.claims[0]))[1:]).returncode == 0
     again = read_results(tmp_path / ".riskbounds")
     assert (again.claims, again.not_run) == (results.claims[:1], ["descent"])
     assert not (tmp_path / ".riskbounds/index.html").exists(), "a page is made only when asked for"
@@ -67,7 +66,7 @@ def test_the_command_on_the_page_gives_the_same_result(report, command, tmp_path
 
 def test_rendering_again_from_the_saved_results_changes_nothing(report, tmp_path):
     before = snapshot(folder := shutil.copytree(report, tmp_path / "copy"))
-    publishing.refresh(folder)
+    refresh(folder)
     assert snapshot(folder) == before
 
 
@@ -76,9 +75,9 @@ def test_an_interrupt_while_rendering_leaves_the_previous_report(report, tmp_pat
         raise KeyboardInterrupt
 
     before = snapshot(folder := shutil.copytree(report, tmp_path / "copy"))
-    monkeypatch.setattr(publishing, "_markdown_text", interrupt)
+    monkeypatch.setattr(rendering, "_markdown_text", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        publishing.publish(folder, TRUE)
+        publish(folder, TRUE)
     assert snapshot(folder) == before
 
 
@@ -93,13 +92,13 @@ def test_an_interrupt_while_checking_leaves_the_previous_report(report, tmp_path
 def test_a_users_own_readme_and_page_are_left_alone(tmp_path):
     for name in ("README.md", "index.html"):
         (tmp_path / name).write_text("mine")
-    assert publishing.publish(tmp_path, TRUE).name == "riskbounds-index.html"
+    assert publish(tmp_path, TRUE).name == "riskbounds-index.html"
     assert (tmp_path / "README.md").read_text() == (tmp_path / "index.html").read_text() == "mine"
 
 
 def test_results_without_plots_or_latex_still_render(tmp_path):
     folder = shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "old")
-    text = publishing.refresh(folder).read_text()
+    text = refresh(folder).read_text()
     assert "|w1 - w0|^2 / (2 * L1) &lt;=" in text
     assert "not recorded" in text
 
@@ -117,8 +116,8 @@ def test_results_without_plots_or_latex_still_render(tmp_path):
     ],
 )
 def test_only_a_full_run_that_passed_is_green(change, word):
-    assert {badge.color for badge in badges(Contents(TRUE, None, [], None)).values()} == {GREEN}
-    for badge in badges(Contents(replace(TRUE, **change), None, [], None)).values():
+    assert {badge.color for badge in badges(Contents(TRUE)).values()} == {GREEN}
+    for badge in badges(Contents(replace(TRUE, **change))).values():
         assert badge.color != GREEN
         assert word in badge.message
 
@@ -135,7 +134,7 @@ def test_a_part_of_the_paper_counts_the_rest_as_not_run(command, request, tmp_pa
 def test_only_whole_sane_runs_count_for_the_cifar_badge():
     def badge(last):
         records = [Record(run, [{"test_error": 0.05}] * 200) for run in GRID[:-1]]
-        return badges(Contents(TRUE, None, [*records, last], None))["cifar"][1:]
+        return Experiments(None, [*records, last]).badge[1:]
 
     good, run = [{"test_error": 0.05}], GRID[-1]
     assert badge(Record(run, good * 200)) == ("24 of 24", GREEN)

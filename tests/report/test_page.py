@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlparse
 import pytest
 from playwright.sync_api import sync_playwright
 
-from riskbounds.report.publishing import refresh
+from riskbounds.report_folder import refresh
 from riskbounds.results.records import read_results
 
 COMMITTED = Path(__file__).parents[2] / "reports"

@@ -5,7 +5,7 @@ import pytest
 from riskbounds.experiments.cifar.data import Store
 from riskbounds.experiments.cifar.recipe import GRID, Run
 from riskbounds.pytest_plugin.session import report_folder
-from riskbounds.results.records import prepare_folder
+from riskbounds.report_folder import prepare_for_cifar
 from riskbounds.support.errors import Refusal
 from riskbounds.verify.experiments.assertions import assert_observations
 
@@ -28,10 +28,10 @@ def test_resnet(run: Run, request: pytest.FixtureRequest) -> None:
     from riskbounds.experiments.cifar.training import AT_ONCE, Trainer
 
     option, folder = request.config.option, report_folder(request.config)
-    prepare_folder(folder)
     store = Store(option.riskbounds_cifar_data, option.riskbounds_cifar_mirror)
     runs = _companions(request, run, AT_ONCE)
     try:
+        prepare_for_cifar(folder, runs)
         records = Trainer(folder, store, "cuda", option.riskbounds_cifar_plain).train(runs)
     except Refusal as refusal:
         raise pytest.fail.Exception(str(refusal), pytrace=False) from None

@@ -8,7 +8,8 @@ import pytest
 from riskbounds.experiments.digits_record import DOMAINS, Digits
 from riskbounds.experiments.optimizers import RATES
 from riskbounds.pytest_plugin.session import report_folder
-from riskbounds.results.records import prepare_folder
+from riskbounds.report_folder import prepare_for_digits
+from riskbounds.support.errors import Refusal
 
 pytestmark = pytest.mark.digits
 
@@ -29,7 +30,10 @@ def _case(domain: str, optimizer: str, id: str) -> Any:
 def record(pytestconfig: pytest.Config) -> Digits:
     from riskbounds.experiments.digits import run_digits
 
-    prepare_folder(folder := report_folder(pytestconfig))
+    try:
+        prepare_for_digits(folder := report_folder(pytestconfig))
+    except Refusal as refusal:
+        raise pytest.fail.Exception(str(refusal), pytrace=False) from None
     (found := run_digits()).save(folder)
     return found
 

@@ -1,7 +1,7 @@
 """What a run needs to go on after its last whole epoch."""
 
 import io
-import pickle
+import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import torch
 from riskbounds.experiments.cifar.recipe import Run
 from riskbounds.experiments.cifar.records import Record, from_document
 from riskbounds.support.errors import Refusal
-from riskbounds.support.files import hide_from_git, write_atomically
+from riskbounds.support.files import remove, write_scratch
 
 
 class Checkpoint(NamedTuple):
@@ -20,15 +20,22 @@ class Checkpoint(NamedTuple):
     """Sums on a CPU round differently for each number of threads, so a run keeps the one that it began with."""
 
 
+def name_of(run: Run) -> str:
+    return f"checkpoints/{run.stem}.pt"
+
+
 def path_of(run: Run, folder: Path) -> Path:
-    return folder / "checkpoints" / f"{run.stem}.pt"
+    return folder / name_of(run)
 
 
 def save(checkpoint: Checkpoint, folder: Path) -> None:
-    content, path = io.BytesIO(), path_of(checkpoint.record.run, folder)
+    content = io.BytesIO()
     torch.save(checkpoint._asdict() | {"record": checkpoint.record.document()}, content)
-    hide_from_git(path.parent)
-    write_atomically(path, content.getvalue())
+    write_scratch(folder, name_of(checkpoint.record.run), content.getvalue())
+
+
+def discard(run: Run, folder: Path) -> None:
+    remove(folder, [name_of(run)])
 
 
 def load(run: Run, folder: Path) -> Checkpoint | None:
@@ -36,18 +43,18 @@ def load(run: Run, folder: Path) -> Checkpoint | None:
     if not path.exists():
         return None
     try:
+        # torch does not compare the checksums, and would go on from damaged weights.
+        with zipfile.ZipFile(path) as archive:
+            if damaged := archive.testzip():
+                raise zipfile.BadZipFile(damaged)
         saved = torch.load(path, map_location="cpu", weights_only=True)
         checkpoint = Checkpoint(from_document(saved["record"]), saved["state"], saved["threads"])
-    except (
-        OSError,
-        RuntimeError,
-        EOFError,
-        pickle.UnpicklingError,
-        KeyError,
-        ValueError,
-        TypeError,
-    ) as error:
-        raise Refusal(f"the checkpoint {path} is damaged; delete it to start that run again") from error
+    except Exception as error:
+        raise Refusal(
+            f"the checkpoint {path} is damaged, or not ours; move it away to start that run again"
+        ) from error
     if checkpoint.record.run != run:
-        raise Refusal(f"the checkpoint {path} is of another configuration; delete it to start that run again")
+        raise Refusal(
+            f"the checkpoint {path} is of another configuration; move it away to start that run again"
+        )
     return checkpoint

@@ -1,7 +1,6 @@
 """A run's curves, the file that they are kept in, and what they show."""
 
 import itertools
-import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -9,8 +8,9 @@ from typing import Any
 
 from riskbounds.experiments.cifar.recipe import CLASSES, Run
 from riskbounds.experiments.observations import LEVEL, Observation, levels_off
+from riskbounds.support.documents import as_json, blaming, read_json, require_format, typed
 from riskbounds.support.errors import Refusal
-from riskbounds.support.files import as_json, require_format, write_atomically
+from riskbounds.support.files import write_together
 
 FORMAT = 1
 # A little above the published errors with SGD. The adaptive methods are known to end some points higher.
@@ -95,25 +95,37 @@ class Record:
         }
 
     def save(self, folder: Path) -> None:
-        write_atomically(path_of(self.run, folder), as_json(self.document()))
+        write_together(folder, {name_of(self.run): as_json(self.document())})
 
 
 def from_document(document: dict[str, Any]) -> Record:
     require_format(document, FORMAT)
-    return Record(
-        Run(**document["run"]), document["epochs"], document["device"].split("; "), document["failure"]
+    try:
+        run = typed(Run, document["run"], "run")
+    except Refusal as refusal:
+        raise ValueError(str(refusal)) from refusal
+    epochs = typed(list[dict[str, float]], document["epochs"], "epochs")
+    record = Record(
+        run, epochs, document["device"].split("; "), typed(str | None, document["failure"], "failure")
     )
+    if len(record.epochs) > record.run.epochs:
+        raise ValueError("it has more epochs than its run")
+    # A missing or senseless number shows here, and not when a report is drawn.
+    record.curve("generalization_error"), record.curve("test_error"), record.observations()
+    return record
+
+
+def name_of(run: Run) -> str:
+    return f"cifar/{'shortened/' * run.shortened}{run.stem}.json"
 
 
 def path_of(run: Run, folder: Path) -> Path:
-    return folder / "cifar" / ("shortened" if run.shortened else "") / f"{run.stem}.json"
+    return folder / name_of(run)
 
 
 def _read(path: Path) -> Record:
-    try:
-        return from_document(json.loads(path.read_bytes()))
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, Refusal) as error:
-        raise Refusal(f"{path} is not a run's record ({error}); move it away") from error
+    with blaming(path, "a run's record", "move it away"):
+        return from_document(read_json(path))
 
 
 def saved_record(run: Run, folder: Path) -> Record:
@@ -126,8 +138,9 @@ def saved_record(run: Run, folder: Path) -> Record:
 
 
 def saved_records(folder: Path) -> list[Record]:
+    """Files with other names are the user's."""
     return [
         _read(path)
-        for pattern in ("*.json", "shortened/*.json")
-        for path in sorted(folder.glob(f"cifar/{pattern}"))
+        for place in ("cifar", "cifar/shortened")
+        for path in sorted(folder.glob(f"{place}/cifar*-resnet*.json"))
     ]

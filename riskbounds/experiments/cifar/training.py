@@ -98,7 +98,7 @@ class Trainer:
             record.save(self.folder)
         # A kill may have come between the last checkpoint and the last record.
         record.save(self.folder)
-        checkpoints.path_of(run, self.folder).unlink(missing_ok=True)
+        checkpoints.discard(run, self.folder)
         progress(run, run.epochs)
 
 

@@ -1,17 +1,17 @@
-"""The figures of the experiments and of the benchmarks."""
+"""The figures of the experiments."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 
-from riskbounds.bench.timings import Timings
 from riskbounds.experiments.cifar.records import Record
 from riskbounds.experiments.digits_record import DOMAINS, Digits
 from riskbounds.experiments.optimizers import TITLES
-from riskbounds.report.drawing import BLUE, GREEN, GREY, ORANGE, RED, as_svg
+from riskbounds.report.colors import BLUE, GREEN, GREY, ORANGE
+from riskbounds.report.drawing import as_svg, log_scale
 
 _CURVES = {
     "train_loss": "training loss",
@@ -19,15 +19,6 @@ _CURVES = {
     "test_loss": "test loss",
 }
 _COLORS = dict(zip(TITLES, (BLUE, ORANGE, GREEN), strict=True))
-
-
-def _log_scale(axes: Any, which: str) -> None:
-    axes.set(**{f"{which}scale": "log"})
-    axis = getattr(axes, f"{which}axis")
-    low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
-    axis.set_major_formatter("{x:g}")
-    axis.set_minor_locator(NullLocator())
 
 
 def _panels(rows: Sequence[str], title: str) -> tuple[Figure, Any]:
@@ -55,7 +46,7 @@ def digits_figure(digits: Digits) -> str:
                 )
                 axes.plot(digits.epochs, values.mean(axis=0), color=color, label=TITLES[optimizer])
             if name != "generalization_error":
-                _log_scale(axes, "y")
+                log_scale(axes, "y")
     grid[1, 0].axhline(np.mean(digits.least_on_ball), color=GREY, ls="--", lw=0.8, label="least on the ball")
     grid[1, 0].legend()
     return as_svg(figure)
@@ -76,36 +67,4 @@ def cifar_figure(records: Sequence[Record]) -> str:
             )
     for row in grid:
         row[0].legend(fontsize=7)
-    return as_svg(figure)
-
-
-def ratio_figure(timings: Timings) -> str | None:
-    rows = timings.compared("optimizer/")
-    if not rows:
-        return None
-    figure = Figure((8, 0.8 + 0.2 * len(rows)), layout="constrained")
-    axes, ratios = figure.subplots(), np.array([row.ratio for row in rows])
-    names = [row.name.removeprefix("optimizer/") for row in rows]
-    axes.barh(names, ratios - 1, left=1, color=[BLUE if ratio >= 1 else RED for ratio in ratios])
-    axes.axvline(1, color="black", lw=0.8)
-    axes.set(xlabel="times as fast as the fastest peer", ylim=(len(rows) - 0.4, -0.6))
-    _log_scale(axes, "x")
-    return as_svg(figure)
-
-
-def convergence_figure(gaps: Mapping[str, tuple[Any, float]], target: float) -> str:
-    """For each optimizer: the certified gap after each step, and the seconds that a step takes."""
-    figure = Figure((9, 3.4), layout="constrained")
-    by_steps, by_time = figure.subplots(1, 2, sharey=True)
-    for values, seconds in gaps.values():
-        steps = np.arange(1, len(values) + 1)
-        by_steps.plot(steps, values)
-        by_time.plot(steps * seconds, values)
-    for axes, label in ((by_steps, "steps"), (by_time, "seconds")):
-        axes.axhline(target, color=GREY, ls="--", lw=0.8)
-        axes.set_xlabel(label)
-        _log_scale(axes, "x")
-    _log_scale(by_steps, "y")
-    by_steps.set_ylabel("certified gap")
-    by_steps.legend(by_steps.lines[: len(gaps)], list(gaps))
     return as_svg(figure)
