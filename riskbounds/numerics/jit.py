@@ -1,18 +1,13 @@
 """One definition, two arithmetics: compiled on float64 arrays, interpreted on arrays of 256-bit numbers."""
 
-import functools
-import hashlib
 from collections.abc import Callable
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, cast
 
 import numba
 from numba.extending import register_jitable
 
 from riskbounds.numerics.arrays import Array
-
-_LOSSES = Path(find_spec("riskbounds.losses").origin).parent
+from riskbounds.numerics.kernel_cache import cache_for
 
 
 def portable[Function: Callable[..., Any]](function: Function) -> Function:
@@ -31,21 +26,30 @@ def allocating[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, register_jitable(error_model="numpy", _nrt=True)(function))
 
 
-@functools.cache
-def _digest(folder: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py")))
-    return hashlib.sha256(sources).hexdigest()[:8]
+def _on_disk[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(error_model="numpy", **options)(function)
+    # Numba has no public way to give a function a cache of another kind.
+    dispatcher._cache = cache_for(function)
+    return cast(Function, dispatcher)
 
 
 def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` on first use and cache it on disk."""
-    # Numba's cache watches only the kernel's own file, and would go on running an edited helper's old code.
-    folders = {Path(__file__).parent, _LOSSES, Path(function.__code__.co_filename).parent}
-    function.__qualname__ += "".join(sorted(map(_digest, folders)))
     # Fusing a product with a sum only drops a rounding. The other fast-math licences would void error bounds.
-    return cast(
-        Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})(function)
-    )
+    return _on_disk(function, nogil=True, fastmath={"contract"})
+
+
+def compiled_as_written[Function: Callable[..., Any]](function: Function) -> Function:
+    """As `compiled`, with every operation rounded on its own, for code that reasons about single roundings."""
+    return _on_disk(function)
+
+
+def broadcasting(function: Callable[..., Any], types: str, layout: str) -> Any:
+    """Compile `function` as written into a NumPy ufunc, now. `types` and `layout` are as in `guvectorize`."""
+    ufunc = numba.guvectorize(layout, is_dynamic=False)(function)
+    ufunc.gufunc_builder.nb_func.cache = cache_for(function)
+    ufunc.add(types)
+    return ufunc.build_ufunc().ufunc
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:

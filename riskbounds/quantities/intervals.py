@@ -5,10 +5,10 @@ import math
 import sys
 from typing import Any
 
-import numba
 import numpy as np
 
 from riskbounds.numerics.arrays import EPS
+from riskbounds.numerics.jit import broadcasting, compiled_as_written
 
 Triple = tuple[Any, Any, Any]
 
@@ -16,7 +16,7 @@ ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MINIMUM, MAXIMUM, AT_MOST, BELOW, ABS, S
 
 _LARGEST, _SMALLEST = sys.float_info.max, math.ulp(0.0)
 
-_jit: Any = numba.njit(cache=True, error_model="numpy")
+_jit: Any = compiled_as_written
 
 
 @_jit
@@ -116,7 +116,7 @@ def _elementwise(
 @functools.cache
 def _broadcasting() -> Any:
     signature = f"void(i8{', f8' * 6}{', f8[:]' * 3})"
-    return numba.guvectorize([signature], f"(){',()' * 6}->(),(),()", cache=True)(_elementwise)
+    return broadcasting(_elementwise, signature, f"(){',()' * 6}->(),(),()")
 
 
 def combine(op: int, a: Triple, b: Triple) -> Triple:
