@@ -8,7 +8,6 @@ import numpy as np
 import torch
 
 from riskbounds.losses.custom.fingerprints import fingerprint
-from riskbounds.losses.custom.products import PointsFirst
 from riskbounds.losses.custom.traced import traced
 from riskbounds.numerics.arrays import Array
 from riskbounds.support.errors import InvalidInput
@@ -36,10 +35,7 @@ def _row_by_row(function: Callable[..., Any], order: int) -> Any:
 def _mixed(function: Callable[..., Any], order: int) -> Any:
     """Every point against every atom, so that a product of the two becomes one of matrices."""
 
-    def one_pair(w: Any, z: Any) -> Any:
-        with PointsFirst(w):
-            return _scalar(function, w, z)
-
+    one_pair = functools.partial(_scalar, function)
     table = torch.func.vmap(torch.func.vmap(one_pair, (None, 0)), (0, None))
 
     @torch.enable_grad()
@@ -95,9 +91,9 @@ class Batched:
     def mixtures(self, order: int, points: Array, data: Array, frequencies: Array) -> Array:
         """The value or gradient at each point, of the mixture of atoms in its row of frequencies. It may be NaN.
 
-        `data` must be the same at each call. Its copy serves until the function changes it.
+        `data` must be the same at each call. It is moved to the device once.
         """
-        if self._data is None or self._data._version:
-            self._data = self._tensor(data.copy())
+        if self._data is None:
+            self._data = self._tensor(data)
         weights = self._tensor(np.require(frequencies, None, ["C", "W"]))
-        return self._call(_mixed, order, self._tensor(points.copy()), self._data, weights)
+        return self._call(_mixed, order, self._tensor(points.copy()), self._data.clone(), weights)

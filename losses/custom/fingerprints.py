@@ -1,4 +1,4 @@
-"""Telling whether a user's function depends on its arguments alone, so that one recording of it can serve again."""
+"""Telling whether a user's function depends on its arguments alone, so that one trace of it can serve again."""
 
 import dis
 import functools
@@ -9,21 +9,8 @@ from typing import Any
 import numpy as np
 
 _LIBRARIES = {"math", "numpy", "numpy.linalg", "torch", "torch.nn.functional"}
-_BUILT_IN = {
-    "abs",
-    "dict",
-    "float",
-    "int",
-    "len",
-    "list",
-    "max",
-    "min",
-    "pow",
-    "range",
-    "round",
-    "sum",
-    "zip",
-}
+_BUILT_IN = (abs, dict, enumerate, float, int, len, list, max, min, pow, range, round, sum, tuple, zip)
+_PURE_NAMES = {function.__name__ for function in _BUILT_IN}
 _REACHING_OUT = {"IMPORT_NAME", "STORE_ATTR", "STORE_GLOBAL"}
 _MAX_DEPTH = 8
 
@@ -34,8 +21,7 @@ class _Changeable(Exception):
 
 @functools.lru_cache(maxsize=256)
 def _globals_read(code: CodeType) -> tuple[str, ...]:
-    # A handler could hide that an operation cannot be recorded.
-    if code.co_exceptiontable or "random" in code.co_names:
+    if "random" in code.co_names:
         raise _Changeable
     names = []
     for one in dis.get_instructions(code):
@@ -49,7 +35,7 @@ def _globals_read(code: CodeType) -> tuple[str, ...]:
 
 def _inputs(function: FunctionType) -> tuple[Any, ...]:
     names, known = _globals_read(function.__code__), function.__globals__
-    if vars(function) or not all(name in known or name in _BUILT_IN for name in names):
+    if vars(function) or not all(name in known or name in _PURE_NAMES for name in names):
         raise _Changeable
     return (
         *map(known.get, names),
@@ -72,12 +58,12 @@ def _frozen(value: Any, depth: int) -> Hashable:
     raise _Changeable
 
 
-def fingerprint(*values: Any) -> Hashable | None:
-    """It changes with anything that these functions and constants can read. None if that cannot be told.
+def fingerprint(*functions: Any) -> Hashable | None:
+    """It changes with anything that these functions can read. None if that cannot be told.
 
     They may read numbers, text, tuples, math, NumPy, torch, and other functions of the same kind.
     """
     try:
-        return _frozen(values, 0)
+        return _frozen(functions, 0)
     except _Changeable, AttributeError, ValueError:
         return None

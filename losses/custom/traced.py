@@ -10,12 +10,13 @@ from torch.fx.experimental.proxy_tensor import make_fx
 CALLS_BEFORE_TRACING = 100
 """Tracing takes about 20 ms, and saves about 0.2 ms a call."""
 _LARGE = 1 << 14
-# What matmul wraps around a product with a vector. torch does not count them as views.
-_RESHAPES = (torch.ops.aten._unsafe_view.default, torch.ops.aten.squeeze_.dims)
+# What matmul wraps around a product with a vector. torch does not count them as views. Going by the
+# names that a graph prints, a release of torch that has other ones costs only a little speed.
+_RESHAPES = ("aten._unsafe_view.default", "aten.squeeze_.dims")
 
 
 def _is_view(node: Any) -> bool:
-    return node.target in _RESHAPES or getattr(node.target, "is_view", False)
+    return str(node.target) in _RESHAPES or getattr(node.target, "is_view", False)
 
 
 def _layout(node: Any) -> Any:

@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from riskbounds.losses import box, torch_loss
-from riskbounds.losses.custom import batched, traced
+from riskbounds.losses.custom import traced
+from riskbounds.losses.custom.fingerprints import fingerprint
 
 HEIGHT = 1.0
 
@@ -84,10 +85,24 @@ def test_every_spelling_agrees_with_a_plain_autograd_loop(function, rng):
         np.testing.assert_allclose(loss.derivative(1, frequencies, points), expected.numpy(), atol=1e-13)
 
 
-@pytest.mark.parametrize("function", SPELLINGS[:3])
-def test_an_inner_product_becomes_one_product_of_matrices_with_a_row_for_each_point(function):
-    arguments = [torch.ones(shape, dtype=torch.float64) for shape in ((4, 3), (5, 3), (4, 5))]
-    graph = traced._flattened(batched._mixed(function, 1), arguments).__self__.graph
-    shapes = {tuple(node.meta["val"].shape) for node in graph.nodes if node.op == "call_function"}
-    assert (4, 5) in shapes
-    assert not shapes & {(5, 4), (4, 5, 3)}
+def test_a_comprehension_does_not_keep_a_function_from_being_traced():
+    def squares(w, z):
+        return sum([(z[i] * entry) ** 2 for i, entry in enumerate(w)])
+
+    assert fingerprint(squares) is not None
+
+
+def test_a_function_that_can_read_more_than_its_code_names_has_no_fingerprint():
+    calls = 0
+
+    def counting(w, z):
+        nonlocal calls
+        calls += 1
+
+    hidden = [
+        counting,
+        lambda w, z: SPELLINGS[0](w, z),
+        lambda w, z: globals()["HEIGHT"],
+        lambda: np.random.default_rng(),
+    ]
+    assert [fingerprint(function) for function in hidden] == [None] * 4
