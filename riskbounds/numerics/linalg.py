@@ -8,7 +8,8 @@ import numpy as np
 from riskbounds.numerics.arrays import Array
 from riskbounds.numerics.elementary import sqrt
 from riskbounds.numerics.jit import allocating, inlined, portable
-from riskbounds.numerics.simd.lanes import BLOCK, lane_of, take, take_block, width, with_lane
+from riskbounds.numerics.simd.lanes import lane_of, take, width, with_lane
+from riskbounds.numerics.simd.packs import WIDTH
 
 
 @inlined
@@ -42,10 +43,7 @@ def copy(source: Array, target: Array) -> None:
 @inlined
 def load_rows(matrix: Array, rows: Any, packs: Array) -> None:
     """Give each lane as much of its row as `packs` has room for."""
-    blocked = len(packs) - len(packs) % BLOCK
-    for i in range(0, blocked, BLOCK):
-        take_block(matrix, rows, i, packs)
-    for i in range(blocked, len(packs)):
+    for i in range(len(packs)):
         packs[i] = take(matrix[:, i], rows)
 
 
@@ -81,7 +79,7 @@ def _four_more(sums: Any, rows: Array, j: int, x: Any) -> Any:
 @inlined
 def add_product(matrix: Array, x: Array, y: Array) -> None:
     """y += matrix @ x. As many rows as the registers hold share each load of x, and their sums overlap."""
-    wide, blocked = len(y) - len(y) % 8 if BLOCK == 8 else 0, len(y) - len(y) % 4
+    wide, blocked = len(y) - len(y) % 8 if WIDTH == 16 else 0, len(y) - len(y) % 4
     for i in range(0, wide, 8):
         rows, s = matrix[i:], y[i:]
         low, high = (s[0], s[1], s[2], s[3]), (s[4], s[5], s[6], s[7])

@@ -12,12 +12,10 @@ from numba import types
 from numba.core import cgutils
 from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic, lower_builtin, overload, type_callable
-from numba.np.arrayobj import populate_array, store_item
+from numba.np.arrayobj import populate_array
 
 from riskbounds.numerics.simd.packs import INDICES, MASK, PACK, WIDTH, PackType, assembled, define
 
-BLOCK = WIDTH // 2
-"""The numbers in one register."""
 _CACHE_LINE = 64
 
 
@@ -125,52 +123,6 @@ def _lower_take(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         value = builder.load(cgutils.get_item_pointer(context, builder, source, values, [index]))
         lanes.append(context.cast(builder, value, source.dtype, kind.element))
     return assembled(builder, kind, lanes)
-
-
-def take_block(matrix: Any, rows: Any, first: int, packs: Any) -> None:
-    """As `take`, for the `BLOCK` columns from `first`, each into the pack of its own index."""
-    packs[first : first + BLOCK] = matrix[rows, first : first + BLOCK]
-
-
-@type_callable(take_block)
-def _type_take_block(_typing: Any) -> Any:
-    return lambda matrix, rows, first, packs: (
-        types.none(matrix, INDICES, types.intp, packs) if matrix.layout == "C" else None
-    )
-
-
-def _shuffled(builder: Any, one: Any, other: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(one, other, ir.VectorType(cgutils.int32_t, len(order))(order))
-
-
-def _transposed(builder: Any, square: list[Any]) -> list[Any]:
-    """Each round interleaves the first half of the rows with the second."""
-    zipped, half = [i + side for i in range(BLOCK) for side in (0, BLOCK)], BLOCK // 2
-    for _ in range(BLOCK.bit_length() - 1):
-        pairs = zip(square[:half], square[half:], strict=True)
-        square = [
-            _shuffled(builder, *pair, part) for pair in pairs for part in (zipped[:BLOCK], zipped[BLOCK:])
-        ]
-    return square
-
-
-@lower_builtin(take_block, types.Array, INDICES, types.intp, types.Array)
-def _lower_take_block(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-    """One load for each lane, in place of one for each number."""
-    source, target, first, loaded = signature.args[0], signature.args[3], given[2], []
-    matrix = context.make_array(source)(context, builder, given[0])
-    packs = context.make_array(target)(context, builder, given[3])
-    for lane in range(WIDTH):
-        row = builder.extract_element(given[1], cgutils.int32_t(lane))
-        start = cgutils.get_item_pointer(context, builder, source, matrix, [row, first])
-        start = builder.bitcast(start, ir.VectorType(ir.DoubleType(), BLOCK).as_pointer())
-        loaded.append(builder.load(start, align=8))
-    columns = zip(_transposed(builder, loaded[:BLOCK]), _transposed(builder, loaded[BLOCK:]), strict=True)
-    for i, halves in enumerate(columns):
-        index = builder.add(first, cgutils.intp_t(i))
-        place = cgutils.get_item_pointer(context, builder, target, packs, [index])
-        store_item(context, builder, target, _shuffled(builder, *halves, list(range(WIDTH))), place)
-    return context.get_dummy_value()
 
 
 def zero_packs(count: int, like: Any) -> Any:
