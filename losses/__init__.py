@@ -1,5 +1,6 @@
 """Domains, loss families, and their certified constants and minima."""
 
+from riskbounds.losses.base import Constants, Loss
 from riskbounds.losses.counts import Replacement, TrainingSet
 from riskbounds.losses.custom.linear_models import LinearModel
 from riskbounds.losses.custom.tables import linear_model
@@ -18,17 +19,19 @@ from riskbounds.losses.families.convex import (
 from riskbounds.losses.families.ridge_loss import RidgeLoss
 from riskbounds.losses.families.saddles import PeriodicSpline, RankOne, TiltedCosines
 from riskbounds.losses.instance import Assumption, Instance
+from riskbounds.losses.solvers.global_minima import minimize
 from riskbounds.losses.solvers.local_minima import local_minima
-from riskbounds.losses.solvers.minima import minimize
 from riskbounds.support.errors import InvalidInput, SolverDisagreement, SolverFailure, WrongConstant
 
 __all__ = [
     "Assumption",
+    "Constants",
     "Distribution",
     "Domain",
     "Instance",
     "InvalidInput",
     "LinearModel",
+    "Loss",
     "PeriodicSpline",
     "RankOne",
     "Replacement",

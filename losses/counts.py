@@ -28,6 +28,8 @@ def sample_size(n: Any) -> int:
 
 @dataclass(frozen=True)
 class TrainingSet:
+    """A training set, as how often it has each atom. `TrainingSet((2, 0, 1))` is {z1, z1, z3}."""
+
     counts: tuple[int, ...] | Array
     """A tuple, or for many atoms an array."""
 
@@ -46,7 +48,13 @@ class TrainingSet:
 
 @dataclass(frozen=True)
 class Replacement:
-    """A training set, and the same with one copy of the atom `removed` replaced by `added`, or by nothing."""
+    """Two training sets that differ in one point. A claim receives them as a pair.
+
+    The second is `original` with one copy of the atom `removed` replaced by the atom `added`, or by nothing if that
+    is None. Atoms count from 0.
+
+        Replacement(TrainingSet((2, 1)), removed=0, added=1)  # {z1, z1, z2} and {z1, z2, z2}
+    """
 
     original: TrainingSet
     removed: int

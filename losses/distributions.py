@@ -8,7 +8,10 @@ from riskbounds.numerics.arrays import Array
 
 @dataclass(eq=False)
 class Distribution:
-    """A random number that takes each of `values` with a probability proportional to its mass."""
+    """A random number that takes each of `values` with a probability proportional to its entry of `masses`.
+
+    Distribution([0, 1], [3, 1])  # 1 with probability 1/4
+    """
 
     values: Array
     masses: Array

@@ -19,9 +19,11 @@ MAX_DIMENSION = 256
 
 @dataclass(eq=False)
 class Domain:
-    """A ball or a box. `extent` is its half-width along each axis.
+    """A set W, centred at the origin. `l2_ball`, `l1_ball`, `box` and `whole_space` make one.
 
-    Unless it is `bounded`, W is all of R^d, and the ball is only where points are drawn and minima sought.
+    `shape` is "l2 ball", "l1 ball" or "box", and `extent` is its half-width along each axis. Unless it is `bounded`,
+    W is all of R^d. The shape then says only where points are drawn, and `radius`, `diameter`, `support` and `gauge`
+    describe that part.
     """
 
     shape: Shape
@@ -47,7 +49,7 @@ class Domain:
 
     @cached_property
     def l1_diameter(self) -> float:
-        return 2 * float(self.support(np.ones(self.d)))
+        return 2 * float(self.support(np.ones(self.d))) if self.bounded else math.inf
 
     def support(self, directions: Array) -> Array:
         """The greatest <direction, w> on the domain, along the last axis."""
@@ -65,13 +67,16 @@ class Domain:
         return relative.sum(axis=-1) if self.shape == "l1 ball" else np.sqrt((relative**2).sum(axis=-1))
 
     def depth(self, points: Array) -> Array:
-        """The distance to the boundary from inside. Negative outside."""
+        """The distance to the boundary from inside. Negative outside, and infinite on R^d."""
+        if not self.bounded:
+            return np.full(np.shape(points)[:-1], math.inf)
         if self.shape == "box":
             return (self.extent - np.abs(points)).min(axis=-1)
         inradius = self.radius / math.sqrt(self.d) if self.shape == "l1 ball" else self.radius
         return inradius * (1 - self.gauge(points))
 
     def project(self, points: Array) -> Array:
+        """The nearest point of W to each point, along the last axis."""
         nearest = np.array(points, dtype=np.result_type(points, np.float64), order="C")
         project_rows(nearest.reshape(-1, self.d), self.code, self.limits)
         return nearest
@@ -91,17 +96,20 @@ def _ball(shape: Shape, d: int, radius: float) -> Domain:
 
 
 def l2_ball(d: int, radius: float = 1.0) -> Domain:
+    """The points of R^d whose Euclidean length is at most `radius`."""
     return _ball("l2 ball", d, radius)
 
 
 def l1_ball(d: int, radius: float = 1.0) -> Domain:
+    """The points w of R^d with |w_1| + ... + |w_d| <= `radius`."""
     return _ball("l1 ball", d, radius)
 
 
 def whole_space(d: int, scale: float = 1.0) -> Domain:
-    """All of R^d. Points are drawn within `scale` of the origin, and minima must lie there."""
+    """All of R^d. Points are drawn within `scale` of the origin, but runs and minima may lie anywhere."""
     return Domain("l2 ball", l2_ball(d, scale).extent, bounded=False)
 
 
 def box(half_widths: Any) -> Domain:
+    """The points with |w_i| <= half_widths[i]. So `box([1, 2])` is [-1, 1] x [-2, 2]."""
     return Domain("box", half_widths)

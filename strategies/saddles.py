@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses import Domain, Instance, PeriodicSpline, RankOne, TiltedCosines, l1_ball, quadratic
-from riskbounds.losses.instance import Family
+from riskbounds.losses.solvers.populations import Family
 from riskbounds.strategies import parts
 from riskbounds.strategies.choices import Chooser, searchable
 from riskbounds.strategies.convex import population_convex_loss
@@ -91,7 +91,11 @@ def nondegenerate_problems(
     min_d: int = 1,
     max_d: int = 8,
 ) -> Instance:
-    """Smooth losses whose population minima are interior, with Hessians of at least lambda."""
+    """Smooth losses whose population minima are interior, with Hessians of at least lambda.
+
+    They need not be convex. With `several_minima`, each has at least two. `families` picks among "quadratic",
+    "profile", "cosines", "spline" and "rank one". The dimension is from `min_d` to `max_d`.
+    """
     return parts.loosened(choose, Instance(_family(choose, families, min_d, max_d, several_minima)))
 
 
@@ -104,7 +108,10 @@ def strict_saddle_problems(
     min_d: int = 1,
     max_d: int = 8,
 ) -> Instance:
-    """As `nondegenerate_problems`, with an alpha and a lambda for which the population is strict-saddle."""
+    """As `nondegenerate_problems`, with an alpha and a lambda for which the population is strict-saddle.
+
+    `several_minima`, `families`, `min_d` and `max_d` mean what they mean there.
+    """
     instance = Instance(_family(choose, families, min_d, max_d, several_minima))
     return parts.loosened(choose, _declare_alpha(choose, instance))
 
@@ -113,7 +120,11 @@ def strict_saddle_problems(
 def l1_ball_problems(
     choose: Chooser, *, saddles_only: bool = False, min_d: int = 1, max_d: int = 8
 ) -> Instance:
-    """Strict-saddle losses on the unit l1 ball, with L2 > 0 and mostly an outward gradient on its sphere."""
+    """Strict-saddle losses on the unit l1 ball, with L2 > 0 and mostly an outward gradient on its sphere.
+
+    With `saddles_only`, each has a saddle between two minima. Otherwise some are quadratics. The dimension is from
+    `min_d` to `max_d`.
+    """
     d = parts.dimension(choose, min_d, max_d)
     height = choose.scale("height", 2.0**-4, 16)
     family: Family

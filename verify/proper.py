@@ -27,6 +27,7 @@ from riskbounds.strategies import (
     strict_saddle_problems,
 )
 from riskbounds.verify import bounds, events
+from riskbounds.verify.algorithm_1.boundary import outward_slope
 from riskbounds.verify.algorithm_1.variants import repaired, tolerance_limit
 from riskbounds.verify.assumptions import A1, A2, A4
 from riskbounds.verify.draws import starts
@@ -61,9 +62,9 @@ def run(problem: Problem, S: Sample, w0: Vector, share: Quantity) -> tuple[Vecto
     """
     given(share > 0, share < 1)
     limit = problem.alpha**2 / (2 * problem.L0)
-    if problem.on_unit_l1_ball and S.outward_slope.low > 0 and problem.L2.low > 0:
-        zeta = share * minimum(limit, problem.lam**3 / 8, tolerance_limit(problem, S.outward_slope))
-        return repaired(problem, S.outward_slope, zeta, w0).run(S).result, zeta.named("zeta")
+    if problem.on_unit_l1_ball and outward_slope(S).low > 0 and problem.L2.low > 0:
+        zeta = share * minimum(limit, problem.lam**3 / 8, tolerance_limit(problem, outward_slope(S)))
+        return repaired(problem, outward_slope(S), zeta, w0).run(S).result, zeta.named("zeta")
     # While |grad R_S - grad R| < alpha, some minimum is interior. Bretagnolle, Huber and Carol bound the rest.
     delta = exp(problem.instance.loss.atoms * log(2) - S.n * (problem.alpha / problem.L0) ** 2 / 2)
     given(delta.named("delta") <= 1 / sqrt(S.n))

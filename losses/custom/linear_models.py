@@ -7,24 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses.custom.black_box import BlackBoxLoss, check_size, penalty
+from riskbounds.losses.base import Constants, Loss, penalty
+from riskbounds.losses.custom.black_box import check_size
+from riskbounds.losses.custom.separability import separable
 from riskbounds.losses.custom.torch_links import Ridge
 from riskbounds.losses.domains import Domain
-from riskbounds.losses.families import links
-from riskbounds.losses.families.constants import Constants
+from riskbounds.losses.families.link_kernels import link, link_range
+from riskbounds.losses.families.links import LINKS
+from riskbounds.losses.families.profiles import NO_TABLE
 from riskbounds.losses.validation import finite_array
 from riskbounds.numerics.arrays import Array
 from riskbounds.numerics.jit import compiled
 from riskbounds.support.errors import InvalidInput
 
-BUILT_IN = ("square", "logistic", "pseudo_huber")
+BUILT_IN = tuple(name for name, one in LINKS.items() if one.for_tables)
 
 
 @compiled
 def _apply_link(kind: int, order: int, arguments: Array, table: Array) -> Array:
     result = np.empty_like(arguments)
     for i in range(len(arguments)):
-        result[i] = links.link(kind, order, arguments[i], table)
+        result[i] = link(kind, order, arguments[i], table)
     return result
 
 
@@ -33,13 +36,19 @@ def _link_ranges(kind: int, lows: Array, highs: Array, table: Array) -> Array:
     result = np.empty((2, 4, len(lows)))
     for order in range(4):
         for i in range(len(lows)):
-            result[0, order, i], result[1, order, i] = links.link_range(kind, order, lows[i], highs[i], table)
+            result[0, order, i], result[1, order, i] = link_range(kind, order, lows[i], highs[i], table)
     return result
 
 
 @dataclass(eq=False)
-class LinearModel(BlackBoxLoss):
-    """f(w, z) = link(<features[z], w> + offsets[z]) + l2 |w|^2 / 2."""
+class LinearModel(Loss):
+    """f(w, z) = link(<features[z], w> + offsets[z]) + l2 |w|^2 / 2. `linear_model` makes one from a table.
+
+    `link` is "square", "logistic", "pseudo_huber" or a `ridge(...)` of your own. `features` has a row, and `offsets`
+    and `masses` a number, for each atom. The `domain` must be bounded.
+    """
+
+    _fixed_function = True
 
     link: str | Ridge
     features: Array
@@ -49,7 +58,7 @@ class LinearModel(BlackBoxLoss):
     l2: float = 0.0
 
     def __post_init__(self) -> None:
-        self._weigh_atoms()
+        super().__post_init__()
         check_size(self.atoms, self.d)
         if not isinstance(self.link, Ridge) and self.link not in BUILT_IN:
             raise InvalidInput(
@@ -64,17 +73,21 @@ class LinearModel(BlackBoxLoss):
     def _phi(self, order: int, arguments: Array) -> Array:
         if isinstance(self.link, Ridge):
             return self.link(order, arguments)
-        return _apply_link(links.NAMES.index(self.link), order, arguments.ravel(), links.NO_TABLE).reshape(
-            arguments.shape
-        )
+        return _apply_link(LINKS[self.link].kind, order, arguments.ravel(), NO_TABLE).reshape(arguments.shape)
 
     @property
     def convex(self) -> bool:
-        return not isinstance(self.link, Ridge) or "mu" in self.link.declared
+        return "mu" in self.link.declared if isinstance(self.link, Ridge) else LINKS[self.link].convex
 
-    @property
-    def trusted(self) -> tuple[str, ...]:
-        return Constants._fields if isinstance(self.link, Ridge) else ()
+    def provenance(self, name: str) -> str:
+        if not isinstance(self.link, Ridge):
+            return "derived"
+        return "derived from declared ones" if math.isfinite(getattr(self.constants, name)) else "unknown"
+
+    def why_on_boundary(self, minimum: Array) -> str:
+        if self.link == "logistic" and not self.l2 and separable(self.features, minimum):
+            return "the data is linearly separable, so the minimum is on the boundary of any W; add an l2 penalty"
+        return super().why_on_boundary(minimum)
 
     def audit(self, points: Array) -> None:
         if isinstance(self.link, Ridge):
@@ -87,7 +100,7 @@ class LinearModel(BlackBoxLoss):
         if isinstance(self.link, Ridge):
             ranges = self.link.ranges(lows, highs)
         else:
-            ranges = _link_ranges(links.NAMES.index(self.link), lows, highs, links.NO_TABLE)
+            ranges = _link_ranges(LINKS[self.link].kind, lows, highs, NO_TABLE)
         lengths = np.maximum(np.linalg.norm(self.features, axis=1), 1e-100)
         M, L0, L1, L2 = (np.abs(ranges).max(axis=0) * lengths ** np.arange(4)[:, None]).max(axis=1).tolist()
         # Above one dimension an atom is flat across its feature vector.
@@ -115,11 +128,7 @@ class LinearModel(BlackBoxLoss):
         return np.array([(features.T * row) @ features for row in weighted]) + penalty(self.l2, 2, points)
 
     def describe(self) -> str:
-        shown = (
-            f"{self.link.function}({{}})"
-            if isinstance(self.link, Ridge)
-            else links.FORMULAS[links.NAMES.index(self.link)]
-        )
+        shown = f"{self.link.function}({{}})" if isinstance(self.link, Ridge) else LINKS[self.link].formula
         penalty = f" + {self.l2:g} |w|^2/2" if self.l2 else ""
         atoms = f"{self.atoms:,} atoms z = (x, b)"
         if self.features.size <= 12:

@@ -9,8 +9,8 @@ import numpy as np
 
 from riskbounds.losses.custom import registry
 from riskbounds.losses.custom.black_box import checked_constants
-from riskbounds.losses.custom.falsify_constants import attack
 from riskbounds.losses.domains import box
+from riskbounds.losses.falsify_constants import attack
 from riskbounds.numerics.arrays import Array
 from riskbounds.support.errors import InvalidInput
 
@@ -20,7 +20,10 @@ _REACH = 64.0
 
 @dataclass(eq=False)
 class Ridge:
-    """A user's registered torch function phi of one number, with declared bounds. See `ridge`."""
+    """A torch function of one number, as `ridge` returns it.
+
+    `function` is the name under which it is registered, and `declared` has the bounds on its derivatives.
+    """
 
     function: str
     declared: dict[str, float]
@@ -64,7 +67,9 @@ class Ridge:
 def ridge(function: Callable[..., Any], *, convex: bool = False, **constants: float) -> Ridge:
     """A torch function of one number, for `ridge_problems` and `linear_model`.
 
-    Declare L1, and optionally L0 and L2: the bounds on its second, first and third derivative. They, and
-    convexity, are attacked here. Each loss's own constants are derived from them.
+    Declare L1, and optionally L0 and L2: the bounds on its second, first and third derivative. They, and convexity,
+    are attacked here. Each loss's own constants are derived from them.
+
+        softplus = ridge(lambda u: torch.log1p(torch.exp(u)), convex=True, L0=1, L1=1 / 4)
     """
     return Ridge(registry.register(function), ({"mu": 0.0} if convex else {}) | constants)

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from riskbounds.losses.base import Constants, Loss
 from riskbounds.losses.custom import registry
-from riskbounds.losses.custom.black_box import BATCH, BlackBoxLoss, check_size, checked_constants, in_parts
-from riskbounds.losses.custom.falsify_constants import attack
+from riskbounds.losses.custom.black_box import check_size, checked_constants
 from riskbounds.losses.domains import Domain
-from riskbounds.losses.families.constants import Constants
+from riskbounds.losses.falsify_constants import attack
 from riskbounds.losses.validation import finite_array
-from riskbounds.numerics.arrays import Array
+from riskbounds.numerics.arrays import BATCH, Array, in_parts
 from riskbounds.support.errors import InvalidInput
 
 # As BATCH, for all pairs of points and atoms, where many functions never make an array of that size.
@@ -25,8 +25,12 @@ _SPARSE = 8
 
 
 @dataclass(eq=False)
-class TorchLoss(BlackBoxLoss):
-    """The registered torch function `function` of w and a row z of `data`. See `torch_loss`."""
+class TorchLoss(Loss):
+    """A torch function of w and a row z of `data`, as `torch_loss` returns it.
+
+    `function` is the name under which it is registered, and `declared` has its constants. The other fields are the
+    arguments of `torch_loss`.
+    """
 
     function: str
     data: Array
@@ -35,8 +39,10 @@ class TorchLoss(BlackBoxLoss):
     declared: dict[str, float]
     device: str = "cpu"
 
+    _fixed_function = True
+
     def __post_init__(self) -> None:
-        self._weigh_atoms()
+        super().__post_init__()
         self.data = finite_array(self.data, "data", (self.atoms, *np.shape(self.data)[1:]))
         check_size(self.atoms, self.data[0].size)
         self.declared = checked_constants(self.declared, Constants._fields)
@@ -54,9 +60,10 @@ class TorchLoss(BlackBoxLoss):
     def convex(self) -> bool:
         return "mu" in self.declared
 
-    @property
-    def trusted(self) -> tuple[str, ...]:
-        return Constants._fields
+    def provenance(self, name: str) -> str:
+        if name in self.declared:
+            return "declared"
+        return "derived from declared ones" if math.isfinite(getattr(self.constants, name)) else "unknown"
 
     @cached_property
     def constants(self) -> Constants:
@@ -90,20 +97,7 @@ class TorchLoss(BlackBoxLoss):
                 )
                 if np.isfinite(found).all():
                     return found
-        return self._atom_by_atom(order, frequencies, points)
-
-    def _atom_by_atom(self, order: int, frequencies: Array, points: Array) -> Array:
-        total = np.zeros((len(points), self.d**order))
-        rows, atoms = np.nonzero(frequencies)
-        step = max(BATCH // self.d**order, 1)
-        for i in range(0, len(rows), step):
-            row, atom = rows[i : i + step], atoms[i : i + step]
-            values = (
-                self.at_atoms(order, atom, points[row]).reshape(len(row), -1) * frequencies[row, atom, None]
-            )
-            starts = np.flatnonzero(np.diff(row, prepend=-1))
-            total[row[starts]] += np.add.reduceat(values, starts)
-        return total
+        return super()._mixtures(order, frequencies, points)
 
     def describe(self) -> str:
         return f"f(w, z) = {self.function}(w, z), on {self.atoms:,} atoms z"
@@ -121,7 +115,11 @@ def torch_loss(
 ) -> TorchLoss:
     """The loss `function(w, z)`, for one point w and one row z of `data`, both float64 tensors.
 
-    Declare L0 or L1, and any of L2, M and mu. Each, and convexity, is attacked here by a numerical search.
+    Declare L0 or L1, and any of L2, M and mu, as they hold on `domain`, which is bounded. Each, and `convex`, is
+    attacked here by a numerical search. `masses` weighs the rows, which are otherwise equally likely. `device` is
+    where torch computes.
+
+        torch_loss(lambda w, z: (w - z) @ (w - z) / 2, [[1, 0], [0, 1]], l2_ball(2), convex=True, L1=1)
     """
     declared = ({"mu": 0.0} if convex else {}) | constants
     masses = np.ones(len(data)) if masses is None else masses

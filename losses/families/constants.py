@@ -1,26 +1,14 @@
 """L0, L1, L2 and M, derived from the ranges of the ridge functions. Nothing here is sampled."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from riskbounds.losses.families.links import link
+from riskbounds.losses.families.link_kernels import link
 from riskbounds.losses.families.ridges import Ridges, gradient_at, hessian_bounds, term_range
 from riskbounds.numerics.arrays import Array
 from riskbounds.numerics.jit import allocating, compiled
 from riskbounds.numerics.linalg import add_outer, extreme_eigenvalues, length
-
-
-class Constants(NamedTuple):
-    """Bounds that hold for every atom on the whole domain."""
-
-    M: float
-    L0: float
-    L1: float
-    L2: float
-    mu: float
-    """A lower bound on the curvature of every atom."""
 
 
 @allocating
@@ -34,16 +22,21 @@ def _gram_norm(ridges: Ridges, shares: Array, matrix: Array) -> float:
 
 
 @compiled
-def derive(ridges: Ridges, weights: Array, radius: float) -> tuple[Array, Array]:
-    """The fields of `Constants`, and each term's largest value, gradient and Hessian for error bounds."""
+def derive(ridges: Ridges, weights: Array, radius: float) -> tuple[Array, Array, Array]:
+    """The fields of `Constants`, and two tables for error bounds, with a row per order and a column per term.
+
+    The first has each term's largest value, gradient and Hessian. The second has its link's largest derivatives.
+    """
     terms, d = ridges.directions.shape
     origin, gradient, shares = np.zeros(d), np.empty(d), np.empty(terms)
     lower, upper = np.empty((d, d)), np.empty((d, d))
     middles, halves, sizes = np.empty((4, terms)), np.empty((4, terms)), np.empty((3, terms))
+    peaks = np.empty((4, terms))
     for j in range(terms):
         for order in range(4):
             least, greatest = term_range(ridges, j, order, origin, math.inf)
             middles[order, j], halves[order, j] = (greatest + least) / 2, (greatest - least) / 2
+            peaks[order, j] = max(-least, greatest)
         argument = ridges.spans[j] + abs(ridges.offsets[j])
         for order in range(3):
             # Rounding the argument moves the result too, by the next derivative.
@@ -91,4 +84,4 @@ def derive(ridges: Ridges, weights: Array, radius: float) -> tuple[Array, Array]
         result[2] = max(result[2], smoothness)
         result[3] = max(result[3], third)
         result[4] = min(result[4], curvature)
-    return result, sizes
+    return result, sizes, peaks

@@ -1,6 +1,5 @@
 """Families of convex losses, and quadratics whose atoms need not be."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,20 +16,24 @@ def _per_atom(constants: Any, atoms: int) -> Array:
 
 
 def linear(domain: Domain, masses: Any, slopes: Any, constants: Any = 0.0) -> RidgeLoss:
-    """f(w, z) = <slopes[z], w> + constants[z]."""
+    """f(w, z) = <slopes[z], w> + constants[z], for w in `domain`.
+
+    Atom z has a probability proportional to `masses[z]`. `constants` may be one number for all atoms.
+
+        linear(box([1]), [1, 1], [[1], [-1]])  # w or -w, equally likely
+    """
     atoms = len(masses)
     slopes = finite_array(slopes, "slopes", (atoms, domain.d))
     return RidgeLoss(domain, masses, ("linear",) * atoms, slopes, _per_atom(constants, atoms), np.eye(atoms))
 
 
 def plus_linear(loss: RidgeLoss, slopes: Any, constants: Any = 0.0) -> RidgeLoss:
-    """The loss f(w, z) + <slopes[z], w> + constants[z]."""
+    """The built-in `loss` plus <slopes[z], w> + constants[z]. `constants` may be one number for all atoms."""
     slopes = finite_array(slopes, "slopes", (loss.atoms, loss.d))
     constants = _per_atom(constants, loss.atoms)
     if not (slopes.any() or constants.any()):
         return loss
-    return replace(
-        loss,
+    return loss.but(
         links=(*loss.links, *["linear"] * loss.atoms),
         directions=np.concatenate([loss.directions, slopes]),
         offsets=np.concatenate([loss.offsets, constants]),
@@ -41,7 +44,12 @@ def plus_linear(loss: RidgeLoss, slopes: Any, constants: Any = 0.0) -> RidgeLoss
 def quadratic(
     domain: Domain, masses: Any, hessians: Any, slopes: Any = None, constants: Any = 0.0
 ) -> RidgeLoss:
-    """f(w, z) = w' hessians[z] w / 2 + <slopes[z], w> + constants[z]. The matrices may be indefinite."""
+    """f(w, z) = w' hessians[z] w / 2 + <slopes[z], w> + constants[z], for w in `domain`.
+
+    Atom z has a probability proportional to `masses[z]`. The matrices are symmetric, and may be indefinite.
+
+        quadratic(box([2]), [1, 1], [[[1]], [[1]]], [[1], [-1]])  # w^2 / 2 + w or w^2 / 2 - w
+    """
     atoms, d = len(masses), domain.d
     hessians = finite_array(hessians, "hessians", (atoms, d, d))
     if not np.allclose(hessians, hessians.mT, rtol=0, atol=1e-12 * np.abs(hessians).max()):
@@ -56,14 +64,22 @@ def quadratic(
 
 
 def logistic(domain: Domain, masses: Any, points: Any) -> RidgeLoss:
-    """f(w, z) = log(1 + exp(-<points[z], w>)), where each point is a feature vector times its label."""
+    """f(w, z) = log(1 + exp(-<points[z], w>)), for w in `domain`.
+
+    Each of `points` is a feature vector times its label, -1 or 1. Atom z has a probability proportional to
+    `masses[z]`.
+    """
     atoms = len(masses)
     directions = -finite_array(points, "points", (atoms, domain.d))
     return RidgeLoss(domain, masses, ("logistic",) * atoms, directions, np.zeros(atoms), np.eye(atoms))
 
 
 def pseudo_huber(domain: Domain, masses: Any, features: Any, targets: Any) -> RidgeLoss:
-    """f(w, z) = sqrt(1 + (<features[z], w> - targets[z])^2) - 1."""
+    """f(w, z) = sqrt(1 + (<features[z], w> - targets[z])^2) - 1, for w in `domain`.
+
+    It is like the square near the target, and like the absolute value far from it. Atom z has a probability
+    proportional to `masses[z]`.
+    """
     atoms = len(masses)
     features = finite_array(features, "features", (atoms, domain.d))
     offsets = -finite_array(targets, "targets", (atoms,))
@@ -71,7 +87,13 @@ def pseudo_huber(domain: Domain, masses: Any, features: Any, targets: Any) -> Ri
 
 
 def curvature_profile(domain: Domain, masses: Any, knots: Any, levels: Any, slopes: Any) -> RidgeLoss:
-    """f(w, z) = sum_i phi(w_i) + <slopes[z], w>, where phi'' interpolates `levels` linearly at `knots`."""
+    """f(w, z) = sum_i phi(w_i) + <slopes[z], w>, for w in `domain`, with a convex phi that you shape.
+
+    phi(0) = phi'(0) = 0. The graph of phi'' joins the values `levels` at the increasing `knots` by straight lines,
+    and is level beyond. Atom z has a probability proportional to `masses[z]`.
+
+        curvature_profile(box([2]), [1], [0, 1], [1, 0], [[0]])  # the curvature falls from 1 to 0 on [0, 1]
+    """
     d = domain.d
     weights = np.ones((len(masses), d))
     return plus_linear(

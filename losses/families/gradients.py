@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from riskbounds.losses.families.links import LINEAR, link
+from riskbounds.losses.families.link_kernels import link
+from riskbounds.losses.families.links import LINEAR
 from riskbounds.losses.families.ridges import Ridges
 from riskbounds.numerics.arrays import Array
 from riskbounds.numerics.jit import inlined, kernel

@@ -1,92 +1,116 @@
-"""The scalar functions phi from which every built-in loss is made, with their derivatives and ranges."""
+"""The links: the functions phi of one number from which every built-in loss is made.
+
+To add one, write its derivatives under `@declare(...)` here. Kernels, constants, minima and printing all follow.
+"""
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
+from riskbounds.losses.families.profiles import profile
 from riskbounds.numerics.arrays import Array
 from riskbounds.numerics.elementary import cos, exp, floor, log1p, sin, sqrt
-from riskbounds.numerics.jit import inlined, portable
-from riskbounds.numerics.simd.lanes import anywhere, where
+from riskbounds.numerics.jit import inlined
+from riskbounds.numerics.simd.lanes import where
+from riskbounds.support.errors import InvalidInput
 
-LINEAR, SQUARE, QUARTIC, LOGISTIC, PSEUDO_HUBER, PROFILE, COSINE, SPLINE = range(8)
-NAMES = ("linear", "square", "quartic", "logistic", "pseudo_huber", "profile", "cosine", "spline")
-FORMULAS = (
-    "{}",
+Derivatives = Callable[[int, float, Array], float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Link:
+    """All that is known of one link. Each default claims nothing that could make a result wrong."""
+
+    name: str
+    """As losses and witnesses spell it."""
+    kind: int
+    """The number by which kernels know it."""
+    derivatives: Derivatives
+    """From an order, 0 to 3, a number u and the table of the loss's profile, to that derivative at u."""
+    formula: str
+    """With {} for the argument."""
+    legend: str = ""
+    """A line that explains a name in the formula. {corners} stands for the corners of the loss's profile."""
+    turning_points: tuple[float, ...] | None = None
+    """Every u at which one of the four derivatives has a local extremum. Give these, or a period."""
+    period: float | None = None
+    """For a periodic link, whose derivatives must turn only at multiples of a quarter of this."""
+    convex: bool = False
+    lowest_at_zero: bool = False
+    bounded_curvature: bool = False
+    """Whether the second derivative is bounded, as it must be for a loss on all of R^d."""
+    for_tables: bool = False
+    """Whether `linear_model` offers it."""
+    conic: Callable[[Any, Any], Any] | None = None
+    """From the module cvxpy and a vector u, to phi(u) up to a constant. Without it, cvxpy checks no minimum."""
+
+    def __post_init__(self) -> None:
+        if (self.turning_points is None) == (self.period is None):
+            raise InvalidInput(f"the link {self.name!r} needs either its turning points or its period")
+
+
+LINKS: dict[str, Link] = {}
+
+
+def declare(name: str, formula: str, **facts: Any) -> Callable[[Derivatives], Derivatives]:
+    """Make a link of a function. `facts` are the other fields of `Link`."""
+
+    def register(derivatives: Derivatives) -> Derivatives:
+        if name in LINKS:
+            raise InvalidInput(f"there is already a link {name!r}")
+        LINKS[name] = Link(name=name, kind=len(LINKS), derivatives=derivatives, formula=formula, **facts)
+        return inlined(derivatives)
+
+    return register
+
+
+def link_named(name: str) -> Link:
+    if name not in LINKS:
+        raise InvalidInput(f"unknown link {name!r}; the links are {', '.join(LINKS)}")
+    return LINKS[name]
+
+
+@declare("linear", "{}", turning_points=(), convex=True, bounded_curvature=True)
+def _linear(order: int, u: float, _table: Array) -> float:
+    return u if order == 0 else (1.0 if order == 1 else 0.0)
+
+
+@declare(
+    "square",
     "({})^2/2",
-    "({})^4/4",
-    "log(1 + exp({}))",
-    "(sqrt(1 + ({})^2) - 1)",
-    "profile({})",
-    "(-cos({}))",
-    "T({})",
+    turning_points=(0.0,),
+    convex=True,
+    lowest_at_zero=True,
+    bounded_curvature=True,
+    for_tables=True,
 )
-CONVEX = (LINEAR, SQUARE, QUARTIC, LOGISTIC, PSEUDO_HUBER, PROFILE)
-NO_TABLE = np.zeros((1, 9))
-"""For a loss that has no profile."""
+def _square(order: int, u: float, _table: Array) -> float:
+    return u * u / 2 if order == 0 else (u if order == 1 else (1.0 if order == 2 else 0.0))
 
 
-def profile_table(knots: Array, levels: Array) -> Array:
-    """Taylor coefficients of the function with phi(0) = phi'(0) = 0 whose phi'' interpolates `levels`.
-
-    A row is a knot, then phi and its three derivatives just right of it, then the first four again for the end
-    of the piece that is nearer to zero. The first row is the piece left of all knots. Zero is made a knot, and
-    phi is integrated and expanded outwards from there, so that nothing cancels.
-    """
-    table = np.zeros((len(knots) + 1, 5), dtype=knots.dtype)
-    table[1:, 0], table[1:, 3] = knots, levels
-    table[1:-1, 4] = np.diff(levels) / np.diff(knots)
-    zero = int((knots <= 0).sum())
-    if not zero or knots[zero - 1] != 0:
-        level = levels[max(zero - 1, 0)]
-        if 0 < zero < len(knots):
-            left, right = -knots[zero - 1], knots[zero]
-            level = (level * right + levels[zero] * left) / (left + right)
-        table = np.insert(table, zero + 1, [0, 0, 0, level, table[zero, 4]], axis=0)
-        zero += 1
-    for row in (*range(zero + 1, len(table)), *range(zero - 1, 0, -1)):
-        inner = row - 1 if row > zero else row + 1
-        expansion = (*table[inner, :4], table[min(row, inner), 4])
-        table[row, 1], table[row, 2] = (_taylor(order, table[row, 0], expansion) for order in (0, 1))
-    table[0, :4] = table[1, :4]
-    rows = np.arange(len(table))
-    return np.hstack([table, table[rows + (rows < zero), :4]])
+@declare(
+    "quartic",
+    "({})^4/4",
+    turning_points=(0.0,),
+    convex=True,
+    lowest_at_zero=True,
+    conic=lambda cp, u: cp.power(u, 4) / 4,
+)
+def _quartic(order: int, u: float, _table: Array) -> float:
+    return u**4 / 4 if order == 0 else (u * u * u if order == 1 else (3 * u * u if order == 2 else 6 * u))
 
 
-@inlined
-def _taylor(order: int, u: float, expansion: tuple[float, float, float, float, float]) -> float:
-    knot, value, slope, level, jerk = expansion
-    v = u - knot
-    if order == 0:
-        return value + v * (slope + v * (level / 2 + v * jerk / 6))
-    if order == 1:
-        return slope + v * (level + v * (jerk / 2))
-    return level + v * jerk if order == 2 else jerk
-
-
-@inlined
-def _piece(table: Array, row: int) -> tuple[float, float, float, float, float]:
-    return table[row, 5], table[row, 6], table[row, 7], table[row, 8], table[row, 4]
-
-
-@inlined
-def _profile(order: int, u: float, table: Array) -> float:
-    first = 0
-    for row in range(1, len(table)):
-        if anywhere(u < table[row, 0]):
-            break
-        first = row
-    result = _taylor(order, u, _piece(table, first))
-    # The lanes of a pack may lie on several pieces.
-    for row in range(first + 1, len(table)):
-        if not anywhere(u >= table[row, 0]):
-            break
-        result = where(u >= table[row, 0], _taylor(order, u, _piece(table, row)), result)
-    return result
-
-
-@inlined
-def _logistic(order: int, u: float) -> float:
+@declare(
+    "logistic",
+    "log(1 + exp({}))",
+    turning_points=(0.0, -math.log(2 + math.sqrt(3)), math.log(2 + math.sqrt(3))),
+    convex=True,
+    bounded_curvature=True,
+    for_tables=True,
+    conic=lambda cp, u: cp.logistic(u),
+)
+def _logistic(order: int, u: float, _table: Array) -> float:
     tail = exp(-abs(u))
     if order == 0:
         return where(u > 0, u, 0.0) + log1p(tail)
@@ -97,8 +121,17 @@ def _logistic(order: int, u: float) -> float:
     return curvature if order == 2 else curvature * (1 - 2 * sigmoid)
 
 
-@inlined
-def _pseudo_huber(order: int, u: float) -> float:
+@declare(
+    "pseudo_huber",
+    "(sqrt(1 + ({})^2) - 1)",
+    turning_points=(0.0, -0.5, 0.5),
+    convex=True,
+    lowest_at_zero=True,
+    bounded_curvature=True,
+    for_tables=True,
+    conic=lambda cp, u: cp.norm(cp.vstack([u, [1.0] * u.size]), axis=0),
+)
+def _pseudo_huber(order: int, u: float, _table: Array) -> float:
     root = sqrt(1 + u * u)
     if order == 0:
         return u * u / (1 + root)
@@ -107,8 +140,33 @@ def _pseudo_huber(order: int, u: float) -> float:
     return 1 / root**3 if order == 2 else -3 * u / root**5
 
 
-@inlined
-def _spline(order: int, u: float) -> float:
+# It also turns at the knots of its table, which each loss chooses.
+declare(
+    "profile",
+    "profile({})",
+    legend="profile(0) = profile'(0) = 0; the graph of profile'' joins {corners}, and is level beyond",
+    turning_points=(0.0,),
+    convex=True,
+    lowest_at_zero=True,
+    bounded_curvature=True,
+)(profile)
+
+
+@declare("cosine", "(-cos({}))", period=2 * math.pi, lowest_at_zero=True, bounded_curvature=True)
+def _cosine(order: int, u: float, _table: Array) -> float:
+    wave = sin(u) if order % 2 else cos(u)
+    return wave if order == 1 or order == 2 else -wave
+
+
+@declare(
+    "spline",
+    "T({})",
+    legend="T(v) = v^2/2 - |v|^3/6 on [-2, 2], with period 4",
+    period=4.0,
+    lowest_at_zero=True,
+    bounded_curvature=True,
+)
+def _spline(order: int, u: float, _table: Array) -> float:
     v = u - 4 * floor((u + 2) / 4)
     if order == 0:
         return v * v * (3 - abs(v)) / 6
@@ -117,54 +175,5 @@ def _spline(order: int, u: float) -> float:
     return 1 - abs(v) if order == 2 else where(v >= 0, -1.0, 1.0)
 
 
-@inlined
-def link(kind: int, order: int, u: float, table: Array) -> float:
-    """The derivative of the given order, 0 to 3, at u."""
-    if kind == LINEAR:
-        return u if order == 0 else (1.0 if order == 1 else 0.0)
-    if kind == SQUARE:
-        return u * u / 2 if order == 0 else (u if order == 1 else (1.0 if order == 2 else 0.0))
-    if kind == QUARTIC:
-        return u**4 / 4 if order == 0 else (u * u * u if order == 1 else (3 * u * u if order == 2 else 6 * u))
-    if kind == LOGISTIC:
-        return _logistic(order, u)
-    if kind == PSEUDO_HUBER:
-        return _pseudo_huber(order, u)
-    if kind == PROFILE:
-        return _profile(order, u, table)
-    if kind == COSINE:
-        wave = sin(u) if order % 2 else cos(u)
-        return wave if order == 1 or order == 2 else -wave
-    return _spline(order, u)
-
-
-@inlined
-def _turning_point(kind: int, index: int, low: float, table: Array) -> float:
-    """The points at which some derivative may have an extremum, by index, and then infinity."""
-    if kind in (COSINE, SPLINE):
-        quarter = math.pi / 2 if kind == COSINE else 1.0
-        return (math.ceil(low / quarter) + index) * quarter if index < 4 else math.inf
-    if index == 0:
-        return 0.0
-    if kind == PROFILE:
-        return table[index, 0] if index < len(table) else math.inf
-    if kind in (LOGISTIC, PSEUDO_HUBER) and index < 3:
-        return (2 * index - 3) * (math.log(2 + math.sqrt(3)) if kind == LOGISTIC else 0.5)
-    return math.inf
-
-
-@portable
-def link_range(kind: int, order: int, low: float, high: float, table: Array) -> tuple[float, float]:
-    """The least and greatest value of a derivative on [low, high]."""
-    if kind in (COSINE, SPLINE) and high - low > 16:
-        # Any two periods have the same range, and far from zero a double cannot find their extremes.
-        low, high = 0.0, 16.0
-    least, greatest = math.inf, -math.inf
-    index, point = -2, low
-    while point < math.inf:
-        if low <= point <= high:
-            value = link(kind, order, point, table)
-            least, greatest = min(least, value), max(greatest, value)
-        index += 1
-        point = high if index < 0 else _turning_point(kind, index, low, table)
-    return least, greatest
+# Solvers merge the first two into one quadratic, and read the pieces of the third from its table.
+LINEAR, SQUARE, PROFILE = (LINKS[name].kind for name in ("linear", "square", "profile"))

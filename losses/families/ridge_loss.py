@@ -1,32 +1,45 @@
-"""A loss f(w, z) on a domain, with finitely many data points z: the atoms."""
+"""The built-in kind of loss: a weighted sum of ridge functions, each a link of one inner product with w."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from riskbounds.losses.base import Loss
+from riskbounds.losses.base import Constants, Loss, Minima
 from riskbounds.losses.domains import Domain
-from riskbounds.losses.families import links
-from riskbounds.losses.families.constants import Constants, derive
+from riskbounds.losses.families.constants import derive
 from riskbounds.losses.families.gradients import Terms, arrange
+from riskbounds.losses.families.links import LINEAR, LINKS, link_named
+from riskbounds.losses.families.profiles import NO_TABLE, profile_table
 from riskbounds.losses.families.ridges import Ridges, activations, least_curvatures
+from riskbounds.losses.formulas import MAX_SHOWN, number, weighted_sum
 from riskbounds.losses.validation import finite_array
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.precision import precise
 from riskbounds.numerics.threads import product
 from riskbounds.support.errors import InvalidInput
 
+# Stands for infinity in the range of a link, and is beyond every point that a claim may use.
+_ENDLESS = 1e300
+
 
 @dataclass(eq=False)
 class RidgeLoss(Loss):
     """f(w, z) = sum_j weights[z, j] * phi_j(<directions[j], w> + offsets[j]), where phi_j is `links[j]`.
 
-    Atom z has probability proportional to `masses[z]`. The link "profile" is the convex function whose second
-    derivative is piecewise linear, with the values `levels` at `knots`.
+    Atom z has probability proportional to `masses[z]`. The links are "linear" (u), "square" (u^2 / 2), "quartic"
+    (u^4 / 4), "logistic" (log(1 + e^u)), "pseudo_huber" (sqrt(1 + u^2) - 1), "cosine" (-cos u), "spline" (the T of
+    `PeriodicSpline`) and "profile". That is the convex function whose second derivative is piecewise linear, with
+    the values `levels` at `knots`. Constants are derived, and the loss runs in compiled kernels.
+
+        RidgeLoss(box([1]), [1], ("square", "cosine"), [[1], [3]], [0, 0], [[1, 0.1]])  # w^2 / 2 - cos(3 w) / 10
+
+    A subclass may add fields and methods, but cannot override `at_atoms`, `derivative` or `constants`.
     """
+
+    _allows_whole_space = _fixed_function = True
 
     domain: Domain
     masses: Array
@@ -38,23 +51,25 @@ class RidgeLoss(Loss):
     levels: Array = field(default_factory=lambda: np.zeros(0))
 
     def __post_init__(self) -> None:
-        if unknown := set(self.links) - set(links.NAMES):
-            raise InvalidInput(f"unknown link {unknown.pop()!r}; the links are {', '.join(links.NAMES)}")
-        if "quartic" in self.links and not self.domain.bounded:
-            raise InvalidInput("a quartic loss is not smooth on all of R^d; give it a bounded domain")
-        self._weigh_atoms()
+        super().__post_init__()
+        self._links = [link_named(name) for name in self.links]
+        for link in () if self.domain.bounded else self._links:
+            if not link.bounded_curvature:
+                raise InvalidInput(
+                    f"a {link.name} loss is not smooth on all of R^d; give it a bounded domain"
+                )
         terms = self.terms = len(self.links)
         self.directions = finite_array(self.directions, "directions", (terms, self.d))
         self.offsets = finite_array(self.offsets, "offsets", (terms,))
         self.weights = finite_array(self.weights, "weights", (self.atoms, terms))
-        table = links.NO_TABLE
+        table = NO_TABLE
         if "profile" in self.links:
             self.knots = finite_array(self.knots, "knots", (None,))
             self.levels = finite_array(self.levels, "levels", self.knots.shape)
             if (np.diff(self.knots) <= 0).any() or self.levels.min() < 0:
                 raise InvalidInput("a profile needs increasing knots and levels that are not negative")
-            table = links.profile_table(self.knots, self.levels)
-        kinds = np.array([links.NAMES.index(name) for name in self.links])
+            table = profile_table(self.knots, self.levels)
+        kinds = np.array([link.kind for link in self._links])
         lengths = np.sqrt((self.directions * self.directions).sum(axis=1))
         spans = self.domain.support(self.directions)
         self.ridges = Ridges(kinds, self.directions, self.offsets, table, lengths, spans)
@@ -62,11 +77,19 @@ class RidgeLoss(Loss):
         self._arrangements: dict[tuple[bool, bool], tuple[Terms, Array]] = {}
 
     @cached_property
-    def _derived(self) -> tuple[Array, Array]:
-        constants, sizes = derive(self.ridges, self.weights, self.domain.radius)
+    def _derived(self) -> tuple[Array, Array, Array]:
+        constants, sizes, peaks = derive(self.ridges, self.weights, self.domain.radius)
         if not math.isfinite(constants.sum() + sizes.sum()):
             raise InvalidInput("the loss overflows on its domain; rescale it")
-        return constants, sizes
+        return constants, sizes, peaks
+
+    def _reaching(self, span: float) -> Ridges:
+        """The ridges on a domain so large that the argument of each link varies by this much."""
+        return self.ridges._replace(spans=np.where(self.ridges.lengths > 0, span, 0.0))
+
+    @cached_property
+    def _derived_far_out(self) -> list[tuple[Array, Array, Array]]:
+        return [derive(self._reaching(span), self.weights, 1e100) for span in (1e40, 1e60)]
 
     @cached_property
     def constants(self) -> Constants:
@@ -76,38 +99,60 @@ class RidgeLoss(Loss):
     def global_constants(self) -> Constants:
         """The constants on all of R^d. One that still grows between two vast balls is infinite."""
         if "profile" in self.links and np.abs(self.knots).max() > 1e30:
-            return Constants(math.inf, math.inf, math.inf, math.inf, -math.inf)
-        near, far = (
-            derive(
-                self.ridges._replace(spans=np.where(self.ridges.lengths > 0, reach, 0.0)), self.weights, 1e100
-            )[0]
-            for reach in (1e40, 1e60)
-        )
+            return Constants()
+        near, far = (derived[0] for derived in self._derived_far_out)
         settled = np.abs(far - near) <= 1e-14 * np.abs(near)
         return Constants(*np.where(settled, far, np.copysign(math.inf, far)).tolist())
 
+    def provenance(self, name: str) -> str:
+        return "derived"
+
+    def audit(self, points: Array) -> None:
+        """Nothing is declared, so nothing can be false."""
+
     @property
     def term_sizes(self) -> Array:
-        """Bounds on each term's value, gradient and Hessian: one row per order."""
+        """Bounds on each term's value, gradient and Hessian on the domain's ball or box: one row per order."""
         return self._derived[1]
 
     @cached_property
     def noise(self) -> tuple[float, ...]:
-        return tuple((self.rounding * (self.term_sizes @ np.abs(self.weights).T).max(axis=1)).tolist())
+        """On R^d it is stated for the drawing ball, and grows beyond it as the derivatives of a quadratic do."""
+        sizes = self.term_sizes
+        if not self.domain.bounded:
+            # A link may bend more outside the ball than inside.
+            bend, jerk = np.maximum(self._derived_far_out[-1][2] - self._derived[2], 0)[2:]
+            u, lengths = self.ridges.spans + np.abs(self.offsets), self.ridges.lengths
+            sizes = sizes + np.array(
+                [2 * bend * u * u, 2 * bend * u * lengths, (bend + jerk * u) * lengths**2]
+            )
+        return tuple((self.rounding * (sizes @ np.abs(self.weights).T).max(axis=1)).tolist())
 
     @cached_property
     def convex(self) -> bool:
         """Whether every atom is a sum of convex terms."""
         return all(
-            kind == links.LINEAR or (kind in links.CONVEX and least >= 0)
-            for kind, least in zip(self.ridges.kinds.tolist(), self.weights.min(axis=0).tolist(), strict=True)
+            link.kind == LINEAR or (link.convex and least >= 0)
+            for link, least in zip(self._links, self.weights.min(axis=0).tolist(), strict=True)
         )
+
+    @property
+    def solvable(self) -> bool:
+        return self.convex or (self.domain.bounded and self.least_curvature(self.probabilities[None])[0] > 0)
+
+    def known_minima(self, frequencies: Array) -> Minima | None:
+        """On R^d, the origin, if every term is lowest there. Other points may be as low."""
+        bowls = all(link.lowest_at_zero for link in self._links)
+        if self.domain.bounded or not bowls or self.offsets.any() or self.weights.min() < 0:
+            return None
+        unique = self.convex & (self.least_curvature(frequencies, 0.0, 0.0) > 0)
+        return Minima(np.zeros((len(unique), self.d)), np.where(unique, 0.0, np.inf), np.zeros(len(unique)))
 
     def ridges_like(self, points: Array) -> Ridges:
         """The ridges in the arithmetic of `points`."""
         if points.dtype != object or "profile" not in self.links:
             return self.ridges
-        return self.ridges._replace(table=links.profile_table(precise(self.knots), precise(self.levels)))
+        return self.ridges._replace(table=profile_table(precise(self.knots), precise(self.levels)))
 
     def arranged(self, frequencies: Array | None, points: Array) -> tuple[Terms, Array]:
         """For the kernels, in the arithmetic of `points`: a risk for each row of frequencies, or each atom."""
@@ -136,15 +181,23 @@ class RidgeLoss(Loss):
     def least_curvature(self, frequencies: Array, centers: Any = 0.0, reach: Any = math.inf) -> Array:
         rows = len(frequencies)
         centers, reaches = np.zeros((rows, self.d)) + centers, np.zeros(rows) + reach
+        ridges, growth = self.ridges, np.ones(rows)
+        if not self.domain.bounded:
+            # The rounding of a link's argument grows with w. Over all of R^d a link's range depends on no argument.
+            far = np.where(reaches < math.inf, np.linalg.norm(centers, axis=1) + reaches, 0.0)
+            ridges, growth = self._reaching(_ENDLESS), np.maximum(far / self.domain.radius, 1)
         return (
-            least_curvatures(self.ridges, product(frequencies, self.weights), centers, reaches)
-            - self.noise[2]
+            least_curvatures(ridges, product(frequencies, self.weights), centers, reaches)
+            - self.noise[2] * growth
         )
+
+    def but(self, **changes: Any) -> RidgeLoss:
+        """A plain RidgeLoss with some other fields. A subclass's constructor could change them again."""
+        return RidgeLoss(**{one.name: getattr(self, one.name) for one in fields(RidgeLoss)} | changes)
 
     def plus_squares(self, l2: float) -> RidgeLoss:
         """The loss f(w, z) + l2 |w|^2 / 2."""
-        return replace(
-            self,
+        return self.but(
             links=(*self.links, *["square"] * self.d),
             directions=np.vstack([self.directions, np.eye(self.d)]),
             offsets=np.concatenate([self.offsets, np.zeros(self.d)]),
@@ -156,4 +209,37 @@ class RidgeLoss(Loss):
         if height == width == 1:
             return self
         domain = replace(self.domain, extent=self.domain.extent * width)
-        return replace(self, domain=domain, directions=self.directions / width, weights=self.weights * height)
+        return self.but(domain=domain, directions=self.directions / width, weights=self.weights * height)
+
+    def _formula(self, weights: Array) -> str:
+        names = ["w"] if self.d == 1 else [f"w{i + 1}" for i in range(self.d)]
+        terms = []
+        for link, direction, offset, weight in zip(
+            self._links, self.directions, self.offsets, weights, strict=True
+        ):
+            if link.kind != LINEAR:
+                argument = weighted_sum([*zip(direction, names, strict=True), (offset, "")])
+                terms.append((weight, link.formula.format(argument).replace("(w)^", "w^")))
+        straight = weights * (self.ridges.kinds == LINEAR)
+        slopes = zip(straight @ self.directions, names, strict=True)
+        return weighted_sum([*terms, *slopes, (straight @ self.offsets, "")])
+
+    def describe(self) -> str:
+        lines = [
+            f"f(w, z{atom + 1}) = {self._formula(self.weights[atom])}, with probability {number(chance)}"
+            for atom, chance in enumerate(self.probabilities[:MAX_SHOWN])
+        ]
+        if self.atoms > MAX_SHOWN:
+            lines.append(f"and {self.atoms - MAX_SHOWN} more atoms")
+        corners = ", ".join(
+            f"({number(u)}, {number(y)})" for u, y in zip(self.knots, self.levels, strict=False)
+        )
+        legends = (link.legend for name, link in LINKS.items() if link.legend and name in self.links)
+        return "\n".join([*lines, *(legend.format(corners=corners) for legend in legends)])
+
+
+def bounded_ridge_loss(loss: Loss) -> RidgeLoss:
+    """The loss itself, for work that only the kernels can do, and only on a bounded domain."""
+    if not isinstance(loss, RidgeLoss) or not loss.domain.bounded:
+        raise InvalidInput("local minima and saddles are known only for built-in losses on bounded domains")
+    return loss

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riskbounds.losses.families.links import LINEAR, link, link_range
+from riskbounds.losses.families.link_kernels import link, link_range
+from riskbounds.losses.families.links import LINEAR
 from riskbounds.numerics.arrays import Array
 from riskbounds.numerics.jit import compiled, inlined, kernel, portable
 from riskbounds.numerics.linalg import add_outer, dot, extreme_eigenvalues
@@ -20,36 +21,38 @@ class Ridges(NamedTuple):
     """How far <a_j, w> can be from zero on the domain."""
 
 
+@inlined
+def _activation(ridges: Ridges, j: int, order: int, w: Array) -> float:
+    """A derivative of phi_j at <a_j, w> + b_j. Times a_j once for each order, it is the term's own."""
+    return link(ridges.kinds[j], order, dot(w, ridges.directions[j]) + ridges.offsets[j], ridges.table)
+
+
 @kernel
 def activations(points: Array, ridges: Ridges, order: int) -> Array:
     """The derivative of each phi_j at each point: one row per point."""
     result = np.empty((len(points), len(ridges.kinds)), dtype=points.dtype)
     for row in range(len(points)):
         for j in range(len(ridges.kinds)):
-            u = dot(points[row], ridges.directions[j]) + ridges.offsets[j]
-            result[row, j] = link(ridges.kinds[j], order, u, ridges.table)
+            result[row, j] = _activation(ridges, j, order, points[row])
     return result
 
 
 @inlined
 def gradient_at(ridges: Ridges, weights: Array, w: Array, gradient: Array) -> None:
-    kinds, directions, offsets, table = ridges.kinds, ridges.directions, ridges.offsets, ridges.table
     gradient.fill(0.0)
-    for j in range(len(kinds)):
+    for j in range(len(weights)):
         if weights[j] != 0:
-            slope = weights[j] * link(kinds[j], 1, dot(w, directions[j]) + offsets[j], table)
+            slope = weights[j] * _activation(ridges, j, 1, w)
             for i in range(len(w)):
-                gradient[i] += slope * directions[j, i]
+                gradient[i] += slope * ridges.directions[j, i]
 
 
 @portable
 def hessian_at(ridges: Ridges, weights: Array, w: Array, hessian: Array) -> None:
-    kinds, directions, offsets, table = ridges.kinds, ridges.directions, ridges.offsets, ridges.table
     hessian.fill(0.0)
-    for j in range(len(kinds)):
-        if weights[j] != 0 and kinds[j] != LINEAR:
-            curvature = link(kinds[j], 2, dot(w, directions[j]) + offsets[j], table)
-            add_outer(hessian, weights[j] * curvature, directions[j])
+    for j in range(len(weights)):
+        if weights[j] != 0 and ridges.kinds[j] != LINEAR:
+            add_outer(hessian, weights[j] * _activation(ridges, j, 2, w), ridges.directions[j])
 
 
 @inlined

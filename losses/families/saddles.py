@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from riskbounds.losses.base import Constants
 from riskbounds.losses.domains import Domain, box
 from riskbounds.losses.families.convex import plus_linear
 from riskbounds.losses.families.ridge_loss import RidgeLoss
@@ -56,7 +57,13 @@ class SaddleFamily(ABC):
         return self._loss().rescaled(self.height, self.width)
 
     @property
+    def constants(self) -> Constants:
+        """Those of the loss, unless the family knows tighter ones."""
+        return self.loss.constants
+
+    @property
     def minima(self) -> Array:
+        """All local minima of the population risk, one in each row."""
         return self._minima() * self.width
 
     @property
@@ -73,7 +80,9 @@ class SaddleFamily(ABC):
 class RankOne(SaddleFamily):
     """f = |w|^4 / 4 - w'A_z w / 2 + <b_z, w>: two minima on the first row of `basis`, and a saddle at 0.
 
-    E A has the eigenvalues `spectrum`, mu followed by numbers at most -mu, along the rows of `basis`.
+    E A has the eigenvalues `spectrum`, mu followed by numbers at most -mu, along the rows of `basis`. The `domain`
+    must contain the ball of radius sqrt(2 mu). `masses`, `matrix_noise` and `slope_noise` (for b) have an entry for
+    each atom. The loss is `height` * f(w / `width`, z). Give a claim `Instance(family)`.
     """
 
     domain: Domain
@@ -126,15 +135,21 @@ class RankOne(SaddleFamily):
         """The c in c |w|^4 / 4, after rescaling."""
         return self.height / self.width**4
 
-    def constants(self, curvature: float, slope: float) -> dict[str, float]:
+    @cached_property
+    def constants(self) -> Constants:
         """From the atoms' largest curvature and slope at 0. As ridges, |w|^4 has terms whose ranges overstate it."""
-        radius, c = self.loss.domain.radius, self.quartic_weight
-        return {
-            "M": c * radius**4 / 4 + curvature * radius**2 / 2 + slope * radius,
-            "L0": c * radius**3 + curvature * radius + slope,
-            "L1": 3 * c * radius**2 + curvature,
-            "L2": 6 * c * radius,
-        }
+        loss, radius, c = self.loss, self.loss.domain.radius, self.quartic_weight
+        slopes, hessians = (loss.derivative(order, np.eye(loss.atoms), np.zeros(loss.d)) for order in (1, 2))
+        curvature = float(np.abs(np.linalg.eigvalsh(hessians)).max())
+        slope = float(np.linalg.norm(slopes, axis=1).max())
+        M, L0, L1, L2, mu = loss.constants
+        return Constants(
+            min(M, c * radius**4 / 4 + curvature * radius**2 / 2 + slope * radius),
+            min(L0, c * radius**3 + curvature * radius + slope),
+            min(L1, 3 * c * radius**2 + curvature),
+            min(L2, 6 * c * radius),
+            mu,
+        )
 
 
 @dataclass(eq=False, kw_only=True)
@@ -178,7 +193,9 @@ class _Periodic(SaddleFamily):
 class TiltedCosines(_Periodic):
     """f = -sum_i (a_zi cos v_i + b_zi sin v_i) + tilt w_1, with E a = 1, E b = 0: minima of unequal depth.
 
-    v is w measured from the first well.
+    v is w measured from the first well. Coordinate i has `wells[i]` minima, and `tilt` is in [0, 1). `masses`,
+    `gain_noise` (for a), `slope_noise` (for b) and `coupling_noise` have an entry for each atom. The last weighs
+    -cos(w_1 + ... + w_d). The loss is `height` * f(w / `width`, z), on a box. Give a claim `Instance(family)`.
     """
 
     tilt: float = 0.0
@@ -203,7 +220,8 @@ class TiltedCosines(_Periodic):
 class PeriodicSpline(_Periodic):
     """f = sum_i (a_zi T(v_i) + b_zi w_i), with E a = 1, E b = 0, and T(v) = v^2/2 - |v|^3/6 on [-2, 2].
 
-    T has period 4, and v is w measured from the first well. The minima are as close as L2 allows.
+    T has period 4, and v is w measured from the first well. The minima are as close as L2 allows. The fields are
+    those of `TiltedCosines`, without the tilt.
     """
 
     def _loss(self) -> RidgeLoss:

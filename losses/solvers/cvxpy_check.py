@@ -6,24 +6,23 @@ from typing import Any
 
 import numpy as np
 
+from riskbounds.losses.base import Minima
 from riskbounds.losses.domains import Shape
 from riskbounds.losses.families import links
-from riskbounds.losses.families.ridge_loss import RidgeLoss
-from riskbounds.losses.solvers.minima import Minima, refine
+from riskbounds.losses.families.ridge_loss import RidgeLoss, bounded_ridge_loss
+from riskbounds.losses.solvers.minima import refine
 from riskbounds.numerics.arrays import Array
 from riskbounds.support.errors import SolverDisagreement, SolverFailure
 
 _AGREEMENT = 1e-4
+_FORMS = {link.kind: link.conic for link in links.LINKS.values() if link.conic}
 
 
 def _link_cost(kind: int, u: Any, terms: int, pieces: int) -> tuple[Any, list[Any]]:
     import cvxpy as cp
 
     if kind != links.PROFILE:
-        weights = cp.Parameter(terms, nonneg=True, name=f"weights{kind}")
-        if kind == links.PSEUDO_HUBER:
-            return weights @ cp.norm(cp.vstack([u, np.ones(terms)]), axis=0), []
-        return weights @ (cp.logistic(u) if kind == links.LOGISTIC else cp.power(u, 4) / 4), []
+        return cp.Parameter(terms, nonneg=True, name=f"weights{kind}") @ _FORMS[kind](cp, u), []
     # The infimal convolution of the pieces. The two outer ones are unbounded; the others are filled to [0, 1].
     filled = cp.Variable((terms, pieces), nonneg=True)
     slope, square = (
@@ -82,7 +81,7 @@ def conic_minimum(loss: RidgeLoss, frequencies: Array) -> Array:
     """A minimum of one convex risk, to Clarabel's accuracy."""
     import cvxpy as cp
 
-    kinds, domain = loss.ridges.kinds, loss.domain
+    kinds, domain = loss.ridges.kinds, bounded_ridge_loss(loss).domain
     weights = frequencies @ loss.weights / _scale(loss, frequencies)
     directions = loss.directions * domain.extent
     square, linear = weights * (kinds == links.SQUARE), weights * (kinds == links.LINEAR)
@@ -123,7 +122,12 @@ def _scale(loss: RidgeLoss, frequencies: Array) -> float:
 
 
 def cross_check(loss: RidgeLoss, frequencies: Array, minima: Minima, row: int) -> None:
-    """Solve one row with cvxpy, refine that answer, and compare both with the batch's certificate."""
+    """Solve one row with cvxpy, refine that answer, and compare both with the batch's certificate.
+
+    A loss with a link that has no form for cvxpy rests on the certificate alone.
+    """
+    if set(loss.ridges.kinds.tolist()) - {links.LINEAR, links.SQUARE, links.PROFILE, *_FORMS}:
+        return
     risk, point = frequencies[row], minima.points[row]
     solved = conic_minimum(loss, risk)
     refined = refine(loss, risk[None], solved)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from riskbounds.losses.families.ridge_loss import RidgeLoss
+from riskbounds.losses.base import Loss
+from riskbounds.losses.families.ridge_loss import RidgeLoss, bounded_ridge_loss
 from riskbounds.losses.families.ridges import Ridges, gradient_at, hessian_bounds
 from riskbounds.losses.solvers.newton import minimize_rows
 from riskbounds.numerics.arrays import Array
@@ -109,8 +110,14 @@ def _minima_in(loss: RidgeLoss, ridges: Ridges, weights: Array, cells: Array) ->
     return [(table[row, found[row]], sure[row]) for row in range(len(table))]
 
 
-def local_minima(loss: RidgeLoss, frequencies: Array, max_cells: int = MAX_CELLS) -> Landscape:
-    """The interior local minima of each row's risk. `max_cells` limits the work for the whole batch."""
+def local_minima(loss: Loss, frequencies: Array, max_cells: int = MAX_CELLS) -> Landscape:
+    """The interior local minima of the risk in each row of `frequencies`, which gives each atom a weight.
+
+    The loss is a built-in one on a bounded domain. `max_cells` limits the work for the whole batch. For each row,
+    the result has the `points` and their `radii`, padded with NaN, their number in `counts`, and in `complete`
+    whether it is proved that there are no others.
+    """
+    loss = bounded_ridge_loss(loss)
     # Balls around cells stick out of the domain, so their bounds must hold outside it too.
     ridges = loss.ridges._replace(spans=np.full(len(loss.links), math.inf))
     distinct, index = np.unique(frequencies, axis=0, return_inverse=True)

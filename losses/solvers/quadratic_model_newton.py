@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from riskbounds.losses.base import Loss
-from riskbounds.losses.custom.black_box import penalty
+from riskbounds.losses.base import Loss, Minima, penalty
 from riskbounds.losses.families.convex import plus_linear
 from riskbounds.losses.families.ridge_loss import RidgeLoss
-from riskbounds.losses.solvers.minima import Minima, refine
+from riskbounds.losses.solvers.minima import refine
 from riskbounds.numerics.arrays import Array
 from riskbounds.support.errors import SolverFailure
 

@@ -13,7 +13,7 @@ from riskbounds.losses.solvers.local_minima import MAX_CELLS, Landscape
 from riskbounds.model.risks import Risk
 from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.laws import CERTAIN, SETS, Law, Laws, along, enumerate_counts, on_axis
-from riskbounds.quantities.nodes import GRADIENT, LENGTH, PURE, Symbol
+from riskbounds.quantities.nodes import LENGTH, PURE, Symbol
 from riskbounds.quantities.quantity import Event, Number, Quantity, constant, observed, plain
 from riskbounds.quantities.tensors import Vector, norm
 from riskbounds.support.errors import InvalidInput
@@ -97,12 +97,6 @@ class Sample(Risk):
         low = np.where(on_axis(SETS, complete), np.maximum(low, 0), 0.0)
         symbol = Symbol(f"dist({w.name}, minima of {self.name})", LENGTH, (0.0, np.inf), (0.0, 2 * w.size))
         return Quantity((low, value, high), symbol, self.laws)
-
-    @property
-    def outward_slope(self) -> Quantity:
-        """A beta with <grad R_S(w), w> >= beta on the boundary of W, for every set of the batch."""
-        rows = self.frequencies if self.laws is CERTAIN else np.eye(self.instance.loss.atoms)
-        return constant(self.instance.outward_slope(rows).min(), "beta", GRADIENT, CONSTANT_ROUNDING)
 
 
 def draw_counts(chances: Array, n: int, size: int, copies: int = 1) -> tuple[Array, Law | None]:

@@ -7,7 +7,9 @@ import pytest
 
 from riskbounds import losses, strategies
 from riskbounds.losses import Assumption, Instance
-from riskbounds.losses.families import links
+from riskbounds.losses.families.link_kernels import link, link_range
+from riskbounds.losses.families.links import LINKS
+from riskbounds.verify.algorithm_1.boundary import least_outward_slopes
 
 SLACK = 1 + 1e-12
 STRATEGIES = {
@@ -101,7 +103,7 @@ def test_outward_slope_holds_on_the_whole_boundary(problems, frequencies, climb,
             return -np.vecdot(loss.derivative(1, rows, w), w)
 
         least = -climb(inward, domain, onto_boundary(domain))
-        assert problem.outward_slope(rows)[0] <= least + loss.noise[1] * domain.radius
+        assert least_outward_slopes(problem, rows)[0] <= least + loss.noise[1] * domain.radius
 
 
 @pytest.mark.parametrize(
@@ -114,15 +116,14 @@ def test_diameters_are_attained_and_not_exceeded(domain, climb):
         assert 0.999 * diameter <= found <= diameter * SLACK
 
 
-@pytest.mark.parametrize("kind", range(len(links.NAMES)), ids=links.NAMES)
-def test_the_range_of_each_link_matches_a_fine_grid(kind, rng):
-    loss = losses.RidgeLoss(
-        losses.box([1]), [1], (links.NAMES[kind],), [[1]], [0], [[1]], [-2, -0.5, 1], [0.2, 1, 0.1]
-    )
+@pytest.mark.parametrize("name", LINKS)
+def test_the_range_of_each_link_matches_a_fine_grid(name, rng):
+    kind = LINKS[name].kind
+    loss = losses.RidgeLoss(losses.box([1]), [1], (name,), [[1]], [0], [[1]], [-2, -0.5, 1], [0.2, 1, 0.1])
     for low, high in np.sort(rng.uniform(-4, 4, (8, 2))):
         for order in range(4):
-            seen = [float(links.link(kind, order, u, loss.ridges.table)) for u in np.linspace(low, high, 400)]
-            least, greatest = links.link_range(kind, order, low, high, loss.ridges.table)
+            seen = [float(link(kind, order, u, loss.ridges.table)) for u in np.linspace(low, high, 400)]
+            least, greatest = link_range(kind, order, low, high, loss.ridges.table)
             assert min(seen) - 0.02 <= least <= min(seen) + 1e-14
             assert max(seen) - 1e-14 <= greatest <= max(seen) + 0.02
 
@@ -166,7 +167,7 @@ def test_constants_are_tight_in_closed_form_cases(family, expected):
 
 def test_outward_slope_is_tight_for_a_tilted_bowl():
     problem = Instance(losses.quadratic(losses.l2_ball(2, 2), [1], [3 * np.eye(2)], [[0.6, 0.8]]))
-    assert problem.outward_slope(np.ones((1, 1))) == pytest.approx([3 * 4 - 2])
+    assert least_outward_slopes(problem, np.ones((1, 1))) == pytest.approx([3 * 4 - 2])
 
 
 def test_constants_follow_their_units_under_rescaling():

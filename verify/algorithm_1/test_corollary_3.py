@@ -20,6 +20,7 @@ from riskbounds.losses import Instance
 from riskbounds.strategies import l1_ball_problems, sample_sizes, steps
 from riskbounds.verify import examples, proper
 from riskbounds.verify.algorithm_1 import variants
+from riskbounds.verify.algorithm_1.boundary import outward_slope
 from riskbounds.verify.assumptions import A1, A2, A4
 from riskbounds.verify.draws import starts
 
@@ -54,7 +55,7 @@ def zeta_limit(problem: Problem) -> Quantity:
 def enough_steps(problem: Instance) -> SearchStrategy[int]:
     """The t at which the repaired zeta(t) is small enough, or the largest t where there is none."""
     p, least = Problem(problem), 1e15
-    if (beta := p.samples(1).outward_slope).low > 0:
+    if (beta := outward_slope(p.samples(1))).low > 0:
         limit = minimum(zeta_limit(p), variants.tolerance_limit(p, beta))
         least = min(maximum(8 * p.M * p.L1 / limit**2, 512 * p.M * p.L2**2 / (9 * limit)).high + 1, least)
     return steps(int(least), 10**15)
@@ -73,7 +74,7 @@ def test_as_printed(problem: Problem, w0: Vector, n: Quantity, t: Quantity) -> S
     p, S = problem, problem.samples(n)
     zeta = maximum(2 * sqrt(p.M * p.L1 / t), 512 * p.L2**2 / (9 * t)).named("zeta")
     given(zeta <= zeta_limit(p))
-    run = variants.printed(p, S.outward_slope, zeta, w0).run(S, RECORDED)
+    run = variants.printed(p, outward_slope(S), zeta, w0).run(S, RECORDED)
     # Every training set has the same risk here, so once the run returns or cycles, no iterate is new.
     given(t >= RECORDED, run.settled_within(RECORDED))
     return inf(excess_risk(p, run.path[1:].named("w_k")), over="steps") <= proper.excess_risk_bound(
@@ -93,5 +94,5 @@ def test_repaired(problem: Problem, w0: Vector, n: Quantity, t: Quantity) -> Sta
     p, S = problem, problem.samples(n)
     zeta = maximum(sqrt(8 * p.M * p.L1 / t), 512 * p.M * p.L2**2 / (9 * t)).named("zeta")
     given(zeta <= zeta_limit(p))
-    w = variants.repaired(p, S.outward_slope, zeta, w0).run(S).result
+    w = variants.repaired(p, outward_slope(S), zeta, w0).run(S).result
     return excess_risk(p, w) <= proper.excess_risk_bound(p, S, w, zeta)

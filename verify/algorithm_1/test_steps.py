@@ -5,6 +5,7 @@ from riskbounds.algorithms import Run
 from riskbounds.strategies import l1_ball_problems
 from riskbounds.verify import examples
 from riskbounds.verify.algorithm_1 import variants
+from riskbounds.verify.algorithm_1.boundary import outward_slope
 
 RECORDED = 512
 
@@ -31,7 +32,7 @@ def test_boundary_step_as_printed(problem: Problem, S: Sample, w0: Vector, share
 def test_boundary_step(problem: Problem, S: Sample, w0: Vector, share: Quantity) -> Statement:
     """(134) for repaired Algorithm 1: a step from the sphere lowers the risk by beta^2 / (2 L1)."""
     run, _ = variants.run_repaired(problem, S, w0, share, RECORDED)
-    return (S.outward_slope**2 / (2 * problem.L1) <= steps_of(S, run)[1]).on(run.took("boundary"))
+    return (outward_slope(S) ** 2 / (2 * problem.L1) <= steps_of(S, run)[1]).on(run.took("boundary"))
 
 
 @claim("eq-135", **variants.setting(l1_ball_problems()))

@@ -9,6 +9,7 @@ from riskbounds.algorithms import Run
 from riskbounds.losses import Instance
 from riskbounds.strategies import Chooser, scales, searchable, training_sets
 from riskbounds.verify import examples
+from riskbounds.verify.algorithm_1.boundary import outward_slope
 from riskbounds.verify.assumptions import A1
 from riskbounds.verify.draws import starts
 
@@ -57,12 +58,12 @@ def tolerance(share: Quantity, limit: Quantity) -> Quantity:
 
 def run_printed(p: Problem, S: Sample, w0: Vector, share: Quantity, record: int = 0) -> tuple[Run, Quantity]:
     eps = tolerance(share, printed_tolerance_limit(p))
-    return printed(p, S.outward_slope, eps, w0).run(S, record), eps
+    return printed(p, outward_slope(S), eps, w0).run(S, record), eps
 
 
 def run_repaired(p: Problem, S: Sample, w0: Vector, share: Quantity, record: int = 0) -> tuple[Run, Quantity]:
-    eps = tolerance(share, tolerance_limit(p, S.outward_slope))
-    return repaired(p, S.outward_slope, eps, w0).run(S, record), eps
+    eps = tolerance(share, tolerance_limit(p, outward_slope(S)))
+    return repaired(p, outward_slope(S), eps, w0).run(S, record), eps
 
 
 def setting(problems: SearchStrategy[Instance]) -> dict[str, Any]:

@@ -87,3 +87,32 @@ def attack(
         worst = int(np.argmax(needed))
         if needed[worst] > (-value if name == "mu" else value):
             raise WrongConstant(_complaint(name, value, needed[worst], z[worst], w[worst], v[worst]))
+
+
+def compare_derivatives(
+    evaluate: Evaluator, domain: Domain, atoms: int, declared: Mapping[str, float], near: Array
+) -> None:
+    """Check that a gradient and a Hessian written by hand are those of the value, around the points `near`.
+
+    Along a short step, a function changes as the mean of its slopes at both ends says, up to the next constant.
+    """
+    rng = np.random.default_rng(0)
+    w, z = (
+        domain.project(near[rng.integers(len(near), size=_POPULATION)]),
+        rng.integers(atoms, size=_POPULATION),
+    )
+    v = domain.project(
+        w + domain.radius * 10 ** rng.uniform(-5, -1, (_POPULATION, 1)) * rng.normal(size=w.shape)
+    )
+    for order, name, scale in ((1, "L1", declared["M"]), (2, "L2", declared["L0"])):
+        if name in declared:
+            slopes = (evaluate(order, z, w) + evaluate(order, z, v)) / 2
+            change = evaluate(order - 1, z, v) - evaluate(order - 1, z, w)
+            error = _size(change - np.einsum("n...i,ni->n...", slopes, v - w))
+            wrong = error > declared[name] * np.vecdot(v - w, v - w) / 4 + _SLACK * scale
+            if wrong.any():
+                lower, higher = ("value", "gradient", "Hessian")[order - 1 : order + 1]
+                raise WrongConstant(
+                    f"wrong derivative, not a refutation: the {higher} of atom z{z[wrong][0] + 1} does not fit its "
+                    f"{lower} near w = {np.round(w[wrong][0], 9).tolist()}"
+                )
