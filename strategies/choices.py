@@ -58,7 +58,11 @@ def size_at(position: Any) -> Any:
 
 
 class Chooser:
-    """What a `searchable` function makes its choices with. `made` records them."""
+    """What a `searchable` function makes its choices with. `made` records them.
+
+    Give each choice a `name` of its own. The search knows it by that name when it varies one choice and keeps the
+    rest.
+    """
 
     def __init__(self, source: Source, dropped: Assumption | None = None) -> None:
         self._source = source
@@ -81,6 +85,7 @@ class Chooser:
         return build(self)
 
     def integer(self, name: str, low: int, high: int) -> int:
+        """A whole number from `low` to `high`, simplest at `low`."""
         return int(
             self._position(name, Range(low, high, low, math.ceil((high - low) / _MAX_TICKS) or 1, "integer"))
         )
@@ -96,27 +101,34 @@ class Chooser:
         return options[int(self._position(name, span)) if matters else 0]
 
     def flag(self, name: str, one_in: int = 2, matters: bool = True) -> bool:
+        """True once in `one_in` draws. It is simplest when False, as it always is unless it `matters`."""
         return self.option(name, [False] * (one_in - 1) + [True], matters)
 
     def real(self, name: str, low: float, high: float, simplest: float | None = None) -> float:
-        """A number that is drawn as a small dyadic rational, and polished as a real."""
+        """A number from `low` to `high`, which shrinks towards `simplest`, or else towards zero.
+
+        It is drawn as a small dyadic rational, and polished as a real.
+        """
         simplest = min(max(0.0, low), high) if simplest is None else simplest
         return self._position(name, Range(low, high, simplest, _step(low, high, 16), "real"))
 
     def scale(self, name: str, low: float, high: float) -> float:
-        """A positive number, uniform in its logarithm, and simplest at or near 1."""
+        """A positive number from `low` to `high`, uniform in its logarithm, and simplest at or near 1."""
         first, last = math.log2(low), math.log2(high)
         span = Range(first, last, min(max(0.0, first), last), min(1.0, _step(first, last, 4)), "real")
         return float(min(max(2.0 ** self._position(name, span), low), high))
 
     def size(self, name: str, low: int, high: int) -> int:
-        """A count such as n or t, across orders of magnitude, to three digits."""
+        """A count such as n or t, from `low` to `high` across orders of magnitude, to three digits."""
         first, last = size_position(low), size_position(high)
         position = self._position(name, Range(first, last, first, (last - first) / _MAX_TICKS or 1, "size"))
         return min(max(round(float(f"{size_at(position):.3g}")), low), high)
 
     def array(self, name: str, simplest: Array, low: float = -1.0, high: float = 1.0) -> Array:
-        """An array shaped like `simplest`. A small one is chosen entry by entry, and a large one by a seed."""
+        """An array shaped like `simplest`, with entries from `low` to `high`.
+
+        A small one is chosen entry by entry, and a large one by a seed.
+        """
         if simplest.size <= _MAX_OWN_ENTRIES:
             entries = [
                 self.real(f"{name}[{i}]", low, high, x) for i, x in enumerate(simplest.ravel().tolist())
@@ -150,7 +162,15 @@ def _drawn[Value](draw: st.DrawFn, build: Callable[[Chooser], Value]) -> Value:
 def searchable[**Parameters, Value](
     build: Callable[Concatenate[Chooser, Parameters], Value],
 ) -> Callable[Parameters, st.SearchStrategy[Value]]:
-    """Like `hypothesis.strategies.composite`, for a function that takes a `Chooser` first."""
+    """Turn a function that takes a `Chooser` first into a strategy that the search can climb on.
+
+    It is like `hypothesis.strategies.composite`. Callers pass the other arguments.
+
+        @searchable
+        def intervals(choose, longest=4.0):
+            low = choose.real("low", -1, 1)
+            return low, low + choose.scale("length", 1 / 16, longest)
+    """
 
     @functools.wraps(build)
     def strategy(*args: Parameters.args, **kwargs: Parameters.kwargs) -> st.SearchStrategy[Value]:

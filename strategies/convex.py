@@ -114,9 +114,10 @@ def convex_problems(
 ) -> Instance:
     """Smooth losses with convex atoms.
 
-    With `nondegenerate`, the population minimum is interior and has a positive definite Hessian. Without it,
-    the minimum may also be on the boundary or not unique. With `strongly_convex`, every atom is. With
-    `varied_hessians`, the atoms do not share one curved part.
+    With `nondegenerate`, the population minimum is interior and has a positive definite Hessian. Without it, the
+    minimum may also be on the boundary or not unique. With `strongly_convex`, every atom is. With `varied_hessians`,
+    the atoms do not share one curved part. `families` picks among "quadratic", "profile", "pseudo_huber", "logistic"
+    and "linear". The dimension is from `min_d` to `max_d`.
     """
     parts.require_known(families, FAMILIES)
     curved = nondegenerate or strongly_convex

@@ -53,7 +53,10 @@ def _finished(choose: Chooser, loss: RidgeLoss, least: float = 0.0) -> Instance:
 
 @searchable
 def convex_functions(choose: Chooser, *, strongly: bool = False, min_d: int = 1, max_d: int = 4) -> Instance:
-    """Convex and L1-smooth on R^d. With `strongly`, also mu-strongly convex, with L1 / mu up to 1024."""
+    """Convex and L1-smooth on R^d. With `strongly`, also mu-strongly convex, with L1 / mu up to 1024.
+
+    The dimension is from `min_d` to `max_d`.
+    """
     d = parts.dimension(choose, min_d, max_d)
     least = 1 / choose.scale("condition number", 1, 1024) if strongly else 0.0
     return _finished(choose, _along_axes(choose, d, *_staircase(choose, least)), least)
@@ -61,7 +64,10 @@ def convex_functions(choose: Chooser, *, strongly: bool = False, min_d: int = 1,
 
 @searchable
 def smooth_functions(choose: Chooser, *, min_d: int = 1, max_d: int = 4) -> Instance:
-    """L1-smooth on R^d and not convex: ripples on a convex function, all lowest at the origin."""
+    """L1-smooth on R^d and not convex: ripples on a convex function, all lowest at the origin.
+
+    The dimension is from `min_d` to `max_d`.
+    """
     d = parts.dimension(choose, min_d, max_d)
     base, share = _along_axes(choose, d, *_staircase(choose, 0.0)), choose.real("ripple share", 0.125, 1, 1)
     ripples = choose.scale("frequency", 1, 64) * parts.rotation(choose, d)
@@ -77,7 +83,10 @@ def smooth_functions(choose: Chooser, *, min_d: int = 1, max_d: int = 4) -> Inst
 
 @searchable
 def lipschitz_functions(choose: Chooser, *, min_d: int = 1, max_d: int = 4) -> Instance:
-    """Convex and L0-Lipschitz on R^d: piecewise linear, with corners rounded within 1/4096 of the scale."""
+    """Convex and L0-Lipschitz on R^d: piecewise linear, with corners rounded within 1/4096 of the scale.
+
+    The dimension is from `min_d` to `max_d`.
+    """
     d = parts.dimension(choose, min_d, max_d)
     corners = [(0.0, 1.0)]
     if choose.flag("second corner"):

@@ -9,7 +9,10 @@ from riskbounds.strategies.choices import Chooser, searchable
 
 @searchable
 def ridge_problems(choose: Chooser, phi: Ridge, *, min_d: int = 1, max_d: int = 8) -> Instance:
-    """Losses phi(<x, w> + b) of your own ridge function, with drawn atoms (x, b) and sometimes an l2 penalty."""
+    """Losses phi(<x, w> + b) of your own ridge function, with drawn atoms (x, b) and sometimes an l2 penalty.
+
+    `phi` comes from `riskbounds.losses.ridge`. The dimension is from `min_d` to `max_d`.
+    """
     d, masses = parts.dimension(choose, min_d, max_d), parts.masses(choose)
     domain, pattern = parts.domain(choose, d), parts.alternating(len(masses), d)
     features = choose.array("features", np.abs(pattern)) * choose.scale("steepness", 1 / 4, 8) / domain.radius

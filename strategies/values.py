@@ -23,40 +23,50 @@ def _ordered(low: float, high: float, least: float = -math.inf) -> None:
 
 @searchable
 def sample_sizes(choose: Chooser, low: int = 1, high: int = MAX_SAMPLE_SIZE) -> int:
-    """n. The search also moves it to where the claim's bound starts to beat the trivial one."""
+    """A number of training points n, from `low` to `high` across orders of magnitude.
+
+    The search also moves it to where the claim's bound starts to beat the trivial one.
+    """
     _ordered(sample_size(low), sample_size(high))
     return choose.size("", low, high)
 
 
 @searchable
 def steps(choose: Chooser, low: int = 1, high: int = 256) -> int:
-    """t. As with n, the search also moves it to where the bound bites."""
+    """A number of steps t, from `low` to `high`. As with n, the search also moves it to where the bound bites."""
     _ordered(low, high, 0)
     return choose.size("", low, high)
 
 
 @searchable
 def reals(choose: Chooser, low: float, high: float) -> float:
+    """A number from `low` to `high`, drawn uniformly. It shrinks towards zero."""
     _ordered(low, high)
     return choose.real("", low, high)
 
 
 @searchable
 def scales(choose: Chooser, low: float, high: float, unit: float = 1.0) -> float:
-    """`unit` times a positive number that is uniform in its logarithm."""
+    """`unit` times a positive number from `low` to `high` that is uniform in its logarithm.
+
+    eta = scales(2**-10, 1)  # as often below 1/32 as above
+    """
     _ordered(low, high, math.ulp(0))
     return unit * choose.scale("", low, high)
 
 
 @searchable
 def minimum_indices(choose: Chooser, problem: Instance) -> int:
-    """The index k of one of the population's local minima."""
+    """The index k of one of the local minima of `problem`, for `problem.local_minimum(k)`."""
     return choose.integer("", 0, problem.K - 1)
 
 
 @searchable
 def points(choose: Chooser, problem: Instance, near: Array | None = None, within: float = math.inf) -> Array:
-    """A point of the domain, often on its boundary, or one within a distance of the point `near`."""
+    """A point of the domain of `problem`, often on its boundary, or one at most `within` from the point `near`.
+
+    In a claim, write `w=points`, with no call, and it gets the problem that was drawn before it.
+    """
     domain = problem.domain
     if near is None:
         return domain.project(parts.point(choose, "", domain))
@@ -93,13 +103,19 @@ def _counts(choose: Chooser, problem: Instance, n: int) -> TrainingSet:
 
 @searchable
 def training_sets(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE) -> TrainingSet:
-    """Any training set, from a typical one to a single atom repeated."""
+    """Any training set, from a typical one to a single atom repeated.
+
+    `problem` is the problem that the claim drew before, and there are at most `max_n` points.
+    """
     return _counts(choose, problem, choose.size("n", 1, sample_size(max_n)))
 
 
 @searchable
 def replacements(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE) -> Replacement:
-    """Any two training sets that differ in one point."""
+    """Any two training sets that differ in one point.
+
+    `problem` is the problem that the claim drew before, and there are at most `max_n` points.
+    """
     original = _counts(choose, problem, choose.size("n", 1, sample_size(max_n)))
     removed = _removed(choose, problem, original)
     others = [atom for atom in _candidates(problem) if atom != removed] or [removed]
@@ -108,7 +124,10 @@ def replacements(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZ
 
 @searchable
 def removals(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE) -> Replacement:
-    """Any training set of at least two points, and the same without one of them."""
+    """Any training set of at least two points, and the same without one of them.
+
+    `problem` is the problem that the claim drew before, and there are at most `max_n` points.
+    """
     original = _counts(choose, problem, choose.size("n", 2, sample_size(max_n)))
     return Replacement(original, _removed(choose, problem, original), None)
 
@@ -117,7 +136,11 @@ def removals(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE) -
 def sequences(
     choose: Chooser, low: float, high: float, min_length: int = 1, max_length: int = 256
 ) -> list[float]:
-    """Numbers between low and high: a few free ones, a short pattern repeated, or a power or geometric decay."""
+    """A list of `min_length` to `max_length` numbers from `low` to `high`.
+
+    It has a few free ones, a short pattern repeated, or a power or geometric decay. A claim receives it as a quantity
+    along the steps.
+    """
     _ordered(low, high)
     _ordered(min_length, max_length, 1)
     if max_length > _MAX_LENGTH:
@@ -135,7 +158,10 @@ def sequences(
 
 @searchable
 def distributions(choose: Chooser, low: float, high: float) -> Distribution:
-    """A random number between low and high, with up to six values, one of which may be rare."""
+    """A random number from `low` to `high`, with up to six values, one of which may be rare.
+
+    A claim receives it as a quantity along z.
+    """
     _ordered(low, high)
     masses = parts.masses(choose)
     values = [choose.real(f"value {i}", low, high, (low, high)[i % 2]) for i in range(len(masses))]
@@ -144,5 +170,5 @@ def distributions(choose: Chooser, low: float, high: float) -> Distribution:
 
 @searchable
 def fixed(choose: Chooser, value: Any) -> Any:
-    """Always this value."""
+    """Always this `value`, for an argument of a claim that is not to be searched."""
     return value
