@@ -5,7 +5,6 @@ import math
 from dataclasses import dataclass, field
 
 from riskbounds.losses.base import Constants, Loss, Minima
-from riskbounds.losses.families.ridge_loss import RidgeLoss, bounded_ridge_loss
 from riskbounds.losses.solvers.populations import Family, population_of
 from riskbounds.losses.validation import require_positive
 from riskbounds.support.errors import InvalidInput
@@ -54,10 +53,6 @@ class Instance:
         self.loss: Loss = self._population.loss
         self.d, self.domain = self.loss.d, self.loss.domain
         self._validate()
-
-    @property
-    def ridge_loss(self) -> RidgeLoss:
-        return bounded_ridge_loss(self.loss)
 
     def _validate(self) -> None:
         for name, value in sorted(self.declared.items(), key=lambda item: item[0] != "alpha"):

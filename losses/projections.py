@@ -7,7 +7,7 @@ from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.elementary import sqrt
 from riskbounds.numerics.jit import inlined, kernel, portable
 from riskbounds.numerics.linalg import add_outer, copy, distance, dot, length
-from riskbounds.numerics.simd.lanes import anywhere, where
+from riskbounds.numerics.simd import anywhere, where
 
 L2_BALL, L1_BALL, BOX = range(3)
 

@@ -11,12 +11,12 @@ from riskbounds.numerics.arrays import Array
 from riskbounds.numerics.jit import inlined, kernel
 from riskbounds.numerics.linalg import add_product, dot, load_rows, store_rows
 from riskbounds.numerics.precision import precise
-from riskbounds.numerics.simd.lanes import rows_from, take, width, zero_packs
+from riskbounds.numerics.simd import rows_from, take, width, zero_packs
 
 _FEW_ATOMS = 3
 
 
-class Terms(NamedTuple):
+class TermLayout(NamedTuple):
     """The curved terms, and the layout of the row of numbers that describes a risk.
 
     The terms are `slots` whose direction is the risk's own, then the dense ones, then those along one axis.
@@ -57,7 +57,7 @@ def _private_terms(kinds: Array, weights: Array) -> Array:
     return np.zeros((len(weights), 0), dtype=int)
 
 
-def arrange(ridges: Ridges, weights: Array, single_atoms: bool, exact: bool) -> tuple[Terms, Array]:
+def arrange(ridges: Ridges, weights: Array, single_atoms: bool, exact: bool) -> tuple[TermLayout, Array]:
     """The terms, and a row for each atom. Unless `single_atoms`, rows can be mixed like the atoms."""
     kinds, directions, atoms = ridges.kinds, ridges.directions, len(weights)
     linear = kinds == LINEAR
@@ -74,7 +74,7 @@ def arrange(ridges: Ridges, weights: Array, single_atoms: bool, exact: bool) -> 
     order, axes = np.concatenate([dense, along]), np.abs(directions[along]).argmax(axis=1)
     common = weights[:, order]
     risks = np.ascontiguousarray(np.concatenate([*parts, common], axis=1))
-    terms = Terms(
+    terms = TermLayout(
         kinds[np.concatenate([private[0], order])],
         np.concatenate([np.zeros(private.shape[1]), ridges.offsets[order]]),
         axes,
@@ -90,7 +90,7 @@ def arrange(ridges: Ridges, weights: Array, single_atoms: bool, exact: bool) -> 
 
 
 @inlined
-def gradient_packs(terms: Terms, risk: Array, w: Array, slopes: Array, gradient: Array) -> None:
+def gradient_packs(terms: TermLayout, risk: Array, w: Array, slopes: Array, gradient: Array) -> None:
     """All four are arrays of packs. `slopes` has an entry for each slot and dense term."""
     d, slots = len(w), terms.slots
     private, weights = risk[terms.tilted :], risk[len(risk) - len(terms.kinds) :]
@@ -117,7 +117,7 @@ def gradient_packs(terms: Terms, risk: Array, w: Array, slopes: Array, gradient:
 
 
 @kernel
-def gradient_rows(points: Array, terms: Terms, risks: Array, picks: Array) -> Array:
+def gradient_rows(points: Array, terms: TermLayout, risks: Array, picks: Array) -> Array:
     """For each row of `points`, the gradient of the risk that it picked."""
     (count, d), result = points.shape, np.empty_like(points)
     w, gradient = zero_packs(d, points), zero_packs(d, points)

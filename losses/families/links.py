@@ -12,7 +12,7 @@ from riskbounds.losses.families.profiles import profile
 from riskbounds.numerics.arrays import Array
 from riskbounds.numerics.elementary import cos, exp, floor, log1p, sin, sqrt
 from riskbounds.numerics.jit import inlined
-from riskbounds.numerics.simd.lanes import where
+from riskbounds.numerics.simd import where
 from riskbounds.support.errors import InvalidInput
 
 Derivatives = Callable[[int, float, Array], float]

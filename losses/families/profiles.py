@@ -4,7 +4,7 @@ import numpy as np
 
 from riskbounds.numerics.arrays import Array
 from riskbounds.numerics.jit import inlined
-from riskbounds.numerics.simd.lanes import anywhere, where
+from riskbounds.numerics.simd import anywhere, where
 
 NO_TABLE = np.zeros((1, 9))
 """For a loss that has no profile."""

@@ -10,7 +10,7 @@ import numpy as np
 from riskbounds.losses.base import Constants, Loss, Minima
 from riskbounds.losses.domains import Domain
 from riskbounds.losses.families.constants import derive
-from riskbounds.losses.families.gradients import Terms, arrange
+from riskbounds.losses.families.gradients import TermLayout, arrange
 from riskbounds.losses.families.links import LINEAR, LINKS, link_named
 from riskbounds.losses.families.profiles import NO_TABLE, profile_table
 from riskbounds.losses.families.ridges import Ridges, activations, least_curvatures
@@ -74,7 +74,7 @@ class RidgeLoss(Loss):
         spans = self.domain.support(self.directions)
         self.ridges = Ridges(kinds, self.directions, self.offsets, table, lengths, spans)
         self.rounding = (terms + self.d + 16) * EPS
-        self._arrangements: dict[tuple[bool, bool], tuple[Terms, Array]] = {}
+        self._arrangements: dict[tuple[bool, bool], tuple[TermLayout, Array]] = {}
 
     @cached_property
     def _derived(self) -> tuple[Array, Array, Array]:
@@ -154,7 +154,7 @@ class RidgeLoss(Loss):
             return self.ridges
         return self.ridges._replace(table=profile_table(precise(self.knots), precise(self.levels)))
 
-    def arranged(self, frequencies: Array | None, points: Array) -> tuple[Terms, Array]:
+    def arranged(self, frequencies: Array | None, points: Array) -> tuple[TermLayout, Array]:
         """For the kernels, in the arithmetic of `points`: a risk for each row of frequencies, or each atom."""
         kind = (frequencies is None, points.dtype == object)
         if kind not in self._arrangements:

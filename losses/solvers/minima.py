@@ -10,7 +10,7 @@ from riskbounds.losses.domains import l2_ball
 from riskbounds.losses.families.ridge_loss import RidgeLoss, bounded_ridge_loss
 from riskbounds.losses.solvers.newton import minimize_rows
 from riskbounds.numerics.arrays import Array
-from riskbounds.numerics.threads import product, spread
+from riskbounds.numerics.threads import product, share_rows
 from riskbounds.support.errors import SolverFailure
 
 _CONVERGED = 1e-7
@@ -36,7 +36,7 @@ def refine(
         )
 
     # A row takes some tens of gradients, in scalar arithmetic.
-    spread(solve, len(points), 1, 1000 * len(points) * loss.terms * (loss.d + 4))
+    share_rows(solve, len(points), 1, 1000 * len(points) * loss.terms * (loss.d + 4))
     radii, excess, residuals = found.T
     # A risk that is not convex may have no certificate. Its radius and excess then cover the whole region.
     if not residuals.max() <= (_CONVERGED if loss.convex else math.inf):

@@ -15,8 +15,8 @@ from riskbounds.algorithms.tapes import record
 from riskbounds.losses import RidgeLoss
 from riskbounds.model.risks import Risk
 from riskbounds.numerics.arrays import Array
-from riskbounds.numerics.simd.packs import WIDTH
-from riskbounds.numerics.threads import spread
+from riskbounds.numerics.simd import WIDTH
+from riskbounds.numerics.threads import share_rows
 from riskbounds.quantities.quantity import Quantity
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
@@ -85,7 +85,7 @@ class StepFunction(Optimizer):
         run = functools.partial(
             play, points, terms, risks, picks, *tape, loss.domain.code, loss.domain.limits, path
         )
-        spread(
+        share_rows(
             run, len(points), WIDTH, len(points) * (batch.steps * terms.work + 8 * loss.d * len(tape.lines))
         )
         if np.isnan(points).any():

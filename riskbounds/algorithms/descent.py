@@ -18,8 +18,8 @@ from riskbounds.losses import RidgeLoss
 from riskbounds.losses.base import Loss
 from riskbounds.model.risks import Risk
 from riskbounds.numerics.arrays import Array
-from riskbounds.numerics.simd.packs import WIDTH
-from riskbounds.numerics.threads import spread
+from riskbounds.numerics.simd import WIDTH
+from riskbounds.numerics.threads import share_rows
 from riskbounds.quantities.nodes import PURE, Units
 from riskbounds.quantities.quantity import Number, Quantity, constant, plain
 from riskbounds.quantities.tensors import Vector
@@ -148,7 +148,7 @@ class GD(Optimizer):
                 descend, points, terms, risks, batch.picks(first, len(coefficients)), coefficients,
                 domain.code, domain.limits, center, reach, self.rule, state, path[first:],
             )  # fmt: skip
-            spread(run, len(points), WIDTH, work * len(coefficients))
+            share_rows(run, len(points), WIDTH, work * len(coefficients))
 
         for first in range(0, batch.steps, chunk):
             take_chunk(first)

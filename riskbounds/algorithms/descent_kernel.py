@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from riskbounds.algorithms.rules import ADAPTIVE, NESTEROV, PLAIN, Coefficients, look_ahead, update
-from riskbounds.losses.families.gradients import Terms, gradient_packs
+from riskbounds.losses.families.gradients import TermLayout, gradient_packs
 from riskbounds.losses.projections import project, project_near
 from riskbounds.numerics.arrays import Array
 from riskbounds.numerics.jit import inlined, kernel
 from riskbounds.numerics.linalg import load_rows, read_lane, store_rows, write_lane
-from riskbounds.numerics.simd.lanes import rows_from, take, width, zero_packs
+from riskbounds.numerics.simd import rows_from, take, width, zero_packs
 
 
 @inlined
@@ -27,7 +27,7 @@ def _update_all(rule: int, c: Coefficients, gradient: Array, held: Array) -> Non
 @kernel
 def descend(
     points: Array,
-    terms: Terms,
+    terms: TermLayout,
     risks: Array,
     picks: Array,
     coefficients: Array,

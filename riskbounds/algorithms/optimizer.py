@@ -12,7 +12,7 @@ from riskbounds.algorithms.orders import Order, Visits, visits
 from riskbounds.algorithms.parameters import iterate_name, starting_point, step_count
 from riskbounds.algorithms.traces import Trace
 from riskbounds.losses import Instance, RidgeLoss
-from riskbounds.losses.families.gradients import Terms
+from riskbounds.losses.families.gradients import TermLayout
 from riskbounds.model.risks import Risk, point
 from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.laws import RUNS, STEPS, Laws, along, joint
@@ -59,7 +59,7 @@ class Batch:
         return self.copies > 1 and (self.start_error > 0 or not self.exact)
 
     @cached_property
-    def risks(self) -> tuple[Terms, Array]:
+    def risks(self) -> tuple[TermLayout, Array]:
         """For a built-in loss, the risks that `picks` chooses from."""
         loss = self.S.instance.loss
         assert isinstance(loss, RidgeLoss)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from riskbounds.numerics.jit import inlined
-from riskbounds.numerics.simd.lanes import where
+from riskbounds.numerics.simd import where
 
 PLAIN, HEAVY_BALL, NESTEROV, ADAPTIVE, ADAPTIVE_MAX = range(5)
 # The columns of one step's coefficients.

@@ -10,11 +10,12 @@ import numpy as np
 from riskbounds.algorithms import stationary_kernel as kernels
 from riskbounds.algorithms.optimizer import step_rounding
 from riskbounds.algorithms.parameters import STEP_SIZE, iterate_name, setting, starting_point
+from riskbounds.losses.families.ridge_loss import bounded_ridge_loss
 from riskbounds.model.risks import Risk, point
 from riskbounds.model.samples import Sample
 from riskbounds.numerics.arrays import Array
-from riskbounds.numerics.simd.packs import WIDTH
-from riskbounds.numerics.threads import product, spread
+from riskbounds.numerics.simd import WIDTH
+from riskbounds.numerics.threads import product, share_rows
 from riskbounds.quantities.laws import SETS, on_axis
 from riskbounds.quantities.nodes import LENGTH, PURE, Symbol
 from riskbounds.quantities.quantity import Event, Number, Quantity, observed
@@ -87,7 +88,7 @@ class Run:
 
 def seek(S: Risk, points: Array, settings: kernels.Settings, max_steps: int, record: int = 0) -> kernels.Log:
     """Move `points`, a row for each training set, in place and without error bounds."""
-    loss, rows = S.instance.ridge_loss, len(points)
+    loss, rows = bounded_ridge_loss(S.instance.loss), len(points)
     log = kernels.Log(
         np.zeros(rows, dtype=np.int64),
         np.full(rows, kernels.TIMED_OUT),
@@ -100,7 +101,7 @@ def seek(S: Risk, points: Array, settings: kernels.Settings, max_steps: int, rec
         kernels.seek_stationary, points, terms, risks, loss.ridges_like(points),
         product(frequencies, loss.weights), loss.domain.code, loss.domain.extent, settings, max_steps, log,
     )  # fmt: skip
-    spread(
+    share_rows(
         run,
         rows,
         WIDTH,
@@ -110,7 +111,7 @@ def seek(S: Risk, points: Array, settings: kernels.Settings, max_steps: int, rec
 
 
 def _seek(S: Sample, start: Any, settings: kernels.Settings, record: int) -> Run:
-    loss, domain, trial = S.instance.ridge_loss, S.instance.domain, current()
+    loss, domain, trial = bounded_ridge_loss(S.instance.loss), S.instance.domain, current()
     rate, flat = settings.rate, settings.flat
     if flat < 1e3 * (loss.noise[1] + loss.rounding * domain.radius / rate):
         raise Undecided("the gradient tolerance is lost in rounding")

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
-from riskbounds.losses.families.gradients import Terms, gradient_packs
+from riskbounds.losses.families.gradients import TermLayout, gradient_packs
 from riskbounds.losses.families.ridges import Ridges, hessian_at
 from riskbounds.losses.projections import project
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.jit import allocating, inlined, kernel
 from riskbounds.numerics.linalg import copy, dot, load_rows, read_lane, solve_shifted, store_rows, write_lane
-from riskbounds.numerics.simd.lanes import anywhere, lane_of, rows_from, where, width, with_lane, zero_packs
+from riskbounds.numerics.simd import anywhere, lane_of, rows_from, where, width, with_lane, zero_packs
 
 GRADIENT_STEP, BOUNDARY_STEP, CURVATURE_STEP = 1, 2, 3
 RETURNED, CYCLED, LEFT_DOMAIN, TIMED_OUT = range(4)
@@ -78,7 +78,7 @@ def _differ(one: Array, other: Array) -> Any:
 @kernel
 def seek_stationary(
     points: Array,
-    terms: Terms,
+    terms: TermLayout,
     risks: Array,
     ridges: Ridges,
     weights: Array,

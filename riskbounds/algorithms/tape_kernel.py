@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-from riskbounds.losses.families.gradients import Terms, gradient_packs
+from riskbounds.losses.families.gradients import TermLayout, gradient_packs
 from riskbounds.losses.projections import project
 from riskbounds.numerics.arrays import Array
 from riskbounds.numerics.elementary import sqrt
 from riskbounds.numerics.jit import compiled, inlined
 from riskbounds.numerics.linalg import copy, dot, load_rows, store_rows
-from riskbounds.numerics.simd.lanes import anywhere, rows_from, take, where, width, zero_packs
+from riskbounds.numerics.simd import anywhere, rows_from, take, where, width, zero_packs
 
 ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MAXIMUM, MINIMUM, ABS, SQRT, SIGN = range(10)
 NUMBER, DOT, GRADIENT, PROJECT, END_STEP = range(10, 15)
@@ -51,7 +51,7 @@ def _calculate(op: int, number: float, left: Array, right: Array, target: Array)
 @compiled
 def play(
     points: Array,
-    terms: Terms,
+    terms: TermLayout,
     risks: Array,
     picks: Array,
     lines: Array,

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses import Assumption, Instance, TrainingSet
+from riskbounds.losses.base import Minima
 from riskbounds.losses.counts import sample_size
 from riskbounds.losses.instance import CONSTANT_ROUNDING, printed_name
-from riskbounds.losses.solvers.minima import Minima
 from riskbounds.model import samples
 from riskbounds.model.risks import EachAtom, Risk, as_point, point
 from riskbounds.model.samples import Sample

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses import Instance, RidgeLoss
+from riskbounds.losses.base import Minima
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.losses.solvers import cvxpy_check
 from riskbounds.losses.solvers.global_minima import global_minima
-from riskbounds.losses.solvers.minima import Minima
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.precision import precise
 from riskbounds.quantities.laws import ATOMS, CERTAIN, SETS, Law, Laws, along, joint, on_axis

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses import Instance, Replacement, TrainingSet, local_minima, minimize
+from riskbounds.losses.families.ridge_loss import bounded_ridge_loss
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.losses.solvers.local_minima import MAX_CELLS, Landscape
 from riskbounds.model.risks import Risk
@@ -58,7 +59,7 @@ class Sample(Risk):
         """The global minimum on the part of W within a distance of a fixed point."""
         self._charge_solving()
         points, radii, _ = minimize(
-            self.instance.ridge_loss, self.frequencies, center.center.ravel(), plain(within)
+            bounded_ridge_loss(self.instance.loss), self.frequencies, center.center.ravel(), plain(within)
         )
         return self._points(
             points, radii + np.max(center.radius), f"w*{self.name[1:]},{center.name.removeprefix('w*_')}"
@@ -72,7 +73,7 @@ class Sample(Risk):
 
     @cached_property
     def landscape(self) -> Landscape:
-        trial, loss = current(), self.instance.ridge_loss
+        trial, loss = current(), bounded_ridge_loss(self.instance.loss)
         cell = costs.landscape_cell(loss)
         affordable = min(trial.budget.left / cell / 2, MAX_CELLS * len(self.masses))
         found = local_minima(loss, self.frequencies, int(affordable))

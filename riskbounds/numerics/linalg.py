@@ -8,8 +8,7 @@ import numpy as np
 from riskbounds.numerics.arrays import Array
 from riskbounds.numerics.elementary import sqrt
 from riskbounds.numerics.jit import allocating, inlined, portable
-from riskbounds.numerics.simd.lanes import lane_of, take, width, with_lane
-from riskbounds.numerics.simd.packs import WIDTH
+from riskbounds.numerics.simd import WIDTH, lane_of, take, width, with_lane
 
 
 @inlined

@@ -30,14 +30,14 @@ def _pool_of(_process: int) -> ThreadPoolExecutor:
 
 
 def product(left: Array, right: Array) -> Array:
-    """On one thread. Those of BLAS would go on spinning, on the cores that `spread` is about to use."""
+    """On one thread. Those of BLAS would go on spinning, on the cores that `share_rows` is about to use."""
     if left.size * right.shape[1] < _THREADED_PRODUCT:
         return left @ right
     with _blas().limit(limits=1):
         return left @ right
 
 
-def spread(task: Callable[[int, int], None], rows: int, tile: int, work: float) -> None:
+def share_rows(task: Callable[[int, int], None], rows: int, tile: int, work: float) -> None:
     """Call `task(first, last)` on ranges of whole tiles, so that no result depends on the number of threads.
 
     It takes as many threads as BLAS may, so whatever limits that, as the check of a claim does, limits this too.

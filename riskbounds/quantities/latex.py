@@ -2,7 +2,7 @@
 
 import re
 
-from riskbounds.losses.descriptions import number
+from riskbounds.losses.formulas import number
 from riskbounds.quantities import intervals as ops
 from riskbounds.quantities.nodes import Node
 from riskbounds.quantities.printing import TEXT, Notation, formula

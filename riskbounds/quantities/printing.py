@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from riskbounds.losses.descriptions import number
+from riskbounds.losses.formulas import number
 from riskbounds.quantities import intervals as ops
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.nodes import Node

@@ -8,7 +8,8 @@ import numpy as np
 
 from riskbounds.claims.evaluate import Inequality, Outcome
 from riskbounds.losses import Distribution, Instance, Replacement, TrainingSet
-from riskbounds.losses.descriptions import describe, number, vector
+from riskbounds.losses.descriptions import describe, vector
+from riskbounds.losses.formulas import number
 from riskbounds.quantities.formulas import nodes
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.latex import latex
