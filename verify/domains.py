@@ -13,7 +13,7 @@ def l1_diameter(problem: Problem) -> Quantity:
 
 def is_unit_l1_ball(problem: Problem) -> bool:
     domain = problem.instance.domain
-    return domain.radius == 1 and (domain.shape == "l1 ball" or domain.d == 1)
+    return domain.bounded and domain.radius == 1 and (domain.shape == "l1 ball" or domain.d == 1)
 
 
 def require_unit_l1_ball(problem: Problem) -> None:

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses import Instance, RidgeLoss
+from riskbounds.losses.base import Minima
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.losses.solvers import cvxpy_check
 from riskbounds.losses.solvers.global_minima import global_minima
-from riskbounds.losses.solvers.minima import Minima
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.precision import precise
 from riskbounds.quantities.floats import drawn_error
@@ -95,7 +95,7 @@ class Differentiable(ABC):
         if not loss.domain.bounded:
             # No loss on R^d grows faster than a quadratic, so bounds on the drawing ball scale up.
             growth = np.maximum((at.length + at.radius) / loss.domain.radius, 1)
-            noise = noise * growth ** (2 - order)
+            noise = noise * growth ** max(2 - order, 1)
             lipschitz = (
                 np.minimum(lipschitz, loss.noise[1] / loss.rounding * growth) if order == 0 else lipschitz
             )

@@ -9,13 +9,14 @@ import numpy as np
 
 from riskbounds.losses import Instance, Replacement, TrainingSet, local_minima, minimize
 from riskbounds.losses.counts import sample_size
+from riskbounds.losses.families.ridge_loss import bounded_ridge_loss
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.losses.solvers.local_minima import MAX_CELLS, Landscape
 from riskbounds.model.risks import Risk
 from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.graph import is_arithmetic, parts_first
 from riskbounds.quantities.laws import CERTAIN, SETS, Law, Laws, along, enumerate_counts, on_axis
-from riskbounds.quantities.nodes import GRADIENT, LENGTH, PURE, Symbol
+from riskbounds.quantities.nodes import LENGTH, PURE, Symbol
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Event, Number, Quantity, constant, observed, plain, whole
 from riskbounds.quantities.tensors import Vector, norm
@@ -67,7 +68,7 @@ class Sample(Risk):
         """The global minimum on the part of W within a distance of a fixed point."""
         self._charge_solving()
         points, radii, _ = minimize(
-            self.instance.ridge_loss, self.frequencies, center.center.ravel(), plain(within)
+            bounded_ridge_loss(self.instance.loss), self.frequencies, center.center.ravel(), plain(within)
         )
         return self._points(
             points, radii + np.max(center.radius), f"w*{self.subscript}({{}})", args=(center,)
@@ -81,7 +82,7 @@ class Sample(Risk):
 
     @cached_property
     def landscape(self) -> Landscape:
-        trial, loss = current(), self.instance.ridge_loss
+        trial, loss = current(), bounded_ridge_loss(self.instance.loss)
         cell = costs.landscape_cell(loss)
         affordable = min(trial.budget.left / cell / 2, MAX_CELLS * len(self.masses))
         found = local_minima(loss, self.frequencies, int(affordable))
@@ -106,12 +107,6 @@ class Sample(Risk):
         low = np.where(on_axis(SETS, complete), np.maximum(low, 0), 0.0)
         symbol = Symbol(f"dist({{}}, minima of {self.name})", LENGTH, (0.0, np.inf), (0.0, 2 * w.size))
         return Quantity((low, value, high), symbol, self.laws, (w,))
-
-    @property
-    def outward_slope(self) -> Quantity:
-        """A beta with <grad R_S(w), w> >= beta on the boundary of W, for every set of the batch."""
-        rows = self.frequencies if self.laws is CERTAIN else np.eye(self.instance.loss.atoms)
-        return constant(self.instance.outward_slope(rows).min(), "beta", GRADIENT, CONSTANT_ROUNDING)
 
 
 def draw_counts(chances: Array, n: int, size: int, copies: int = 1) -> tuple[Array, Law | None]:

@@ -2,7 +2,7 @@
 
 import re
 
-from riskbounds.losses.descriptions import number
+from riskbounds.losses.formulas import number
 from riskbounds.quantities.nodes import ATOMIC, POWER, PRODUCT, Node
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.printing import TEXT, Form, Notation, formula

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from riskbounds.losses.descriptions import number
+from riskbounds.losses.formulas import number
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.nodes import ATOMIC, COMPARISON, POWER, PRODUCT, SUM, Node
 from riskbounds.quantities.operations import Op

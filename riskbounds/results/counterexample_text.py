@@ -13,7 +13,8 @@ from riskbounds.claims.declaration import Claim
 from riskbounds.claims.inequalities import Inequality
 from riskbounds.claims.outcomes import Outcome
 from riskbounds.losses import Distribution, Instance, Replacement, TrainingSet
-from riskbounds.losses.descriptions import describe, number, vector
+from riskbounds.losses.descriptions import describe, vector
+from riskbounds.losses.formulas import number
 from riskbounds.numerics.precision import PRECISE_BITS
 from riskbounds.quantities.definitions import Definitions
 from riskbounds.quantities.graph import nearest_first, parts_first
