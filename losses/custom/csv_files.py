@@ -1,91 +1,107 @@
-"""Reading a CSV file as people save it, and the numbers in its columns."""
+"""Reading a CSV file as people save it, with each column under its right name."""
 
 import csv
 import itertools
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from riskbounds.losses.custom.black_box import check_size
-from riskbounds.numerics.arrays import Array
+from riskbounds.losses.custom.cells import holds_numbers, is_text
+from riskbounds.losses.custom.csv_headers import SAMPLE_LINES, Header, filled_width, find_header, split_rows
 from riskbounds.support.errors import InvalidInput
 
-_SEPARATORS = ",;\t|"
-_LINES_ABOVE_HEADER = 20
 _MAX_BYTES = 2**30
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+"""Those of .xlsx and .ods files, and of .xls files."""
 
 
-def name_key(name: Any) -> str:
-    return " ".join(str(name).split()).casefold()
+class _Row(NamedTuple):
+    """What tells which column a cell is in."""
+
+    number: int
+    width: int
+    filled: int
+    first: str
+    last: str
 
 
-def _header(path: Path, target: str) -> tuple[int, str, int]:
-    """The line that names the target, its separator, and how many columns it has."""
+def _outline(path: Path, header: Header) -> list[_Row]:
+    outline = []
     with path.open(encoding="utf-8-sig", newline="") as file:
-        lines = [line.rstrip("\r\n") for line in itertools.islice(file, _LINES_ABOVE_HEADER)]
-    rows = [
-        (i, mark, next(csv.reader([line], delimiter=mark, skipinitialspace=True), []))
-        for i, line in enumerate(lines)
-        for mark in _SEPARATORS
-    ]
-    for index, separator, names in rows:
-        if sum(map(bool, names)) > 1 and name_key(target) in map(name_key, names):
-            if len(set(map(name_key, filter(None, names)))) < sum(map(bool, names)):
-                raise InvalidInput(f"{path} has two columns of the same name")
-            return index, separator, len(names)
-    if not rows:
-        raise InvalidInput(f"{path} is empty")
-    names = max((names for _, _, names in rows), key=lambda names: sum(map(bool, names)))
-    raise InvalidInput(f"{path} has no column {target!r}; it has {', '.join(names[:20])}")
+        for number, cells in enumerate(split_rows(file, header.separator), start=1):
+            if number > header.rows_above + 1 and (filled := filled_width(cells)):
+                outline.append(_Row(number, len(cells), filled, cells[0].strip(), cells[filled - 1]))
+                check_size(len(outline), len(header.names))
+    return outline
+
+
+def _could_name_rows(cells: list[str], quoted: bool) -> bool:
+    """R's row names differ from each other. Without their quotes, they are words or they count up."""
+    if len(set(cells)) < len(cells):
+        return False
+    counting = all(map(str.isdecimal, cells)) and cells == sorted(cells, key=int)
+    return quoted or counting or all(map(is_text, cells))
+
+
+def _has_row_names(path: Path, header: Header, rows: list[_Row], sample: list[str]) -> bool:
+    """R writes a name before each row, and leaves that column out of the header."""
+    named, width = filled_width(header.cells), len(header.cells)
+    if max((row.filled for row in rows), default=0) == named + 1 and header.cells[0].strip():
+        quoted = any(line.startswith(f'"{rows[0].first}"') for line in sample[header.rows_above + 1 :])
+        if _could_name_rows([row.first for row in rows], quoted):
+            if all(row.width > width for row in rows):
+                return True
+            # A spreadsheet pads R's header at the wrong end.
+            if all(row.filled > named for row in rows) and holds_numbers(row.last for row in rows):
+                raise InvalidInput(
+                    f"{path} has no name for its last column, so the names may be one column off; name each column"
+                )
+    if long := next((row for row in rows if row.filled > width), None):
+        raise InvalidInput(f"{path}: line {long.number} has {long.filled} cells, but the header has {width}")
+    return False
+
+
+def _read(path: Path, target: str) -> Any:
+    import pandas as pd
+
+    if path.stat().st_size > _MAX_BYTES:
+        raise InvalidInput(f"{path} is larger than 1 GB")
+    with path.open("rb") as raw:
+        if raw.read(4) in _WORKBOOK_STARTS:
+            raise InvalidInput(
+                f"{path} is a workbook or an archive, not a CSV file; save the sheet as CSV UTF-8"
+            )
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        sample = list(itertools.islice(file, SAMPLE_LINES))
+    header = find_header(sample, target, str(path))
+    if not (rows := _outline(path, header)):
+        raise InvalidInput(f"{path} needs a row of data under its header")
+    # A column without a name is an exported index, or what a trailing separator leaves.
+    names = {
+        place: name
+        for place, name in enumerate(header.cells, start=_has_row_names(path, header, rows, sample))
+        if name.strip() and not name.startswith("Unnamed: ")
+    }
+    frame = pd.read_csv(
+        path, sep=header.separator, skiprows=header.rows_above + 1, encoding="utf-8-sig", skipinitialspace=True,
+        names=range(max(len(header.cells) + 1, *(row.width for row in rows))), index_col=False,
+        skip_blank_lines=False, keep_default_na=False, na_values=[""], low_memory=False,
+        # Where semicolons separate, a point may group thousands, so the numbers are read with care.
+        dtype=str if header.separator == ";" else None,
+    )  # fmt: skip
+    frame.index += header.rows_above + 2
+    return frame[list(names)].rename(columns=names).dropna(how="all")
 
 
 def read_csv(path: Path, target: str) -> Any:
-    """A data frame whose index is the line number."""
-    import pandas as pd
+    """A data frame whose index is the row number, as a spreadsheet shows it."""
+    from pandas.errors import ParserError, ParserWarning
 
     try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise InvalidInput(f"{path} is larger than 1 GB")
-        above, separator, columns = _header(path, target)
-        with path.open("rb") as file:
-            check_size(sum(1 for line in file if line.strip()) - above - 1, columns)
-        frame = pd.read_csv(
-            path, sep=separator, skiprows=above, encoding="utf-8-sig", skipinitialspace=True, skip_blank_lines=False,
-            index_col=False, keep_default_na=False, na_values=[""], low_memory=False, on_bad_lines="error",
-            # Where semicolons separate, a point may group thousands, so the numbers are read with care.
-            dtype=str if separator == ";" else None,
-        )  # fmt: skip
+        return _read(path, target)
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise InvalidInput(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
-    except (csv.Error, pd.errors.ParserError, pd.errors.ParserWarning) as error:
+    except (csv.Error, ParserError, ParserWarning) as error:
         raise InvalidInput(f"cannot read {path}: {str(error).strip()}") from error
-    frame.index += above + 2
-    # A column without a name is an exported index, or what a trailing separator leaves.
-    return frame.loc[:, ~frame.columns.str.startswith("Unnamed: ")].dropna(how="all")
-
-
-def column_numbers(column: Any) -> Array:
-    import pandas as pd
-
-    parsed = column
-    if not pd.api.types.is_numeric_dtype(column):
-        parsed = column.astype(str).str.strip().str.replace("\N{MINUS SIGN}", "-")
-        for mark, name in ((",", "comma"), (".", "point")):
-            marked = parsed[parsed.str.contains(mark, regex=False, na=False)]
-            if len(marked) and marked.str.fullmatch(rf"[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}").all():
-                raise InvalidInput(
-                    f"row {marked.index[0]}, column {column.name!r}: {marked.iloc[0]!r} may have a decimal {name} "
-                    "or a thousands separator; save the file with commas between columns, and plain numbers"
-                )
-        if not parsed.str.contains(".", regex=False, na=False).any():
-            parsed = parsed.str.replace(",", ".")
-        parsed = pd.to_numeric(parsed, errors="coerce")
-    values = parsed.to_numpy(dtype=float, na_value=np.nan)
-    if len(bad := np.flatnonzero(~np.isfinite(values))):
-        cell = column.iloc[bad[0]]
-        found = "the cell is empty" if pd.isna(cell) else f"{str(cell)!r} is not a finite number"
-        raise InvalidInput(f"row {column.index[bad[0]]}, column {column.name!r}: {found}")
-    return values

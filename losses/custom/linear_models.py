@@ -47,6 +47,8 @@ class LinearModel(BlackBoxLoss):
     domain: Domain
     masses: Array
     l2: float = 0.0
+    feature_names: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         self._weigh_atoms()
@@ -127,4 +129,8 @@ class LinearModel(BlackBoxLoss):
             atoms = ", ".join(
                 f"(x, b) = ({x}, {b:g}) with probability {chance:.6g}" for x, b, chance in listed
             )
+        if self.feature_names:
+            atoms += f"; features: {', '.join(self.feature_names)}"
+        if self.left_out:
+            atoms += f"; left out, as they do not hold numbers: {', '.join(self.left_out)}"
         return f"f(w, z) = {shown.format('<x, w> + b')}{penalty}, on {atoms}"

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses.custom.black_box import check_size
-from riskbounds.losses.custom.csv_files import column_numbers, name_key, read_csv
+from riskbounds.losses.custom.cells import column_numbers, holds_numbers, name_key
+from riskbounds.losses.custom.csv_files import read_csv
 from riskbounds.losses.custom.linear_models import LinearModel
 from riskbounds.losses.custom.torch_links import Ridge
 from riskbounds.losses.domains import MAX_DIMENSION, Domain, l2_ball
@@ -34,22 +35,46 @@ def _signs(column: Any) -> Array:
     return 2.0 * index - 1
 
 
-def _columns(frame: Any, target: str, features: Sequence[str] | None) -> tuple[Array, Any]:
-    named = {name_key(name): name for name in frame.columns}
-    for name in (target, *(features or ())):
-        if name_key(name) not in named:
-            raise InvalidInput(
-                f"there is no column {name!r}; there are {', '.join(map(str, frame.columns[:20]))}"
-            )
-    chosen = [name_key(name) for name in features or named if name_key(name) != name_key(target)]
+def _column(frame: Any, name: str) -> Any:
+    found = [label for label in frame.columns if name_key(label) == name_key(name)]
+    if not found:
+        raise InvalidInput(
+            f"there is no column {name!r}; there are {', '.join(map(str, frame.columns[:20]))}"
+        )
+    if len(found) > 1:
+        raise InvalidInput(f"two columns have the name {name!r}")
+    return frame[found[0]]
+
+
+def _is_remarks(column: Any) -> bool:
+    import pandas as pd
+
+    filled = column.dropna()
+    return filled.empty or not (pd.api.types.is_numeric_dtype(column) or holds_numbers(filled))
+
+
+def _feature_columns(frame: Any, target: str, features: Sequence[str] | None) -> tuple[list[Any], list[Any]]:
+    """Those to use, and those left out. A column that the user asked for is never left out."""
+    chosen: list[Any] = []
+    remarks: list[Any] = []
+    for name in features or frame.columns:
+        if name_key(name) != name_key(target):
+            column = _column(frame, name)
+            (remarks if not features and _is_remarks(column) else chosen).append(column)
+    if len(frame) and remarks and not chosen:
+        raise InvalidInput(
+            f"no feature is left, as these columns do not hold numbers: {', '.join(_names(remarks))}"
+        )
     if not (len(frame) and 1 <= len(chosen) <= MAX_DIMENSION):
         raise InvalidInput(
             f"the data needs a row, and 1 to {MAX_DIMENSION} features, not {len(frame)} and {len(chosen)}"
         )
     check_size(len(frame), len(chosen))
-    return np.column_stack([column_numbers(frame[named[key]]) for key in chosen]), frame[
-        named[name_key(target)]
-    ]
+    return chosen, remarks
+
+
+def _names(columns: list[Any]) -> tuple[str, ...]:
+    return tuple(" ".join(str(column.name).split()) for column in columns)
 
 
 def linear_model(
@@ -65,18 +90,28 @@ def linear_model(
 ) -> LinearModel:
     """The loss of the prediction <x, w>, on equally likely rows, in the l2 ball of `radius` or in `domain`.
 
-    `data` is a CSV file or a data frame with the column `target`, or an array with the array `target`. The
-    logistic loss takes the margin, and the others the residual. `standardize` gives each feature, and a
-    numeric target, mean 0 and variance 1.
+    `data` is a CSV file or a data frame with the column `target`, or an array with the array `target`.
+    `loss` is "square", "logistic", "pseudo_huber" or a `ridge(...)`. The logistic loss takes the margin, and the
+    others the residual. `l2` adds l2 |w|^2 / 2. `standardize` gives each feature, and a numeric target, mean 0 and
+    variance 1.
+
+    `features` names the columns of x. By default they are all others that hold numbers. The result lists them in
+    `feature_names`, and the columns of text in `left_out`.
+
+        linear_model("trial.csv", "outcome", "logistic", features=["dose", "age"], radius=2)
     """
     import pandas as pd
 
     if isinstance(data, str | os.PathLike):
         data = read_csv(Path(data), str(target))
+    chosen: list[Any] = []
+    remarks: list[Any] = []
     if isinstance(target, str):
         if not isinstance(data, pd.DataFrame):
             raise InvalidInput("an array has no column names; give the target as an array")
-        x, column = _columns(data, target, features)
+        column = _column(data, target)
+        chosen, remarks = _feature_columns(data, target, features)
+        x = np.column_stack([column_numbers(feature) for feature in chosen])
     else:
         x, column = (
             finite_array(data, "data", (len(target), None)),
@@ -86,7 +121,8 @@ def linear_model(
     if standardize:
         x, y = _standardized(x), y if loss == "logistic" else _standardized(y)
     rows, offsets = (-y[:, None] * x, np.zeros(len(y))) if loss == "logistic" else (x, -y)
-    return LinearModel(loss, rows, offsets, domain or l2_ball(x.shape[1], radius), np.ones(len(y)), l2)
+    domain = domain or l2_ball(x.shape[1], radius)
+    return LinearModel(loss, rows, offsets, domain, np.ones(len(y)), l2, _names(chosen), _names(remarks))
 
 
 def _standardized(values: Array) -> Array:
