@@ -17,7 +17,7 @@ def paper():
 def command(tmp_path):
     """Run `riskbounds`, or another module, as a user would, in an empty folder."""
 
-    def run(*arguments, module="riskbounds.cli"):
+    def run(*arguments, module="riskbounds"):
         # -P keeps the folder off the import path, as it is for an installed command.
         line = [sys.executable, "-P", "-m", module, *map(str, arguments)]
         return subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=False)

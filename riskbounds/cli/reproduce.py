@@ -1,6 +1,11 @@
 """`riskbounds reproduce`."""
 
+import contextlib
+import shlex
+import sys
 from argparse import Namespace
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +14,7 @@ from riskbounds.experiments import digits_record
 from riskbounds.experiments.cifar import recipe
 from riskbounds.experiments.optimizers import RATES, TITLES
 from riskbounds.support.errors import Refusal
+from riskbounds.support.machine import is_installed
 from riskbounds.support.options import CIFAR_FLAGS, DEFAULT_REPORT, FLAGS, add_flags, count
 
 _BAR = "{desc}{percentage:3.0f}%|{bar}| {n:.1f} of {total} epochs, {elapsed} so far, {remaining} left"
@@ -47,9 +53,42 @@ def add_to(commands: Any) -> None:
 
 
 def _draw(folder: Path) -> None:
-    from riskbounds.report.publishing import refresh
+    """A machine for training may lack the report's libraries, or have a Python too old for its code."""
+    if is_installed():
+        with contextlib.suppress(ModuleNotFoundError):
+            from riskbounds.report.publishing import refresh
 
-    print(f"Figures: {folder / 'figures'}\nReport: {refresh(folder)}")
+            print(f"Figures: {folder / 'figures'}\nReport: {refresh(folder)}")
+            return
+    later = shlex.join(["riskbounds", "report", str(folder)])
+    print(
+        f"The records are saved in {folder}. To draw them, run `{later}` where riskbounds is fully installed."
+    )
+
+
+@contextlib.contextmanager
+def _cifar_progress(done: dict[recipe.Run, float]) -> Iterator[Callable[[recipe.Run, float], None]]:
+    """A bar, or without tqdm a line for each epoch. `done` has the epochs that each run starts from."""
+    if not find_spec("tqdm"):
+
+        def print_line(run: recipe.Run, epochs: float) -> None:
+            if int(epochs) > done[run]:
+                done[run] = int(epochs)
+                print(f"{run.name}: {done[run]} of {run.epochs} epochs", file=sys.stderr)
+
+        yield print_line
+        return
+    from tqdm import tqdm
+
+    total = sum(run.epochs for run in done)
+    with tqdm(total=total, initial=sum(done.values()), bar_format=_BAR, smoothing=0.02, delay=1) as bar:
+
+        def move_bar(run: recipe.Run, epochs: float) -> None:
+            done[run] = epochs
+            bar.set_description(run.name, refresh=False)
+            bar.update(sum(done.values()) - bar.n)
+
+        yield move_bar
 
 
 def _digits(args: Namespace) -> int:
@@ -84,8 +123,6 @@ def _cifar(args: Namespace) -> int:
             for name in ("dataset", "depth", "optimizer")
         )
     ]
-    from tqdm import tqdm
-
     from riskbounds.experiments.cifar.data import Store
     from riskbounds.experiments.cifar.records import saved_record
     from riskbounds.results.records import prepare_folder
@@ -100,15 +137,7 @@ def _cifar(args: Namespace) -> int:
     store = Store(args.data and args.data.absolute(), args.mirror)
     trainer = Trainer(args.report.absolute(), store, args.device, args.plain, args.threads)
     done: dict[recipe.Run, float] = {run: len(saved_record(run, args.report).epochs) for run in runs}
-    with tqdm(
-        total=args.epochs * len(runs), initial=sum(done.values()), bar_format=_BAR, smoothing=0.02, delay=1
-    ) as bar:
-
-        def progress(run: recipe.Run, epochs: float) -> None:
-            done[run] = epochs
-            bar.set_description(run.name, refresh=False)
-            bar.update(sum(done.values()) - bar.n)
-
+    with _cifar_progress(done) as progress:
         records = train_grid(trainer, runs, progress, args.scheduler, args.workers)
     for record in records:
         print(f"{record.run.name} ({record.label})", *record.observations(), sep="\n  ")

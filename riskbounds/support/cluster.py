@@ -4,6 +4,7 @@ import contextlib
 import logging
 import threading
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any
 
 from riskbounds.support.errors import Refusal
@@ -21,6 +22,10 @@ _LOCAL: dict[str, Any] = {
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
 }
+
+
+def has_dask() -> bool:
+    return all(map(find_spec, ("dask", "distributed")))
 
 
 @contextlib.contextmanager

@@ -6,6 +6,7 @@ import os
 import platform
 import subprocess
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 
 _LIBRARIES = ("riskbounds", "hypothesis", "cvxpy", "numba", "numpy", "scipy")
@@ -40,7 +41,18 @@ def versions() -> dict[str, str]:
     return {"Python": platform.python_version()} | {name: metadata.version(name) for name in _LIBRARIES}
 
 
+def is_installed() -> bool:
+    """In a bare checkout the engine is out of reach: only installing puts `losses/` inside the package."""
+    return find_spec("riskbounds.losses") is not None
+
+
+def _skip_last_collection() -> None:
+    # Libraries built with nanobind, such as torch's Triton, report all that is not collected as leaked.
+    if not any(kind.__module__ == "nanobind" for kind in object.__subclasses__()):
+        gc.freeze()
+
+
 def collect_garbage_rarely() -> None:
     """For a process of our own. Walking the libraries' objects would take a fifth of a short run or a compilation."""
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)

@@ -9,12 +9,12 @@ import pytest
 import torch
 
 from riskbounds.experiments.cifar import checkpoints
+from riskbounds.experiments.cifar.assertions import assert_observations
 from riskbounds.experiments.cifar.grid import train_grid
 from riskbounds.experiments.cifar.recipe import Run
 from riskbounds.experiments.cifar.records import Record, path_of, saved_record
 from riskbounds.experiments.cifar.training import Trainer
 from riskbounds.support.errors import Refusal
-from riskbounds.verify.experiments.assertions import assert_observations
 
 TINY = Run("cifar10", 8, "adam", epochs=6, images=40, batch=16)
 TRAIN = "import pickle, sys; trainer, runs = pickle.load(sys.stdin.buffer); trainer.train(runs)"

@@ -2,12 +2,12 @@
 
 import pytest
 
+from riskbounds.experiments.cifar.assertions import assert_observations
 from riskbounds.experiments.cifar.data import Store
 from riskbounds.experiments.cifar.recipe import GRID, Run
 from riskbounds.pytest_plugin.session import report_folder
 from riskbounds.results.records import prepare_folder
 from riskbounds.support.errors import Refusal
-from riskbounds.verify.experiments.assertions import assert_observations
 
 pytestmark = pytest.mark.gpu
 

@@ -168,7 +168,10 @@ class Store:
         return _from_folder(self.folder, source)
 
     def _download(self, source: Source) -> Path:
-        import pooch
+        try:
+            import pooch
+        except ModuleNotFoundError as error:
+            raise Refusal(f"downloading needs {error.name}, so name a folder that holds the data") from error
 
         url, cache = f"{self.mirror.rstrip('/')}/{source.archive}", pooch.os_cache("riskbounds")
         try:

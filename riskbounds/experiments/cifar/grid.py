@@ -1,4 +1,4 @@
-"""Many runs on Dask. Workers keep their checkpoints in the report's folder, so all must see the same one."""
+"""Many runs, on Dask if it is there. Workers keep checkpoints in the report's folder, so all must see the same one."""
 
 import time
 import uuid
@@ -60,8 +60,15 @@ def train_grid(
     trainer, resources = replace(trainer, threads=threads), None
     if len(waiting) <= (0 if scheduler else 1):
         return trainer.train(runs, progress)
+    if not cluster.has_dask() and (scheduler or (workers or 1) > 1):
+        raise Refusal("--scheduler and --workers need Dask; without them, this process trains all the runs")
     for dataset in dict.fromkeys(run.dataset for run in waiting):
         trainer.store.load(dataset)
+    # Runs that share a GPU should end together, and the longest should start first.
+    waiting.sort(key=lambda run: -run.depth)
+    if not cluster.has_dask():
+        trainer.train(waiting, progress)
+        return [saved_record(run, trainer.folder) for run in runs]
     room = max(cores() // threads, 1)
     if not scheduler and (kind := device_named(trainer.device).type) != "cpu":
         room = torch.cuda.device_count() if kind == "cuda" and ":" not in trainer.device else 1
@@ -81,8 +88,6 @@ def train_grid(
             raise Refusal("no worker has a GPU; start them with --resources GPU=1")
         topic, named, size = uuid.uuid4().hex, {run.stem: run for run in runs}, AT_ONCE if on_gpu else 1
         client.subscribe_topic(topic, lambda event: progress(named[event[1][0]], event[1][1]))
-        # Runs that share a GPU should end together, and the longest should start first.
-        waiting.sort(key=lambda run: -run.depth)
         groups = [waiting[first : first + size] for first in range(0, len(waiting), size)]
         needs = cluster.GPU if on_gpu else None
         futures = [

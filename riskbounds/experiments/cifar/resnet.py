@@ -1,10 +1,13 @@
 """The CIFAR ResNet of He, Zhang, Ren and Sun (arXiv:1512.03385), with zero-padded identity shortcuts."""
 
+from importlib.util import find_spec
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 _WIDTHS = (16, 32, 64)
+_HAS_NUMBA = find_spec("numba") is not None
 
 
 class _Layer(nn.Module):
@@ -15,7 +18,7 @@ class _Layer(nn.Module):
 
     def forward(self, x: Tensor, shortcut: Tensor | None = None) -> Tensor:
         x = self.convolution(x)
-        if x.is_cpu and x.dtype == torch.bfloat16:
+        if x.is_cpu and x.dtype == torch.bfloat16 and _HAS_NUMBA:
             # Imported here, because training on a GPU does not need Numba.
             from riskbounds.experiments.cifar.fused_norm import activated
 
