@@ -1,5 +1,4 @@
 # Copy this to .github/workflows/claims.yml. It checks the claims in your folder claims/ on each push.
-# Set the repository variable RISKBOUNDS_SOURCE to git+ followed by the address of a clone of riskbounds.
 name: Claims
 
 on: [push, pull_request]
@@ -7,22 +6,31 @@ on: [push, pull_request]
 permissions:
   contents: read
 
+env:
+  # EDIT THIS LINE: the https address of a git repository of riskbounds. End it with @ and a commit, to pin that.
+  RISKBOUNDS_REPOSITORY: EDIT-ME
+
 jobs:
   verify:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
-      - run: pip install "riskbounds @ $SOURCE"
-        env:
-          SOURCE: ${{ vars.RISKBOUNDS_SOURCE }}
+          # Not 3.15, for which cvxpy's solvers have no build yet.
+          python-version: "3.14"
+      - name: Install riskbounds
+        run: |
+          if [ "$RISKBOUNDS_REPOSITORY" = EDIT-ME ]; then
+            echo "::error::Set RISKBOUNDS_REPOSITORY, at the top of this workflow, to the address of riskbounds."
+            exit 1
+          fi
+          pip install "riskbounds @ git+$RISKBOUNDS_REPOSITORY"
       - run: riskbounds verify claims --report report
-      - if: ${{ !cancelled() }}
+      - if: ${{ !cancelled() && hashFiles('report/README.md') != '' }}
         run: cat report/README.md >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: report
           path: report

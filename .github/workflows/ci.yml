@@ -12,16 +12,14 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
-          cache: pip
-          cache-dependency-path: constraints.txt
+          python-version-file: .python-version
       - run: make lint
       - run: make test ARGS=--junitxml=junit/tests.xml
       - run: make digits ARGS=--junitxml=junit/digits.xml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: junit-tests
@@ -31,12 +29,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
-          cache: pip
-          cache-dependency-path: constraints.txt
+          python-version-file: .python-version
       # The experiments and benchmarks are not run here, so the page shows the committed ones.
       - run: mkdir site && cp -R reports/cifar reports/digits.json reports/benchmarks.json site/
       - run: make verify ARGS="--riskbounds-report=site --junitxml=junit/verify.xml"
@@ -45,14 +41,14 @@ jobs:
       - name: Write the job summary
         if: ${{ !cancelled() }}
         run: cat site/README.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: report
           path: |
             site
             junit
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         if: github.ref == 'refs/heads/main'
         with:
           path: site
@@ -70,4 +66,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -13,12 +13,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 180
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.11"
-          cache: pip
-          cache-dependency-path: constraints.txt
+          python-version-file: .python-version
       - name: Search, with the run's id as a fresh seed
         run: >-
           make verify ARGS="--riskbounds-effort=thorough --riskbounds-seed=$GITHUB_RUN_ID
@@ -26,7 +24,7 @@ jobs:
       - name: Write the job summary
         if: ${{ !cancelled() }}
         run: cat site/README.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: thorough-report

@@ -77,7 +77,7 @@ def test_it_agrees_with_the_built_in_loss(twin):
 def test_the_minimum_of_a_table_is_scikit_learns_and_cvxpys():
     x = RNG.normal(size=(500, 4))
     y = x[:, 0] + RNG.logistic(size=500) > 0
-    fitted = LogisticRegression(C=1 / (500 * 0.1), fit_intercept=False, tol=1e-12).fit(x, y).coef_[0]
+    fitted = LogisticRegression(alpha=500 * 0.1, fit_intercept=False, tol=1e-12).fit(x, y).coef_[0]
     np.testing.assert_allclose(
         Instance(linear_model(x, y, "logistic", radius=5, l2=0.1)).minima.points[0], fitted, atol=1e-6
     )
