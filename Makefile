@@ -43,7 +43,7 @@ lint: $(VENV)/installed-dev
 # From outside this folder, because pyenv refuses to start here if it lacks the Python of .python-version.
 $(UV):
 	cd / && $(PYTHON) -m venv --clear "$(CURDIR)/build/uv"
-	build/uv/bin/python -m pip install $(PINNED_WHEELS) uv
+	build/uv/bin/python -m pip install --disable-pip-version-check $(PINNED_WHEELS) uv
 
 # An environment of another Python is made again, but only .venv is ours to replace.
 ifneq ($(shell $(BIN)/python -c 'import sys; print(*sys.version_info[:2], sep=".")' 2>/dev/null),$(VERSION))

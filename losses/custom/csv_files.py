@@ -46,16 +46,22 @@ def _could_name_rows(cells: list[str], quoted: bool) -> bool:
 def _has_row_names(path: Path, header: Header, rows: list[_Row], sample: list[str]) -> bool:
     """R writes a name before each row, and leaves that column out of the header."""
     named, width = filled_width(header.cells), len(header.cells)
-    if max((row.filled for row in rows), default=0) == named + 1 and header.cells[0].strip():
-        quoted = any(line.startswith(f'"{rows[0].first}"') for line in sample[header.rows_above + 1 :])
-        if _could_name_rows([row.first for row in rows], quoted):
-            if all(row.width > width for row in rows):
-                return True
-            # A spreadsheet pads R's header at the wrong end.
-            if all(row.filled > named for row in rows) and holds_numbers(row.last for row in rows):
-                raise InvalidInput(
-                    f"{path} has no name for its last column, so the names may be one column off; name each column"
-                )
+    filled = max(row.filled for row in rows)
+    quoted = any(line.startswith(f'"{rows[0].first}"') for line in sample[header.rows_above + 1 :])
+    if (
+        filled <= named + 1
+        and header.cells[0].strip()
+        and _could_name_rows([row.first for row in rows], quoted)
+    ):
+        longer = all(row.width > width for row in rows)
+        if longer and filled > named:
+            return True
+        # A spreadsheet pads R's header at the wrong end, and an empty last column looks like a trailing separator.
+        padded = all(row.filled > named for row in rows) and holds_numbers(row.last for row in rows)
+        if padded or (longer and quoted):
+            raise InvalidInput(
+                f"{path} has more columns than names, so the names may be one column off; name each column"
+            )
     if long := next((row for row in rows if row.filled > width), None):
         raise InvalidInput(f"{path}: line {long.number} has {long.filled} cells, but the header has {width}")
     return False

@@ -91,6 +91,7 @@ def test_a_frame_and_an_array_give_the_same():
         ("name,outcome\nAnn,yes\nBo,no\n", "no feature is left.*name"),
         ("dose,outcome\n0.5,1,0\n0.7,0,1\n", "line 2 has 3 cells, but the header has 2"),
         ("dose,outcome,\n1,0.5,1\n2,0.7,0\n", "names may be one column off"),
+        ('dose,outcome,note\n"1",0.5,1,\n"2",0.7,0,\n', "names may be one column off"),
         (ROW_NAMES.replace('"2",', ""), "line 2 has 4 cells"),
         (ROW_NAMES.replace("Outcome", "result"), "no column 'outcome'; it has dose, age, result"),
         (CLEAN.replace("Outcome", "last outcome"), "no column 'outcome'"),
