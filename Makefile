@@ -37,7 +37,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed
 	cp -R riskbounds build/typed/ && cp -R losses strategies verify build/typed/riskbounds/
-	cd build/typed && "$(abspath $(BIN))/lint-imports" --no-cache ../../pyproject.toml
+	cd build/typed && "$(abspath $(BIN))/lint-imports" --no-logo --no-cache ../../pyproject.toml
 	cd build/typed && "$(abspath $(BIN))/mypy" --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache riskbounds
 
 # From outside this folder, because pyenv refuses to start here if it lacks the Python of .python-version.
