@@ -10,6 +10,7 @@ import numpy as np
 
 from riskbounds.losses.domains import Domain
 from riskbounds.losses.falsify_constants import attack, compare_derivatives
+from riskbounds.losses.rounding import MARGIN, measured_rounding
 from riskbounds.losses.validation import checked_masses
 from riskbounds.numerics.arrays import BATCH, Array, in_parts
 from riskbounds.support.errors import InvalidInput
@@ -142,7 +143,13 @@ class Loss(ABC):
             raise InvalidInput(f"the constants of {type(self).__name__} need a finite M and L0")
         bend = L1 if math.isfinite(L1) else 0.0
         sizes = (M + L0 * self.domain.radius, L0 + bend * self.domain.radius, bend)
-        return tuple(self.rounding * size for size in sizes)
+        seen = self.measured_rounding or (0.0, 0.0, 0.0)
+        return tuple(self.rounding * size + MARGIN * error for size, error in zip(sizes, seen, strict=True))
+
+    @cached_property
+    def measured_rounding(self) -> tuple[float, float, float] | None:
+        """The largest errors seen in the user's code for the loss. None for a family whose errors are derived."""
+        return measured_rounding(self.at_atoms, self.domain, self.atoms, self.constants._asdict())
 
     def derivative(self, order: int, frequencies: Array, points: Array) -> Array:
         """The value, gradient or Hessian of a mixture of atoms, with these weights. Leading axes broadcast."""
@@ -210,7 +217,7 @@ class Loss(ABC):
         """Raise WrongConstant if something that the user declared is false, above all near these points."""
         known = {name: value for name, value in self.constants._asdict().items() if math.isfinite(value)}
         for near in (points, None):
-            attack(self.at_atoms, self.domain, self.atoms, known, near)
+            attack(self.at_atoms, self.domain, self.atoms, known, self.measured_rounding or (0.0,) * 3, near)
         compare_derivatives(self.at_atoms, self.domain, self.atoms, known, points)
 
     def describe(self) -> str:

@@ -1,15 +1,13 @@
 """Trying to break the constants that a user declared, before a theorem is blamed for them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from riskbounds.losses.domains import Domain
+from riskbounds.losses.rounding import MARGIN, Derivatives, sizes
 from riskbounds.numerics.arrays import Array
 from riskbounds.support.errors import InvalidInput, WrongConstant
-
-Evaluator = Callable[[int, Array, Array], Array]
-"""Given an order, and an atom and a point for each row: the value, gradient or Hessian."""
 
 _POPULATION = 256
 _GENERATIONS = 40
@@ -17,21 +15,19 @@ _GENERATIONS = 40
 _SLACK = 1e-9
 
 
-def _size(tensors: Array) -> Array:
-    if tensors.ndim == 3:
-        return np.abs(np.linalg.eigvalsh(tensors)).max(axis=-1)
-    return np.abs(tensors) if tensors.ndim == 1 else np.linalg.norm(tensors, axis=-1)
-
-
-def _needed(evaluate: Evaluator, name: str, atoms: Array, w: Array, v: Array) -> Array:
+def _needed(
+    evaluate: Derivatives, name: str, atoms: Array, w: Array, v: Array, rounding: Sequence[float]
+) -> Array:
     """What each pair of points demands of a constant. For mu, minus that, so that larger is always worse."""
     order = {"M": 0, "L0": 0, "L1": 1, "mu": 1, "L2": 2}[name]
     at_w, at_v = evaluate(order, atoms, w), evaluate(order, atoms, v)
     if name == "M":
-        return np.abs(at_w) * (1 - _SLACK)
+        return np.abs(at_w) * (1 - _SLACK) - MARGIN * rounding[0]
     apart = np.maximum(np.linalg.norm(w - v, axis=-1), 1e-300)
-    noise = _SLACK * (_size(at_w) + _size(at_v)) + 1e-13 * np.median(_size(at_w))
-    change = -np.vecdot(at_w - at_v, w - v) / apart if name == "mu" else _size(at_w - at_v)
+    noise = (
+        _SLACK * (sizes(at_w) + sizes(at_v)) + 1e-13 * np.median(sizes(at_w)) + MARGIN / 8 * rounding[order]
+    )
+    change = -np.vecdot(at_w - at_v, w - v) / apart if name == "mu" else sizes(at_w - at_v)
     return (change - noise) / apart
 
 
@@ -45,7 +41,12 @@ def _complaint(name: str, declared: float, needed: float, atom: int, w: Array, v
 
 
 def attack(
-    evaluate: Evaluator, domain: Domain, atoms: int, declared: Mapping[str, float], near: Array | None = None
+    evaluate: Derivatives,
+    domain: Domain,
+    atoms: int,
+    declared: Mapping[str, float],
+    rounding: Sequence[float],
+    near: Array | None = None,
 ) -> None:
     """Evolve pairs of points that strain each constant, starting across the domain or at the points `near`."""
     rng, shape = np.random.default_rng(0), (_POPULATION, domain.d)
@@ -65,7 +66,7 @@ def attack(
             w = near[first]
             v = np.where(rng.random((_POPULATION, 1)) < 0.5, near[(first + 1) % len(near)], jittered(w))
         z = rng.permutation(max(atoms, _POPULATION))[:_POPULATION] % atoms
-        needed = _needed(evaluate, name, z, w, v)
+        needed = _needed(evaluate, name, z, w, v, rounding)
         for _ in range(_GENERATIONS):
             if np.isnan(needed).any():
                 raise InvalidInput(
@@ -80,7 +81,7 @@ def attack(
             new_v = np.where(
                 rng.random((_POPULATION, 1)) < 0.5, domain.project(shifted), jittered(v[parents])
             )
-            new_needed = _needed(evaluate, name, new_z, new_w, new_v)
+            new_needed = _needed(evaluate, name, new_z, new_w, new_v, rounding)
             better = ~(new_needed <= needed)
             for kept, new in ((z, new_z), (w, new_w), (v, new_v), (needed, new_needed)):
                 kept[better] = new[better]
@@ -90,7 +91,7 @@ def attack(
 
 
 def compare_derivatives(
-    evaluate: Evaluator, domain: Domain, atoms: int, declared: Mapping[str, float], near: Array
+    evaluate: Derivatives, domain: Domain, atoms: int, declared: Mapping[str, float], near: Array
 ) -> None:
     """Check that a gradient and a Hessian written by hand are those of the value, around the points `near`.
 
@@ -108,7 +109,7 @@ def compare_derivatives(
         if name in declared:
             slopes = (evaluate(order, z, w) + evaluate(order, z, v)) / 2
             change = evaluate(order - 1, z, v) - evaluate(order - 1, z, w)
-            error = _size(change - np.einsum("n...i,ni->n...", slopes, v - w))
+            error = sizes(change - np.einsum("n...i,ni->n...", slopes, v - w))
             wrong = error > declared[name] * np.vecdot(v - w, v - w) / 4 + _SLACK * scale
             if wrong.any():
                 lower, higher = ("value", "gradient", "Hessian")[order - 1 : order + 1]

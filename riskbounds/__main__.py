@@ -2,7 +2,7 @@
 
 import sys
 
-from riskbounds.cli.parser import main
+from riskbounds.cli.__main__ import main
 from riskbounds.cli.statuses import BAD_USAGE
 from riskbounds.support.machine import is_installed
 

@@ -26,12 +26,15 @@ _TOLERATED_FAILURES = 0.02
 _CONSTANTS = ("L0", "L1", "L2", "M", "D", "mu")
 
 
-def _examples(claim: Claim) -> list[Case]:
-    examples = [dict(example) for example in claim.examples]
-    stored = claim.source.parent / witness_path(claim.id)
-    if stored.exists() and claim.expected in get_args(Expectation):
-        examples.append(witnesses.read(stored, claim).arguments)
-    return [Case(arguments, drawn=False) for arguments in examples]
+def _stored_witness(claim: Claim) -> tuple[list[Case], str]:
+    """The witness that is kept beside the claim's file, or else a word on why it no longer applies."""
+    name = witness_path(claim.id)
+    if not ((claim.source.parent / name).exists() and claim.expected in get_args(Expectation)):
+        return [], ""
+    witness = witnesses.read(claim.source.parent / name, claim)
+    if outside := witness.why_outside:
+        return [], f"the stored witness {name} no longer applies: {outside}"
+    return [Case(witness.arguments, drawn=False, stored_in=name, origin=witness.origin)], ""
 
 
 def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances) -> tuple[Verdict, str]:
@@ -45,7 +48,7 @@ def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances) -> tuple[V
             "inconclusive",
             f"the solver failed on {failed} instances: {drawn_instances.commonest_reason(Status.SOLVER_FAILED)}",
         )
-    if any(found.outcome.exact for found in evaluator.best("simple")):
+    if any(found.outcome.exact and not evaluator.dismissed(found.case) for found in evaluator.best("simple")):
         return "inconclusive", "a violation in float64 could not be confirmed"
     if informative >= MIN_INFORMATIVE:
         return "holds", f"no counterexample; {informative} of {total} instances are informative"
@@ -89,7 +92,8 @@ def check(claim: Claim, options: Options | None = None) -> Result:
     """
     options = options or Options()
     effort, evaluator = EFFORTS[options.effort], Evaluator(claim, options)
-    examples = [] if options.search_only else _examples(claim)
+    stored, note = ([], "") if options.search_only else _stored_witness(claim)
+    examples = [Case(dict(one), drawn=False) for one in claim.examples if not options.search_only] + stored
     # The matrices are tiny, and other workers need the cores.
     # Infinite bounds are ordinary here, and NaN is looked for explicitly.
     with threadpool_limits(1), np.errstate(all="ignore"):
@@ -108,6 +112,8 @@ def check(claim: Claim, options: Options | None = None) -> Result:
     verdict, reason = (
         ("refuted", "a confirmed counterexample") if witness else _unrefuted(evaluator, drawn_instances)
     )
+    if witness and witness.case.stored_in:
+        reason += f", stored in {witness.case.stored_in}"
     shown = extreme or max(
         drawn_instances.found, key=lambda found: len(found.outcome.trial.findings.hypotheses)
     )
@@ -118,6 +124,7 @@ def check(claim: Claim, options: Options | None = None) -> Result:
         verdict=verdict,
         expected=claim.expected,
         reason=reason,
+        notes=[note] if note else [],
         description=claim.description,
         instances=len(drawn_instances.found),
         generated=drawn_instances.generated,

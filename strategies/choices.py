@@ -5,10 +5,14 @@ search can also redraw, nudge and polish the same choices without Hypothesis, an
 """
 
 import functools
+import inspect
 import math
+from annotationlib import Format
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
 
+import hypothesis
 import numpy as np
 from hypothesis import strategies as st
 
@@ -154,6 +158,18 @@ def drawing_with(draw: st.DrawFn) -> Source:
     return lambda _name, span: span.simplest + span.step * draw(_integers(*span.ticks))
 
 
+@dataclass(eq=False, repr=False)
+class Builder:
+    """A searchable function with its arguments. Given a `Chooser`, it makes a value."""
+
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    def __call__(self, choose: Chooser) -> Any:
+        return self.function(choose, *self.args, **self.kwargs)
+
+
 @st.composite
 def _drawn[Value](draw: st.DrawFn, build: Callable[[Chooser], Value]) -> Value:
     return build(Chooser(drawing_with(draw)))
@@ -174,16 +190,22 @@ def searchable[**Parameters, Value](
 
     @functools.wraps(build)
     def strategy(*args: Parameters.args, **kwargs: Parameters.kwargs) -> st.SearchStrategy[Value]:
-        def bound(choose: Chooser) -> Value:
-            return build(choose, *args, **kwargs)
-
-        made = _drawn(bound)
-        made.__dict__["riskbounds_build"] = bound
+        call = Builder(build, args, kwargs)
+        made = _drawn(call)
+        made.__dict__["riskbounds_build"] = call
         return made
 
+    whole = inspect.signature(build, annotation_format=Format.STRING)
+    strategy.__dict__["__signature__"] = whole.replace(parameters=list(whole.parameters.values())[1:])
     return strategy
 
 
-def builder(strategy: st.SearchStrategy[Any]) -> Callable[[Chooser], Any] | None:
+def builder(strategy: st.SearchStrategy[Any]) -> Builder | None:
     """The function behind a searchable strategy, or None for any other."""
     return strategy.__dict__.get("riskbounds_build")
+
+
+def simplest_value[Drawn](strategy: st.SearchStrategy[Drawn]) -> Drawn:
+    if build := builder(strategy):
+        return build(Chooser(lambda _name, span: span.simplest))
+    return hypothesis.find(strategy, lambda _: True, settings=hypothesis.settings(database=None))

@@ -5,9 +5,9 @@ import itertools
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from riskbounds.losses.custom.black_box import check_size
 from riskbounds.losses.custom.cells import holds_numbers, is_text
 from riskbounds.losses.custom.csv_headers import SAMPLE_LINES, Header, filled_width, find_header, split_rows
+from riskbounds.losses.custom.limits import check_size
 from riskbounds.support.errors import InvalidInput
 
 _MAX_BYTES = 2**30

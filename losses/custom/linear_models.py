@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses.base import Constants, Loss, penalty
-from riskbounds.losses.custom.black_box import check_size
+from riskbounds.losses.custom.limits import check_size
 from riskbounds.losses.custom.separability import separable
 from riskbounds.losses.custom.torch_links import Ridge
 from riskbounds.losses.domains import Domain
@@ -90,6 +90,16 @@ class LinearModel(Loss):
         if self.link == "logistic" and not self.l2 and separable(self.features, minimum):
             return "the data is linearly separable, so the minimum is on the boundary of any W; add an l2 penalty"
         return super().why_on_boundary(minimum)
+
+    @cached_property
+    def measured_rounding(self) -> tuple[float, float, float] | None:
+        if not isinstance(self.link, Ridge):
+            return None
+        longest, (value, slope, bend) = (
+            float(np.linalg.norm(self.features, axis=1).max()),
+            self.link.measured_rounding,
+        )
+        return value, slope * longest, bend * longest**2
 
     def audit(self, points: Array) -> None:
         if isinstance(self.link, Ridge):

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses.custom.black_box import check_size
 from riskbounds.losses.custom.cells import column_numbers, holds_numbers, name_key
 from riskbounds.losses.custom.csv_files import read_csv
+from riskbounds.losses.custom.limits import check_size
 from riskbounds.losses.custom.linear_models import LinearModel
 from riskbounds.losses.custom.torch_links import Ridge
 from riskbounds.losses.domains import MAX_DIMENSION, Domain, l2_ball

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses.custom import registry
-from riskbounds.losses.custom.black_box import checked_constants
+from riskbounds.losses.custom.limits import checked_constants
 from riskbounds.losses.domains import box
 from riskbounds.losses.falsify_constants import attack
+from riskbounds.losses.rounding import measured_rounding
 from riskbounds.numerics.arrays import Array
 from riskbounds.support.errors import InvalidInput
 
@@ -33,16 +34,17 @@ class Ridge:
         if "L1" not in self.declared:
             raise InvalidInput("declare L1, a bound on the ridge function's second derivative")
         self._batched = registry.registered(self.function)
+        self.measured_rounding = measured_rounding(self._as_loss, box([_REACH]), 1, self.declared)
         self.audit(None)
 
     def __call__(self, order: int, arguments: Array) -> Array:
         return self._batched.rows(order, arguments.ravel()).reshape(arguments.shape)
 
-    def audit(self, arguments: Array | None) -> None:
-        def evaluate(order: int, _atoms: Array, points: Array) -> Array:
-            return self(order, points[:, 0]).reshape(-1, *(1,) * order)
+    def _as_loss(self, order: int, _atoms: Array, points: Array) -> Array:
+        return self(order, points[:, 0]).reshape(-1, *(1,) * order)
 
-        attack(evaluate, box([_REACH]), 1, self.declared, arguments)
+    def audit(self, arguments: Array | None) -> None:
+        attack(self._as_loss, box([_REACH]), 1, self.declared, self.measured_rounding, arguments)
 
     def ranges(self, lows: Array, highs: Array) -> Array:
         """Limits of each derivative on each interval, from the values at its middle and the declared bounds."""

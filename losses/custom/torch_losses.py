@@ -11,9 +11,10 @@ import numpy as np
 
 from riskbounds.losses.base import Constants, Loss
 from riskbounds.losses.custom import registry
-from riskbounds.losses.custom.black_box import check_size, checked_constants
+from riskbounds.losses.custom.limits import check_size, checked_constants
 from riskbounds.losses.domains import Domain
 from riskbounds.losses.falsify_constants import attack
+from riskbounds.losses.rounding import measured_rounding
 from riskbounds.losses.validation import finite_array
 from riskbounds.numerics.arrays import BATCH, Array, in_parts
 from riskbounds.support.errors import InvalidInput
@@ -53,8 +54,12 @@ class TorchLoss(Loss):
         self._batched = registry.registered(self.function, self.device)
         self.audit(None)
 
+    @cached_property
+    def measured_rounding(self) -> tuple[float, float, float]:
+        return measured_rounding(self.at_atoms, self.domain, self.atoms, self.declared)
+
     def audit(self, points: Array | None) -> None:
-        attack(self.at_atoms, self.domain, self.atoms, self.declared, points)
+        attack(self.at_atoms, self.domain, self.atoms, self.declared, self.measured_rounding, points)
 
     @property
     def convex(self) -> bool:

@@ -50,6 +50,8 @@ class RidgeLoss(Loss):
     knots: Array = field(default_factory=lambda: np.zeros(0))
     levels: Array = field(default_factory=lambda: np.zeros(0))
 
+    measured_rounding = None
+
     def __post_init__(self) -> None:
         super().__post_init__()
         self._links = [link_named(name) for name in self.links]

@@ -11,6 +11,7 @@ from riskbounds.losses import Distribution, Instance, Replacement, TrainingSet
 from riskbounds.model import samples
 from riskbounds.model.means import random_number
 from riskbounds.model.problem import Problem
+from riskbounds.model.risks import as_point
 from riskbounds.quantities.floats import drawn_error, note_plain_input
 from riskbounds.quantities.nodes import PURE, Symbol
 from riskbounds.quantities.numpy_functions import teach_numpy
@@ -54,7 +55,7 @@ def _received(name: str, value: Any, problem: Problem | None) -> Any:
     if isinstance(value, Distribution):
         return random_number(value, name)
     if isinstance(value, np.ndarray) and value.ndim == 1:
-        return problem.point(value, name) if problem else drawn_vector(value, name)
+        return as_point(problem.instance, value, name, drawn=True) if problem else drawn_vector(value, name)
     if problem and isinstance(value, TrainingSet):
         return samples.one_sample(problem.instance, value)
     if problem and isinstance(value, Replacement):
@@ -69,7 +70,7 @@ def claim_arguments(claim: Claim, arguments: Mapping[str, Any], misstated: Any =
     for name in claim.draws:
         value = arguments[name]
         if not isinstance(value, Instance):
-            needed = (received[other] for other in claim.needs[name].values())
+            needed = (received[other] for other in claim.inputs(name, arguments).values())
             own = next((one for one in needed if isinstance(one, Problem)), problem)
             received[name] = _received(name, value, own)
             continue

@@ -12,6 +12,7 @@ from hypothesis.strategies import SearchStrategy
 from riskbounds.claims import registry
 from riskbounds.losses import Assumption, Instance
 from riskbounds.losses.base import Loss
+from riskbounds.losses.families.saddles import SaddleFamily
 from riskbounds.quantities.quantity import Conditional, Event
 from riskbounds.strategies import fixed
 from riskbounds.support.errors import InvalidInput
@@ -26,8 +27,8 @@ class Claim:
     id: str
     function: Callable[..., Statement]
     draws: dict[str, Draw]
-    needs: dict[str, dict[str, str]]
-    """For each argument, the parameters of its strategy and the earlier arguments that they take."""
+    needs: dict[str, dict[str, str | None]]
+    """For each argument, the parameters of its strategy and the earlier arguments that they take. See `inputs`."""
     assumes: tuple[Assumption, ...]
     expected: Expectation | Literal["not refuted", "any"]
     examples: Sequence[Mapping[str, Any]]
@@ -49,6 +50,15 @@ class Claim:
             f"{self.id} is a claim, which is checked and not called; put decorators below @claim"
         )
 
+    def inputs(self, name: str, arguments: Mapping[str, Any]) -> dict[str, str]:
+        """`needs` for one argument, where None stands for the first argument that is a problem."""
+        needs = self.needs[name]
+        problems = (earlier for earlier in self.draws if isinstance(arguments.get(earlier), Instance))
+        first = next(problems, "") if None in needs.values() else ""
+        if None in needs.values() and first not in list(self.draws)[: list(self.draws).index(name)]:
+            raise InvalidInput(f"the strategy for {name} needs a problem, and none is drawn before it")
+        return {parameter: argument or first for parameter, argument in needs.items()}
+
     @property
     def description(self) -> str:
         return inspect.getdoc(_as_written(self.function)) or ""
@@ -68,25 +78,25 @@ def _as_written(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def as_instance(value: Any) -> Any:
-    return Instance(value) if isinstance(value, Loss) else value
+    return Instance(value) if isinstance(value, Loss | SaddleFamily) else value
 
 
 def _as_draw(draw: Any) -> Any:
     """A loss of the user's own stands for itself."""
-    return fixed(as_instance(draw)) if isinstance(draw, Instance | Loss) else draw
+    return fixed(as_instance(draw)) if isinstance(draw, Instance | Loss | SaddleFamily) else draw
 
 
-def _needs(name: str, draw: Draw, earlier: Sequence[str]) -> dict[str, str]:
+def _needs(name: str, draw: Draw, earlier: Sequence[str]) -> dict[str, str | None]:
     if isinstance(draw, SearchStrategy):
         return {}
     if not callable(draw):
         raise InvalidInput(f"{name} must be a strategy, or a function that gives one, not {draw!r}")
     parameters = inspect.signature(draw).parameters.values()
-    required = {p.name: p.name for p in parameters if p.default is p.empty and p.name != "choose"}
+    required: dict[str, str | None] = {p.name: p.name for p in parameters if p.default is p.empty}
     if "problem" in required and "problem" not in earlier and earlier:
-        # The library's strategies call it `problem`, whatever the claim calls its first argument.
-        required["problem"] = earlier[0]
-    if missing := [argument for argument in required.values() if argument not in earlier]:
+        # The library's strategies call it `problem`, whatever the claim calls it.
+        required["problem"] = None
+    if missing := [argument for argument in required.values() if argument not in (*earlier, None)]:
         raise InvalidInput(f"the strategy for {name} needs {missing[0]}, which is not drawn before it")
     return required
 

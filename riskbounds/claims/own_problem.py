@@ -3,11 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from riskbounds.claims.declaration import Claim
+from hypothesis.strategies import SearchStrategy
+
+from riskbounds.claims.declaration import Claim, as_instance
 from riskbounds.losses import Assumption, Instance, linear_model
 from riskbounds.losses.base import Loss
 from riskbounds.losses.descriptions import describe
 from riskbounds.strategies import fixed
+from riskbounds.strategies.choices import simplest_value
 from riskbounds.support.errors import InvalidInput
 from riskbounds.support.options import Table
 
@@ -20,15 +23,30 @@ def load(table: Table) -> Instance:
     return Instance(linear_model(table.data, table.target, table.loss, features=features, **settings))
 
 
+def _problem_argument(claim: Claim) -> str:
+    """The first argument that is a loss, whatever it is called."""
+    simplest: dict[str, Any] = {}
+    for name, draw in claim.draws.items():
+        needed = claim.inputs(name, simplest)
+        strategy = (
+            draw
+            if isinstance(draw, SearchStrategy)
+            else draw(**{key: simplest[one] for key, one in needed.items()})
+        )
+        simplest[name] = as_instance(simplest_value(strategy))
+        if isinstance(simplest[name], Instance):
+            return name
+    raise InvalidInput(f"{claim.id} draws no problem, for your own to replace")
+
+
 def on_problem(claim: Claim, problem: Instance | Loss) -> Claim:
     """On one problem, a true claim may be vacuous and a false one may hold. Only a true one must not fail."""
-    if "problem" not in claim.draws:
-        raise InvalidInput(f"{claim.id} has no argument named problem, for your own to replace")
+    name = _problem_argument(claim)
     instance = problem if isinstance(problem, Instance) else Instance(problem)
     return replace(
         claim,
-        draws=claim.draws | {"problem": fixed(instance)},
-        needs=claim.needs | {"problem": {}},
+        draws=claim.draws | {name: fixed(instance)},
+        needs=claim.needs | {name: {}},
         expected="not refuted" if claim.expected == "holds" else "any",
         examples=(),
         studies=(),

@@ -15,7 +15,7 @@ from riskbounds.losses.solvers import cvxpy_check
 from riskbounds.losses.solvers.global_minima import global_minima
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.precision import precise
-from riskbounds.quantities.floats import drawn_error
+from riskbounds.quantities.floats import drawn_error, plain_error
 from riskbounds.quantities.laws import ATOMS, CERTAIN, SETS, Law, Laws, along, joint, on_axis
 from riskbounds.quantities.nodes import ALONG_Z, CURVATURE, GRADIENT, LENGTH, LOSS, SUM, Symbol
 from riskbounds.quantities.operations import Op
@@ -23,7 +23,7 @@ from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measur
 from riskbounds.quantities.tensors import Matrix, Vector, unless_nan
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
-from riskbounds.trials.trial import active, current
+from riskbounds.trials.trial import current
 
 _SAFE = 1 + CONSTANT_ROUNDING
 
@@ -37,7 +37,7 @@ def point(
     return vector
 
 
-def as_point(instance: Instance, w: Any, name: str = "w") -> Vector:
+def as_point(instance: Instance, w: Any, name: str = "w", drawn: bool = False) -> Vector:
     """A vector as it is, or coordinates. Either must lie in the domain."""
     domain = instance.domain
     if isinstance(w, Vector):
@@ -51,9 +51,10 @@ def as_point(instance: Instance, w: Any, name: str = "w") -> Vector:
         raise InvalidInput(f"{name} must have {instance.d} coordinates, not the shape {coordinates.shape}")
     if not domain.gauge(coordinates) <= (1 + 4 * (instance.d + 2) * EPS if domain.bounded else 1e100):
         raise InvalidInput(f"{name} = {coordinates.tolist()} is outside W = {domain}")
-    if (trial := active()) and trial.findings.plain_inputs:
-        trial.findings.own_code = True
     error = float(drawn_error(coordinates).sum())
+    # The claim's own code may have computed them.
+    if error and not drawn:
+        error = sum(map(plain_error, coordinates.tolist()), error)
     return point(instance, coordinates.reshape(1, 1, 1, 1, -1), error, name, op=Op.ARGUMENT)
 
 
@@ -92,6 +93,8 @@ class Differentiable(ABC):
         """How far a computed derivative at the estimate of a point can be from the true one at the point."""
         loss, lipschitz = self.instance.loss, self.instance.derived(f"L{order}")
         noise: Any = loss.noise[order]
+        if loss.measured_rounding:
+            current().findings.own_code = True
         if not loss.domain.bounded:
             # No loss on R^d grows faster than a quadratic, so bounds on the drawing ball scale up.
             growth = np.maximum((at.length + at.radius) / loss.domain.radius, 1)

@@ -18,7 +18,7 @@ from numba.core.serialize import dumps
 
 from riskbounds.numerics.kernel_sources import source_digest
 from riskbounds.support.errors import Refusal
-from riskbounds.support.files import write_atomically
+from riskbounds.support.files import write_cached
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
@@ -50,7 +50,7 @@ class _Files:
 
     def save(self, key: Any, kernel: Any) -> None:
         payload = dumps((key, kernel))
-        write_atomically(self._path(key), hashlib.sha256(payload).digest() + payload)
+        write_cached(self._path(key), hashlib.sha256(payload).digest() + payload)
         for path in self._folder.glob(f"{self._module}.*.nb[ci]"):
             if not path.name.startswith(self._current):
                 path.unlink(missing_ok=True)

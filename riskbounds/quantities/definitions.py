@@ -8,6 +8,7 @@ import numpy as np
 
 from riskbounds.quantities.graph import nearest_first, parts_first
 from riskbounds.quantities.nodes import Node
+from riskbounds.quantities.operations import Op
 from riskbounds.quantities.printing import LONG, TEXT, Notation, Printer
 from riskbounds.quantities.tensors import Tensor
 
@@ -46,7 +47,11 @@ class Definitions:
         for node in nodes:
             size = 1 + sum(sizes[id(part)] for part in node.args)
             is_step = stepwise and id(node) not in roots and (id(node) in shared or size > _STEP_SIZE)
-            if node.args and (node.label or is_step):
+            # A name for some steps of a run, or for a result that has no formula, explains itself.
+            renamed = (
+                isinstance(node, Tensor) and node.op in (Op.SLICE, Op.OPAQUE) and node.label and not stepwise
+            )
+            if node.args and (node.label or is_step) and not renamed:
                 # A helper that is called twice makes two nodes, which need only one definition.
                 key = node.label, Printer(TEXT, self._names).definition(node)
                 by_text[key] = self._names[id(node)] = by_text.get(key) or self._new_name(node)

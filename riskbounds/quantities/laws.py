@@ -25,6 +25,12 @@ class Law:
     """The probability of what is not listed."""
     rounding: float = 0.0
     """The relative error of the weights."""
+    continues: Law | None = None
+    """For sampled runs that go on from earlier ones, row by row: the law of the first of them."""
+    generation: int = 0
+
+    def continued(self) -> Law:
+        return Law(continues=self.continues or self, generation=self.generation + 1)
 
 
 Laws = tuple[Law | None, ...]
@@ -45,12 +51,15 @@ def joint(one: Laws, other: Laws) -> Laws:
         return one
     if one is CERTAIN:
         return other
-    if any(a and b and a is not b for a, b in zip(one, other, strict=True)):
+    if any(a and b and (a.continues or a) is not (b.continues or b) for a, b in zip(one, other, strict=True)):
         raise InvalidInput(
             "these quantities come from separately drawn training sets, runs or distributions; take E of each, "
-            "or couple them with problem.neighbours(n), which cannot couple random runs once a point is removed"
+            "use one trajectory for iterates of one run, or couple them with problem.neighbours(n), which cannot couple "
+            "random runs once a point is removed"
         )
-    return tuple(a or b for a, b in zip(one, other, strict=True))
+    return tuple(
+        b if not a or (b and b.generation > a.generation) else a for a, b in zip(one, other, strict=True)
+    )
 
 
 def _window(n: int, chance: float, atoms: int) -> tuple[int, int]:

@@ -66,6 +66,7 @@ class Result:
     points: list[list[float | None]] = field(default_factory=list)
     """The measured value, the bound and the trivial bound, on some instances."""
     scene: dict[str, Any] | None = None
+    notes: list[str] = field(default_factory=list)
     kept_from: Origin | None = None
     """Set if the verdict is stale: an earlier run gave it, and the latest did not check the claim."""
 

@@ -52,6 +52,7 @@ def verdict_table(results: list[Result]) -> str:
         for result in results
         if (names := result.declared_constants)
     )
+    notes += "".join(f"\n{result.id}: {note}" for result in results for note in result.notes)
     return f"{table}\n{notes}\n{counts}; {f'{surprises} not' if surprises else 'all'} as declared"
 
 

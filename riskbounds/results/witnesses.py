@@ -9,16 +9,18 @@ from riskbounds.claims import own_problem
 from riskbounds.claims.declaration import Claim
 from riskbounds.claims.loading import load_claims
 from riskbounds.claims.locations import bundled_claims, source_name
-from riskbounds.claims.outcomes import Outcome
+from riskbounds.claims.outcomes import Outcome, Status
 from riskbounds.losses import Instance
 from riskbounds.results.counterexample_text import narrate
+from riskbounds.results.provenance import origin_of, why_outside
 from riskbounds.results.storage import decode, encode
 from riskbounds.search.cases import Case, fixed_value
-from riskbounds.search.evaluator import Evaluator, Found
+from riskbounds.search.evaluator import CONFIRM, Evaluator, Found
 from riskbounds.support.documents import blaming, require_format, typed
 from riskbounds.support.errors import InvalidInput
 from riskbounds.support.options import Options, Table
 from riskbounds.support.ownership import is_local
+from riskbounds.trials.trial import Trial
 
 FORMAT = 1
 _MAX_BYTES = 64 * 2**20
@@ -33,6 +35,12 @@ class Witness:
     arguments: dict[str, Any]
     scale_bound: float
     seed: int
+    origin: dict[str, Any] | None
+
+    @property
+    def why_outside(self) -> str:
+        """Empty if the claim's strategies still cover it."""
+        return why_outside(self.claim, self.arguments, self.origin)
 
 
 @dataclass
@@ -45,11 +53,16 @@ class _Fields:
     seed: int
     source: str | None = None
     table: Table | None = None
+    origin: dict[str, Any] | None = None
 
 
 def _stored(claim: Claim, name: str, value: Any) -> Any:
     large = isinstance(value, Instance) and value.loss.atoms * value.d > _MAX_COPIED
     return _AS_IN_CLAIM if large and fixed_value(claim, name) is value else encode(value)
+
+
+def _where_stored(case: Case) -> list[str]:
+    return [f"This instance was stored in {case.stored_in}."] if case.stored_in else []
 
 
 def document(claim: Claim, found: Found, scale_bound: float) -> dict[str, Any]:
@@ -58,10 +71,11 @@ def document(claim: Claim, found: Found, scale_bound: float) -> dict[str, Any]:
         "claim": claim.id,
         "source": source_name(claim.source),
         "ratio": found.outcome.ratio,
-        "text": narrate(claim, found.case.arguments, found.outcome),
+        "text": narrate(claim, found.case.arguments, found.outcome) + _where_stored(found.case),
         "scale_bound": scale_bound,
         "seed": found.outcome.trial.settings.seed,
         "arguments": {name: _stored(claim, name, value) for name, value in found.case.arguments.items()},
+        "origin": origin_of(claim, found.case),
     }
 
 
@@ -127,7 +141,7 @@ def _witness(fields: _Fields, claim: Claim) -> Witness:
         name: fixed_value(claim, name) if value == _AS_IN_CLAIM else decode(value)
         for name, value in fields.arguments.items()
     }
-    return Witness(claim, arguments, float(fields.scale_bound), fields.seed)
+    return Witness(claim, arguments, float(fields.scale_bound), fields.seed, fields.origin)
 
 
 def read(path: Path, source: Path | Claim | None = None, data: Path | None = None) -> Witness:
@@ -147,6 +161,8 @@ def replay(witness: Witness) -> Outcome:
     claim = witness.claim
     evaluator = Evaluator(claim, Options(scale_bound=witness.scale_bound))
     try:
+        if outside := witness.why_outside:
+            return Outcome(Status.UNDECIDED, Trial(CONFIRM), reason=f"it lies outside the claim: {outside}")
         return evaluator.confirm(Case(witness.arguments), witness.seed).outcome
     except (TypeError, AttributeError, IndexError, ValueError) as error:
         raise InvalidInput(f"the witness does not fit {claim.id}: {error}") from error

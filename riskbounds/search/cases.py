@@ -36,6 +36,10 @@ class Case:
     misstated: dict[str, float] | None = None
     drawn: bool = True
     """False for an explicit example, which has no choices to vary."""
+    stored_in: str | None = None
+    """For a stored witness, its file."""
+    origin: dict[str, Any] | None = None
+    """For a stored witness, what it says of how it was drawn."""
 
     @property
     def complexity(self) -> tuple[float, float]:
@@ -82,7 +86,7 @@ class Space:
     def strategy(self, name: str, arguments: dict[str, Any]) -> st.SearchStrategy[Any]:
         draw = self.claim.draws[name]
         if not isinstance(draw, st.SearchStrategy):
-            draw = draw(**{key: arguments[need] for key, need in self.claim.needs[name].items()})
+            draw = draw(**{key: arguments[need] for key, need in self.claim.inputs(name, arguments).items()})
         if not isinstance(draw, st.SearchStrategy):
             raise InvalidInput(f"the function for {name} must return a strategy, not {draw!r}")
         return draw
@@ -96,7 +100,11 @@ class Space:
     ) -> Case:
         case, stale = Case({}), set(stale or ())
         for name in self.claim.draws:
-            if parent and name not in stale and stale.isdisjoint(self.claim.needs[name].values()):
+            if (
+                parent
+                and name not in stale
+                and stale.isdisjoint(self.claim.inputs(name, case.arguments).values())
+            ):
                 case.arguments[name] = parent.arguments[name]
                 case.choices |= {key: made for key, made in parent.choices.items() if key[0] == name}
                 continue

@@ -52,6 +52,9 @@ def smallest_violation(evaluator: Evaluator) -> Found | None:
     for found in violations:
         if confirmed := _confirmed(evaluator, _shrunk(evaluator, found), found.case):
             return confirmed
+    others = (found.case for found in evaluator.best("simple")[_ATTEMPTS:] if found.outcome.exact)
+    if confirmed := _confirmed(evaluator, *others):
+        return confirmed
     # Here only the estimates were the wrong way round. More samples, or more bits, may part the intervals.
     for found in evaluator.best("suspect")[:_ATTEMPTS]:
         if evaluator.screen(found.case).outcome.estimate > 1 and (

@@ -110,6 +110,11 @@ class Evaluator:
     def screen(self, case: Case) -> Found:
         return self.evaluate(case, self._fresh(SCREEN))
 
+    def dismissed(self, case: Case) -> bool:
+        """Whether a confirmation shows that what looked like a violation lies within the errors."""
+        outcome = self.confirm(case).outcome
+        return outcome.status is not Status.UNDECIDED and outcome.ratio <= 1
+
     def confirm(self, case: Case, seed: int | None = None) -> Found:
         self.confirmations += 1
         assert self.confirmations <= MAX_CONFIRMATIONS

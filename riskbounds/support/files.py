@@ -1,4 +1,4 @@
-"""All writing to a report's folder. It never harms a user's file, and never leaves half of one of ours."""
+"""All writing of files. It never harms a user's file, and never leaves half of one of ours."""
 
 import contextlib
 import os
@@ -78,6 +78,12 @@ def write_together(folder: Path, files: Mapping[str, str | bytes]) -> None:
     require_room(folder, files)
     with _writing_to(folder), ThreadPoolExecutor(1) as pool:
         pool.submit(_write, folder, files).result()
+
+
+def write_cached(path: Path, content: bytes) -> None:
+    """A file in a cache of our own, where whatever is there may be replaced."""
+    with _writing_to(path.parent):
+        _write(path.parent, {path.name: content})
 
 
 def write_scratch(folder: Path, name: str, content: str | bytes) -> None:

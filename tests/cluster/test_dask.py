@@ -93,7 +93,7 @@ def folder(tmp_path):
 def test_a_killed_worker_and_an_interrupt_lose_nothing_that_had_finished(folder, scheduler, command):
     verify = ("verify", "test_mine.py", "--effort", "quick", "--seed", 3)
     (folder / "c.hold").touch()
-    with started(folder, "riskbounds.cli", *verify, "--scheduler", scheduler) as run:
+    with started(folder, "riskbounds", *verify, "--scheduler", scheduler) as run:
         wait_for(
             lambda: len(list(folder.glob(".riskbounds/unfinished/*.json"))) == 2 and processes(folder, "c")
         )
@@ -118,7 +118,7 @@ def test_a_killed_worker_and_an_interrupt_lose_nothing_that_had_finished(folder,
 def test_a_thorough_search_starts_a_local_cluster_and_an_edit_voids_what_was_kept(folder):
     lighter = "import riskbounds.support.options as o; o.EFFORTS['thorough'] = o.EFFORTS['quick']\n"
     (folder / "test_mine.py").write_text(lighter + CLAIMS)
-    verify = ("riskbounds.cli", "verify", "test_mine.py", "--effort", "thorough")
+    verify = ("riskbounds", "verify", "test_mine.py", "--effort", "thorough")
     (folder / "c.hold").touch()
     with started(folder, *verify, "--workers", 2) as run:
         wait_for(lambda: len(list(folder.glob(".riskbounds/unfinished/*.json"))) == 2)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from riskbounds.losses import InvalidInput, linear_model
-from riskbounds.losses.custom import black_box
+from riskbounds.losses.custom import limits
 from riskbounds.results.storage import decode, encode
 
 CLEAN = "dose,age,Outcome\n1.5,30,yes\n-0.25,41,no\n2,19,yes\n"
@@ -162,7 +162,7 @@ def test_a_workbook_is_named_as_one_whatever_its_suffix(tmp_path):
 def test_too_many_rows_are_refused_before_they_are_parsed(tmp_path, monkeypatch):
     monkeypatch.setattr(pd, "read_csv", None)
     with pytest.raises(InvalidInput, match="may have 500,000 rows"):
-        load(tmp_path, CLEAN + "1,2,no\n" * black_box.MAX_ATOMS)
+        load(tmp_path, CLEAN + "1,2,no\n" * limits.MAX_ATOMS)
 
 
 def test_standardizing_makes_no_intercept_of_a_constant_column():

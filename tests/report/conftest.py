@@ -30,7 +30,7 @@ def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("home") / "deep/down"
     folder.mkdir(parents=True)
     (folder / "test_mine.py").write_text(CLAIMS, encoding="utf-8")
-    line = [sys.executable, "-P", "-m", "riskbounds.cli", "verify", "test_mine.py", "--report", "out"]
+    line = [sys.executable, "-P", "-m", "riskbounds", "verify", "test_mine.py", "--report", "out"]
     run = subprocess.run(line, cwd=folder, capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stdout + run.stderr
     return folder / "out"

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from _pytest.runner import runtestprotocol
 
-from riskbounds.cli.parser import main
+from riskbounds.cli.__main__ import main
 from riskbounds.report.badges import badges
 from riskbounds.report.colors import GREEN, GREY, RED
 from riskbounds.report.contents import Contents
@@ -70,7 +70,7 @@ def test_a_stale_verdict_alone_keeps_badges_from_green_and_has_its_own_command()
 
 
 def test_compare_does_not_pass_on_stale_verdicts(run_pytest, capsys, monkeypatch):
-    monkeypatch.setattr("riskbounds.cli.parser.collect_garbage_rarely", lambda: None)
+    monkeypatch.setattr("riskbounds.cli.__main__.collect_garbage_rarely", lambda: None)
     run_pytest()
     shutil.copytree(SCRATCH, OUT)
     run_pytest(claim="true")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from riskbounds.cli.parser import main
+from riskbounds.cli.__main__ import main
 from riskbounds.experiments.cifar.recipe import GRID
 from riskbounds.report_folder import prepare_for_cifar, prepare_for_claims, publish, refresh
 from riskbounds.results.records import Result, Results, read_results
@@ -145,7 +145,7 @@ def test_a_linked_folder_is_used_but_a_linked_or_read_only_file_is_not_replaced(
     ],
 )
 def test_the_other_commands_refuse_before_their_work(tmp_path, capsys, monkeypatch, name, arguments):
-    monkeypatch.setattr("riskbounds.cli.parser.collect_garbage_rarely", lambda: None)
+    monkeypatch.setattr("riskbounds.cli.__main__.collect_garbage_rarely", lambda: None)
     put(tmp_path / name)
     before = snapshot(tmp_path)
     with pytest.raises(SystemExit, match="2"):

@@ -1,0 +1,195 @@
+"""What each of the library's strategies stands for, so that a stored value can be checked against it.
+
+A strategy draws only a small part of its class. A value belongs to it if it is in the class, and within the ranges.
+"""
+
+import inspect
+import math
+from collections.abc import Callable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from hypothesis.strategies import SearchStrategy
+
+from riskbounds.losses import Assumption, Distribution, Instance, Replacement, RidgeLoss, TrainingSet
+from riskbounds.strategies import convex, functions, own, saddles, values
+from riskbounds.strategies.choices import builder
+
+_ROUNDING = 1e-12
+Conditions = dict[str, Callable[[], Any]]
+"""What the value must be, in words, and the test. Each test may rely on those before it."""
+
+
+def _between(numbers: Any, low: float, high: float) -> Conditions:
+    least, most = low - _ROUNDING * abs(low), high + _ROUNDING * abs(high)
+    return {f"between {low:g} and {high:g}": lambda: least <= np.min(numbers()) and np.max(numbers()) <= most}
+
+
+def _number(value: Any, low: float, high: float, unit: float = 1.0) -> Conditions:
+    ends = sorted((low * unit, high * unit))
+    return {"a number": lambda: isinstance(value, Real)} | _between(lambda: value, *ends)
+
+
+def _count(value: Any, low: int, high: int) -> Conditions:
+    return {
+        f"a whole number from {low:,} to {high:,}": lambda: isinstance(value, int) and low <= value <= high
+    }
+
+
+def _sequence(value: Any, low: float, high: float, min_length: int, max_length: int) -> Conditions:
+    sized = f"a list of {min_length} to {max_length} numbers"
+    return {sized: lambda: isinstance(value, list) and min_length <= len(value) <= max_length} | _between(
+        lambda: value, low, high
+    )
+
+
+def _distribution(value: Any, low: float, high: float) -> Conditions:
+    return {"a distribution": lambda: isinstance(value, Distribution)} | _between(
+        lambda: value.values, low, high
+    )
+
+
+def _point(value: Any, problem: Instance, near: Any, within: float) -> Conditions:
+    """Whether it lies in W is checked when the claim receives it."""
+    return {
+        f"a point with {problem.d} coordinates": lambda: np.shape(value) == (problem.d,),
+        f"within {within:g} of its centre": lambda: near is None or np.linalg.norm(value - near) <= within,
+    }
+
+
+def _training_set(value: Any, problem: Instance, max_n: int) -> Conditions:
+    return {
+        "a training set of this problem": lambda: (
+            isinstance(value, TrainingSet) and len(value.counts) == problem.loss.atoms
+        ),
+        f"of at most {max_n:,} points": lambda: np.sum(value.counts, dtype=float) <= max_n,
+    }
+
+
+def _pair(removal: bool) -> Callable[..., Conditions]:
+    def conditions(value: Any, problem: Instance, max_n: int) -> Conditions:
+        kind = f"two sets, with a point {'removed' if removal else 'replaced'}"
+        return {
+            kind: lambda: isinstance(value, Replacement) and (value.added is None) == removal
+        } | _training_set(getattr(value, "original", None), problem, max_n)
+
+    return conditions
+
+
+def _loss(value: Any, min_d: int, max_d: int, bounded: bool) -> Conditions:
+    place = "a bounded domain" if bounded else "all of R^d"
+    return {
+        f"a loss on {place}": lambda: isinstance(value, Instance) and value.domain.bounded == bounded,
+        f"in {min_d} to {max_d} dimensions": lambda: min_d <= value.d <= max_d,
+    }
+
+
+def _meets(value: Any, assumption: Assumption, wanted: bool = True) -> Conditions:
+    return {f"a loss with {assumption.value}": lambda: not wanted or value.meets(assumption)}
+
+
+def _function(value: Any, min_d: int, max_d: int, constant: str = "L1") -> Conditions:
+    return _loss(value, min_d, max_d, bounded=False) | {
+        "one function, with no data": lambda: value.loss.atoms == 1,
+        f"a function with a finite {constant}": lambda: math.isfinite(value.constant(constant)),
+    }
+
+
+def _convex_function(value: Any, strongly: bool, min_d: int, max_d: int) -> Conditions:
+    strong: Conditions = {"strongly convex": lambda: not strongly or value.mu > 0}
+    return _function(value, min_d, max_d) | _meets(value, Assumption.CONVEX) | strong
+
+
+def _of_families(value: Any, families: Any, every: Any, names: dict[str, str]) -> Conditions:
+    """`names` gives the family for each link that is named otherwise."""
+
+    def belongs() -> bool:
+        links = set(value.loss.links) - {"linear"} if isinstance(value.loss, RidgeLoss) else {"another"}
+        found = {names.get(link, link) for link in links} or {"linear"}
+        return bool(found & set(families) and (len(found) == 1 or found - {"quadratic"} <= set(families)))
+
+    return {
+        f"of the families {', '.join(dict.fromkeys(families))}": lambda: (
+            set(families) == set(every) or belongs()
+        )
+    }
+
+
+def _convex_problem(value: Any, min_d: int, max_d: int, **wanted: Any) -> Conditions:
+    return (
+        _loss(value, min_d, max_d, bounded=True)
+        | _meets(value, Assumption.CONVEX)
+        | _meets(value, Assumption.SMOOTH)
+        | _meets(value, Assumption.NONDEGENERATE, wanted["nondegenerate"])
+        | {"strongly convex": lambda: not wanted["strongly_convex"] or value.mu > 0}
+        | _of_families(value, wanted["families"], convex.FAMILIES, {"square": "quadratic"})
+    )
+
+
+def _nondegenerate(value: Any, several_minima: bool, families: Any, min_d: int, max_d: int) -> Conditions:
+    names = {"square": "quadratic", "quartic": "rank one", "cosine": "cosines"}
+    return (
+        _loss(value, min_d, max_d, bounded=True)
+        | _meets(value, Assumption.NONDEGENERATE)
+        | {"a loss with several minima": lambda: not several_minima or value.K > 1}
+        | _of_families(value, families, saddles.FAMILIES, names)
+    )
+
+
+def _on_l1_ball(value: Any, saddles_only: bool, min_d: int, max_d: int) -> Conditions:
+    return (
+        _nondegenerate(value, saddles_only, saddles.FAMILIES, min_d, max_d)
+        | _meets(value, Assumption.STRICT_SADDLE)
+        | {"on the unit l1 ball": lambda: (value.domain.shape, value.domain.radius) == ("l1 ball", 1)}
+    )
+
+
+def _ridge_problem(value: Any, phi: Any, min_d: int, max_d: int) -> Conditions:
+    def same() -> bool:
+        link = getattr(value.loss, "link", None)
+        return (getattr(link, "function", None), getattr(link, "declared", None)) == (
+            phi.function,
+            phi.declared,
+        )
+
+    return _loss(value, min_d, max_d, bounded=True) | {"a loss of this ridge function": same}
+
+
+_CONDITIONS: dict[Any, Callable[..., Conditions]] = {
+    values.reals: _number,
+    values.scales: _number,
+    values.steps: _count,
+    values.sample_sizes: _count,
+    values.minimum_indices: lambda value, problem: _count(value, 0, problem.K - 1),
+    values.sequences: _sequence,
+    values.distributions: _distribution,
+    values.points: _point,
+    values.training_sets: _training_set,
+    values.replacements: _pair(removal=False),
+    values.removals: _pair(removal=True),
+    functions.convex_functions: _convex_function,
+    functions.smooth_functions: _function,
+    functions.lipschitz_functions: lambda value, **sizes: (
+        _function(value, **sizes, constant="L0") | _meets(value, Assumption.CONVEX)
+    ),
+    convex.convex_problems: _convex_problem,
+    saddles.nondegenerate_problems: _nondegenerate,
+    saddles.strict_saddle_problems: lambda value, **wanted: (
+        _nondegenerate(value, **wanted) | _meets(value, Assumption.STRICT_SADDLE)
+    ),
+    saddles.l1_ball_problems: _on_l1_ball,
+    own.ridge_problems: _ridge_problem,
+}
+_BY_FUNCTION = {inspect.unwrap(strategy): conditions for strategy, conditions in _CONDITIONS.items()}
+
+
+def unmet_conditions(strategy: SearchStrategy[Any], value: Any) -> list[str] | None:
+    """The first thing that the value is not, or an empty list if it belongs. None if the strategy is not ours."""
+    call = builder(strategy)
+    if call is None or call.function not in _BY_FUNCTION:
+        return None
+    settings = inspect.signature(call.function).bind(None, *call.args, **call.kwargs)
+    settings.apply_defaults()
+    conditions = _BY_FUNCTION[call.function](value, **dict(list(settings.arguments.items())[1:]))
+    return next(([wanted] for wanted, met in conditions.items() if not met()), [])
