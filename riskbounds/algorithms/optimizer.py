@@ -103,11 +103,16 @@ class Batch:
 
 
 class Optimizer(ABC):
+    """An algorithm that takes steps from `start`, on the data that `order` gives, and projects each onto W.
+
+    In each method, S is a training set, a batch of them, or a problem itself for its population risk.
+    """
+
     start: Any
     order: Order
 
     def run(self, S: Risk, steps: Number) -> Vector:
-        """The iterate after that many steps."""
+        """The iterate after that many steps on S, as in `GD(1 / f.L1, x0).run(f, 10)`."""
         return self._launch(S, step_count(steps), ()).w.named(iterate_name(S, "t"))
 
     def trajectory(self, S: Risk, steps: Number) -> Vector:

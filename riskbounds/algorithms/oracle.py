@@ -1,13 +1,12 @@
 """The loss as an interpreted step sees it: plain arrays in and out."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from riskbounds.algorithms.optimizer import STATE, Batch
+from riskbounds.algorithms.optimizer import Batch
 from riskbounds.losses import RidgeLoss
 from riskbounds.losses.families.gradients import gradient_rows
 from riskbounds.numerics.arrays import Array
@@ -15,7 +14,10 @@ from riskbounds.numerics.arrays import Array
 
 @dataclass
 class Oracle:
-    """The loss of the current step: the empirical risk, or one data point's. It may be queried anywhere."""
+    """The loss of the current step: the empirical risk, or one data point's. It may be queried anywhere.
+
+    A `StepFunction` gets one as `loss`. Each method takes a point w as a NumPy vector, and gives a plain array.
+    """
 
     _batch: Batch
     _picks: Any
@@ -34,44 +36,17 @@ class Oracle:
         return loss.derivative(order, self._frequencies, points)
 
     def value(self, w: Array) -> Array:
+        """The loss at w."""
         return self._derivative(0, w)
 
     def gradient(self, w: Array) -> Array:
+        """Its gradient at w."""
         return self._derivative(1, w)
 
     def hessian(self, w: Array) -> Array:
+        """Its matrix of second derivatives at w."""
         return self._derivative(2, w)
 
     def project(self, w: Array) -> Array:
+        """The point of W that is nearest to w."""
         return self._batch.S.instance.domain.project(w)
-
-
-Step = Callable[[Array, Oracle, dict[str, Any], int], Array]
-
-
-def interpret(
-    step: Step, batch: Batch, picks: Array, rows: int | slice
-) -> tuple[Array, dict[str, list[Array]]]:
-    """Run one row, as a vector, or several, as a matrix. Gives the last points, and what the batch records."""
-    w, state = batch.points[rows].copy(), dict[str, Any]()
-    history: dict[str, list[Array]] = {}
-    for k in range(batch.steps):
-        if k < len(picks):
-            oracle = Oracle(batch, picks[k, rows])
-        w = oracle.project(step(w, oracle, state, k))
-        if "w" in batch.recorded:
-            history.setdefault("w", []).append(w.copy())
-        for name, value in state.items() if "state" in batch.recorded else ():
-            if getattr(value, "shape", None) == w.shape:
-                history.setdefault(f"{STATE}{name}", []).append(np.array(value))
-    return w, history
-
-
-def keep(batch: Batch, rows: int | slice, last: Array, history: dict[str, list[Array]]) -> None:
-    batch.points[rows] = last
-    for name, values in history.items():
-        if len(values) == batch.steps:
-            kept = batch.recorded.setdefault(
-                name, np.empty((batch.steps, *batch.points.shape), dtype=last.dtype)
-            )
-            kept[:, rows] = values

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from riskbounds.algorithms import GD, Adam, HeavyBall, Nesterov, Optimizer, StepFunction
+from riskbounds.algorithms.optimizers.torch_optimizer import stepper
 from riskbounds.bench.peers import torch_code
 from riskbounds.bench.problems import Setup
 from riskbounds.bench.workload import best_seconds
@@ -59,8 +60,9 @@ def _in_torch(setup: Setup, kind: Any, settings: dict[str, Any], device: str) ->
             risk.backward()
             return risk
 
+        take_step = stepper(optimizer)
         for _ in range(steps):
-            optimizer.step(closure)
+            take_step(closure)
             with torch.no_grad():
                 w.copy_(code.project(w))
             if record:

@@ -1,4 +1,4 @@
-"""The workloads `own/...` and `scaling/...`: what a user's own code costs, and how cost grows with size."""
+"""The workloads `own/...` and `scaling/...`: what a user's own loss costs, and how cost grows with size."""
 
 import functools
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.algorithms import GD, SGD, Oracle, StepFunction
+from riskbounds.algorithms import SGD
 from riskbounds.bench.optimizers import STEPS
 from riskbounds.bench.problems import Setup
 from riskbounds.bench.timings import OURS
@@ -20,21 +20,6 @@ from riskbounds.trials.settings import Settings
 from riskbounds.trials.trial import Trial
 
 _RATE = 0.05
-
-
-def _plain_step(w: Array, loss: Oracle, _state: dict[str, Any], _k: int) -> Array:
-    return w - _RATE * loss.gradient(w)
-
-
-def _step_function(d: int, batch: int) -> Workload:
-    def moving(optimizer: Any) -> Call:
-        setup = Setup("logistic", "l2 ball", d, batch)
-        return functools.partial(optimizer.move, setup.risk, STEPS, setup.starts)
-
-    sides = {OURS: StepFunction(_plain_step), "built-in GD": GD(_RATE)}
-    return Workload(
-        f"own/step-d{d}-batch{batch}", {name: functools.partial(moving, one) for name, one in sides.items()}
-    )
 
 
 def _softplus(w: Any, z: Any) -> Any:
@@ -89,7 +74,6 @@ def _scaling(name: str, large: dict[str, int], small: str, times: int) -> Worklo
 
 
 def workloads() -> Iterator[Workload]:
-    yield from (_step_function(d, batch) for d, batch in ((2, 32), (8, 4096), (32, 1024)))
     if find_spec("torch"):
         yield from (_torch_loss(d, batch) for d, batch in ((2, 32), (8, 4096), (32, 1024)))
     yield _scaling("n-1e15", {"n": 10**15}, "n = 1,000", 1)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import optimize, special
 from threadpoolctl import threadpool_limits
 
-from riskbounds.algorithms import Adam, HeavyBall, RMSprop, rules
+from riskbounds.algorithms import Adam, HeavyBall, RMSprop
 from riskbounds.experiments.digits_record import DOMAINS, EPOCHS, RADIUS, SEEDS, Digits
 from riskbounds.experiments.optimizers import BATCH, MOMENTUM, RATES
 from riskbounds.losses.projections import L2_BALL, project_rows
@@ -75,16 +75,15 @@ def descend(name: str, train: Split, epochs: int, read: Callable[[int, Array], N
     """One optimizer on both domains and all seeds at once. `read` sees each epoch's last iterates."""
     method, (seeds, images, features) = _METHODS[name], train.features.shape
     w = np.zeros((len(DOMAINS), seeds, _CLASSES, features))
-    state, radius = (np.zeros_like(w),) * 3, np.full(_CLASSES * features, RADIUS)
+    state, radius = method.init(w), np.full(_CLASSES * features, RADIUS)
     starts, each = range(0, images, BATCH), np.arange(seeds)[:, None]
     shufflers = [np.random.default_rng([seed, 1]) for seed in range(seeds)]
+    coefficients = method.each_step(epochs * len(starts))
     for epoch in range(epochs):
         orders = np.array([rng.permutation(images) for rng in shufflers])
-        steps = epoch * len(starts) + np.arange(len(starts))
-        for start, coefficients in zip(starts, method.coefficients(steps), strict=True):
+        for start in starts:
             batch = Split(*(part[each, orders[:, start : start + BATCH]] for part in train))
-            w, *memory = rules.update(method.rule, coefficients, w, gradient(w, batch), *state)
-            state = tuple(memory)
+            w, state = method.update(w, gradient(w, batch), state, next(coefficients))
             project_rows(w[list(DOMAINS).index("ball")].reshape(seeds, -1), L2_BALL, radius)
         read(epoch + 1, w)
 

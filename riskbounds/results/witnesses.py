@@ -37,7 +37,7 @@ class Witness:
 
 def _stored(claim: Claim, name: str, value: Any) -> Any:
     large = isinstance(value, Instance) and value.loss.atoms * value.d > _MAX_COPIED
-    return _AS_IN_CLAIM if large and fixed_value(claim, name) is value else encode(value)
+    return _AS_IN_CLAIM if large and fixed_value(claim, name) is value else encode(value, claim.function)
 
 
 def document(claim: Claim, found: Found, scale_bound: float) -> dict[str, Any]:
@@ -67,7 +67,7 @@ def _witness(data: dict[str, Any], claim: Claim) -> Witness:
     if set(data["arguments"]) != set(claim.draws):
         raise InvalidInput(f"it gives {list(data['arguments'])}, but {claim.id} takes {list(claim.draws)}")
     arguments = {
-        name: fixed_value(claim, name) if value == _AS_IN_CLAIM else decode(value)
+        name: fixed_value(claim, name) if value == _AS_IN_CLAIM else decode(value, claim.function)
         for name, value in data["arguments"].items()
     }
     witness = Witness(claim, arguments, float(data["scale_bound"]), int(data["seed"]))

@@ -16,6 +16,8 @@ MAX_TRIAL = 5e9
 PYTHON_STEP = 3e4
 """One call of a user's step function."""
 TORCH_STEP = 6 * PYTHON_STEP
+SCHEDULE_CALL = 3e3
+"""One call of a schedule that takes the steps one at a time."""
 LARGE = 4
 """From this `bulk`, the search spends less than its usual number of evaluations."""
 

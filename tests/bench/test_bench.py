@@ -55,10 +55,10 @@ def test_ratios_are_against_the_fastest_peer_and_averaged_geometrically():
 
 
 def test_the_command_prints_and_saves_ratios(command, tmp_path):
-    run = command("bench", "own/step-d2")
-    assert "own/step-d2-batch32" in run.stdout, run.stderr
+    run = command("bench", "scaling/n-1e15")
+    assert "scaling/n-1e15" in run.stdout, run.stderr
     saved = json.loads((tmp_path / ".riskbounds/benchmarks.json").read_text())
-    assert set(saved["seconds"]["own/step-d2-batch32"]) == {OURS, "built-in GD"}
+    assert set(saved["seconds"]["scaling/n-1e15"]) == {OURS, "n = 1,000"}
 
 
 def steps_to_gap(run, name):

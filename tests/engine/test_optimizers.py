@@ -116,6 +116,36 @@ def test_muon_gets_a_matrix():
     assert S.risk(w).value < S.risk(START).value
 
 
+class NoClosure(torch.optim.Optimizer):
+    def __init__(self, params, lr):
+        super().__init__(params, {"lr": lr})
+
+    def step(self):
+        (p,) = self.param_groups[0]["params"]
+        self.state[p]["before"] = p.clone()
+        p.data -= self.defaults["lr"] * p.grad
+
+
+class KeywordClosure(NoClosure):
+    def step(self, *, closure):
+        closure()
+        super().step()
+
+
+class OtherArgument(NoClosure):
+    def step(self, times=1):
+        for _ in range(times):
+            super().step()
+
+
+@pytest.mark.parametrize("kind", [NoClosure, KeywordClosure, OtherArgument])
+def test_a_torch_step_needs_no_closure_and_its_state_may_require_grad(kind):
+    S = problem().samples(3)
+    trace, plain = TorchOptimizer(kind, START, lr=0.3).trace(S, 4), GD(0.3, START).trajectory(S, 4)
+    np.testing.assert_allclose(trace.w.center, plain.center, atol=1e-14)
+    np.testing.assert_allclose(trace.state["before"].center, plain[:-1].center, atol=1e-14)
+
+
 def test_a_step_that_mixes_rows_when_stacked_is_run_singly():
     calls = []
 
@@ -196,6 +226,12 @@ def test_on_all_of_space_nothing_is_projected_and_divergence_is_named():
 def test_a_bad_step_is_named(step, error, cause):
     with pytest.raises(error, match=cause):
         StepFunction(step).run(problem().training_set(*COUNTS), 3)
+
+
+def test_an_infinite_step_is_named_although_a_box_would_clip_it():
+    setup = Setup("logistic", "box", 2, 20)
+    with np.errstate(all="ignore"), pytest.raises(FloatingPointError, match="at step 2"):
+        StepFunction(lambda w, _loss, _state, k: w / (2 - k)).move(setup.risk, 5, setup.starts)
 
 
 def test_a_step_that_draws_noise_from_torch_is_refused():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from riskbounds import Adam
-from riskbounds.algorithms import descent, orders
+from riskbounds.algorithms import first_order, orders
 from riskbounds.bench.problems import Setup
 
 
@@ -23,5 +23,5 @@ def test_the_length_of_a_chunk_changes_no_bit(monkeypatch):
     setup = Setup("logistic", "box", 3, 5)
     visits = setup.visits(20)
     whole = Adam(0.01).move(setup.risk, 20, setup.starts, visits)
-    monkeypatch.setattr(descent, "_CHUNK_STEPS", 3)
+    monkeypatch.setattr(first_order, "_CHUNK_STEPS", 3)
     np.testing.assert_equal(Adam(0.01).move(setup.risk, 20, setup.starts, visits), whole)

@@ -3,7 +3,7 @@
 import pytest
 
 from riskbounds import Options, check
-from riskbounds.algorithms import descent, optimizer
+from riskbounds.algorithms import first_order, optimizer
 from riskbounds.claims.loading import load_claims
 from riskbounds.claims.locations import bundled_claims
 from riskbounds.losses import Instance, projections
@@ -44,12 +44,15 @@ def test_a_neighbour_that_equals_the_training_set_is_caught(paper, monkeypatch):
 
 
 def test_a_wrong_projection_is_caught(paper, monkeypatch):
-    descend = descent.descend
+    kernel = first_order.descent_kernel
 
-    def onto_the_l1_ball(points, ridges, weights, picks, rates, _shape, *others):
-        descend(points, ridges, weights, picks, rates, projections.L1_BALL, *others)
+    def onto_the_l1_ball(*rule):
+        def descend(points, terms, risks, picks, table, _shape, *others):
+            kernel(*rule)(points, terms, risks, picks, table, projections.L1_BALL, *others)
 
-    monkeypatch.setattr(descent, "descend", onto_the_l1_ball)
+        return descend
+
+    monkeypatch.setattr(first_order, "descent_kernel", onto_the_l1_ball)
     assert refuted(paper["eq-54-repaired"])
 
 

@@ -1,0 +1,1 @@
+"""The optimizers, a class for each. To add one, subclass `FirstOrderOptimizer`, as `momentum.py` does."""
