@@ -29,7 +29,8 @@ def name_of(kind: type, beside: Callable[..., Any] | None) -> str:
 
 
 def _descendants(kind: type) -> Iterator[type]:
-    for child in kind.__subclasses__():
+    children: list[type] = kind.__subclasses__()
+    for child in children:
         yield child
         yield from _descendants(child)
 
