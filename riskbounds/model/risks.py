@@ -23,7 +23,7 @@ from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measur
 from riskbounds.quantities.tensors import Matrix, Vector, unless_nan
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
-from riskbounds.trials.trial import current
+from riskbounds.trials.trial import active, current
 
 _SAFE = 1 + CONSTANT_ROUNDING
 
@@ -53,7 +53,7 @@ def as_point(instance: Instance, w: Any, name: str = "w", drawn: bool = False) -
         raise InvalidInput(f"{name} = {coordinates.tolist()} is outside W = {domain}")
     error = float(drawn_error(coordinates).sum())
     # The claim's own code may have computed them.
-    if error and not drawn:
+    if error and not drawn and (trial := active()) and trial.findings.plain_inputs:
         error = sum(map(plain_error, coordinates.tolist()), error)
     return point(instance, coordinates.reshape(1, 1, 1, 1, -1), error, name, op=Op.ARGUMENT)
 

@@ -54,8 +54,8 @@ def joint(one: Laws, other: Laws) -> Laws:
     if any(a and b and (a.continues or a) is not (b.continues or b) for a, b in zip(one, other, strict=True)):
         raise InvalidInput(
             "these quantities come from separately drawn training sets, runs or distributions; take E of each, "
-            "use one trajectory for iterates of one run, or couple them with problem.neighbours(n), which cannot couple "
-            "random runs once a point is removed"
+            "use one trajectory for the iterates of one run, or couple sets with problem.neighbours(n), "
+            "which cannot couple random runs once a point is removed"
         )
     return tuple(
         b if not a or (b and b.generation > a.generation) else a for a, b in zip(one, other, strict=True)

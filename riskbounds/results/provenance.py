@@ -38,8 +38,8 @@ def _alike(one: Any, other: Any) -> bool:
     return one == other or (type(one) is type(other) is float and math.isclose(one, other, rel_tol=_SAME))
 
 
-def _same(one: Any, other: Any) -> bool:
-    return one is other or _alike(encode(one), encode(other))
+def _same(claim: Claim, one: Any, other: Any) -> bool:
+    return one is other or _alike(encode(one, claim.function), encode(other, claim.function))
 
 
 def _seal(claim: Claim, strategy: SearchStrategy[Any], value: Any) -> str:
@@ -50,7 +50,9 @@ def _seal(claim: Claim, strategy: SearchStrategy[Any], value: Any) -> str:
     description = re.sub(r" at 0x[0-9a-f]+", "", repr(strategy))
     transparent = all(name in _PLAIN_WORDS for name in re.findall(r"\b[A-Za-z_]\w*\b(?!=)", description))
     code = b"" if transparent or not claim.source.is_file() else claim.source.read_bytes()
-    return hashlib.sha256(description.encode() + json.dumps(encode(value)).encode() + code).hexdigest()[:16]
+    return hashlib.sha256(
+        description.encode() + json.dumps(encode(value, claim.function)).encode() + code
+    ).hexdigest()[:16]
 
 
 _PLAIN_WORDS = {*hypothesis.strategies.__all__, "arrays", "dtype", "float", "int", "True", "False", "None"}
@@ -76,7 +78,7 @@ def _still_drawn(claim: Claim, strategy: SearchStrategy[Any], value: Any, origin
         rebuilt = build(Chooser(lambda name, span: choices.get(name, span.simplest)))
     except SolverFailure:
         return False
-    return _same(as_instance(rebuilt), value)
+    return _same(claim, as_instance(rebuilt), value)
 
 
 def _traits(value: Any) -> Iterator[tuple[str, float]]:
@@ -134,6 +136,9 @@ def _why_not_drawn(
 
 def why_outside(claim: Claim, arguments: dict[str, Any], origin: Mapping[str, Any] | None) -> str:
     """Empty if the arguments are one of the claim's examples, or each is within what its strategy stands for."""
-    if any(all(_same(example[name], arguments[name]) for name in claim.draws) for example in claim.examples):
+    if any(
+        all(_same(claim, example[name], arguments[name]) for name in claim.draws)
+        for example in claim.examples
+    ):
         return ""
     return next(filter(None, (_why_not_drawn(claim, name, arguments, origin) for name in claim.draws)), "")

@@ -58,7 +58,7 @@ class _Fields:
 
 def _stored(claim: Claim, name: str, value: Any) -> Any:
     large = isinstance(value, Instance) and value.loss.atoms * value.d > _MAX_COPIED
-    return _AS_IN_CLAIM if large and fixed_value(claim, name) is value else encode(value)
+    return _AS_IN_CLAIM if large and fixed_value(claim, name) is value else encode(value, claim.function)
 
 
 def _where_stored(case: Case) -> list[str]:
@@ -138,7 +138,7 @@ def _witness(fields: _Fields, claim: Claim) -> Witness:
     if set(fields.arguments) != set(claim.draws):
         raise InvalidInput(f"it gives {list(fields.arguments)}, but {claim.id} takes {list(claim.draws)}")
     arguments = {
-        name: fixed_value(claim, name) if value == _AS_IN_CLAIM else decode(value)
+        name: fixed_value(claim, name) if value == _AS_IN_CLAIM else decode(value, claim.function)
         for name, value in fields.arguments.items()
     }
     return Witness(claim, arguments, float(fields.scale_bound), fields.seed, fields.origin)
