@@ -37,6 +37,7 @@ from riskbounds.model.problem import Problem
 from riskbounds.model.samples import Sample
 from riskbounds.quantities.elementary import e, exp, log, maximum, minimum, sqrt
 from riskbounds.quantities.expectations import E, P
+from riskbounds.quantities.numpy_functions import teach_numpy
 from riskbounds.quantities.quantity import Event, Quantity
 from riskbounds.quantities.reductions import inf, mean, running_total, sup, total
 from riskbounds.quantities.sequences import count_up, sequence
@@ -44,6 +45,8 @@ from riskbounds.quantities.tensors import Matrix, Vector, distance, dot, log_mea
 from riskbounds.support.errors import InvalidInput, WrongConstant
 from riskbounds.support.options import Options
 from riskbounds.verdicts import check
+
+teach_numpy()
 
 __all__ = [
     "ERM",

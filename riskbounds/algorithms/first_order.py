@@ -10,10 +10,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from riskbounds.algorithms import boundary
+from riskbounds.algorithms.batch import STATE, Batch
 from riskbounds.algorithms.dataclass_family import DataclassFamily
 from riskbounds.algorithms.descent_kernel import descent_kernel, project_rows_near
 from riskbounds.algorithms.interpreter import advance_own_code, advance_together, checked_point
-from riskbounds.algorithms.optimizer import STATE, Batch, Optimizer
+from riskbounds.algorithms.optimizer import Optimizer
 from riskbounds.algorithms.oracle import Oracle
 from riskbounds.algorithms.orders import Order
 from riskbounds.algorithms.parameters import STEP_SIZE, setting, step_count
@@ -185,9 +187,30 @@ class FirstOrderOptimizer(DataclassFamily, Optimizer):
     def _work(self, S: Risk, rows: int) -> tuple[float, bool]:
         loss = S.instance.loss
         if not self._has_built_in_rule:
-            return costs.own_step(loss, rows), False
+            return costs.own_step(loss, rows), isinstance(loss, RidgeLoss) and self.within is None
         work = costs.built_in_step(loss, rows, self.order == "full", self._ball(loss)[1] < math.inf)
         return work, isinstance(loss, RidgeLoss)
+
+    def _may_query_outside(self) -> bool:
+        return self._overrides("look_ahead")
+
+    def _note_queries(self, batch: Batch, first: Array) -> None:
+        if not (self._has_built_in_rule and isinstance(batch.S.instance.loss, RidgeLoss)):
+            return
+        if "state" not in batch.recorded:
+            # The run was too long to record, so it may have.
+            boundary.note_queries(batch.S.instance, np.full(first.shape, math.inf))
+            return
+        state = self.init(first)
+        before = (
+            np.concatenate([own[None], batch.recorded[name][:-1]])
+            for own, name in zip(
+                (first, *state), ("w", *(STATE + name for name in state._fields)), strict=True
+            )
+        )
+        columns = self.coefficients(np.arange(batch.steps))
+        c = type(columns)(*(np.reshape(column, (-1, 1, 1)) for column in columns))
+        boundary.note_queries(batch.S.instance, self.look_ahead(next(before), type(state)(*before), c))
 
     def _advance(self, batch: Batch) -> None:
         loss = batch.S.instance.loss

@@ -6,17 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.algorithms.optimizer import STATE, Batch
+from riskbounds.algorithms.batch import STATE, Batch
 from riskbounds.algorithms.oracle import Oracle
 from riskbounds.numerics.arrays import Array
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
+from riskbounds.trials.interruptions import TooCostly
 from riskbounds.trials.trial import current
 
 # With no more rows than this, checking a batched run would cost as much as it saves.
 _RUN_SINGLY = 4
+_COARSE_ROUNDINGS = 4
+COARSEST_SPACING = "_coarsest_spacing"
+"""The key under which a step says, in its state, that it used numbers with this relative spacing."""
 
 Step = Callable[[Array, Oracle, dict[str, Any], int], Array]
+
+
+def _longest(rows: Array) -> float:
+    return float(np.linalg.norm(rows.astype(float), axis=-1).max())
 
 
 def _interpret(
@@ -25,15 +33,22 @@ def _interpret(
     """Run one row, as a vector, or several, as a matrix. Gives the last points, and what the batch records."""
     w, state = batch.points[rows].copy(), dict[str, Any]()
     history: dict[str, list[Array]] = {}
+    lost = 0.0
     for k in range(batch.steps):
         if k < len(picks):
-            oracle = Oracle(batch, picks[k, rows])
-        w = oracle.project(step(w, oracle, state, k))
+            oracle = Oracle(batch, picks[k, rows], rows)
+        before, result = w.copy(), step(w, oracle, state, k)
+        if result.dtype.kind == "f" and result.itemsize < 8:
+            lost += float(np.finfo(result.dtype).eps) * _longest(result)
+        if spacing := state.get(COARSEST_SPACING):
+            lost += spacing * _longest(result - before)
+        w = oracle.project(result)
         if "w" in batch.recorded:
             history.setdefault("w", []).append(w.copy())
         for name, value in state.items() if "state" in batch.recorded else ():
             if getattr(value, "shape", None) == w.shape:
                 history.setdefault(f"{STATE}{name}", []).append(np.array(value))
+    batch.coarse_error = max(batch.coarse_error, _COARSE_ROUNDINGS * lost)
     return w, history
 
 
@@ -54,17 +69,35 @@ def advance_together(step: Step, batch: Batch) -> None:
 
 def checked_point(result: Any, name: str, w: Array, k: int) -> Array:
     """What the user's code `name` returned at step k from w, if that is a point."""
-    if not isinstance(result, np.ndarray) or result.shape != w.shape or result.dtype.kind not in "fi":
+    if not isinstance(result, np.ndarray) or result.shape != w.shape or result.dtype.kind not in "fiO":
         found = f"the shape {result.shape}" if isinstance(result, np.ndarray) else type(result).__name__
         raise InvalidInput(f"{name} must return an array of numbers shaped like w, {w.shape}, not {found}")
-    if not np.isfinite(result).all():
+    if not np.isfinite(result.astype(float, copy=False)).all():
         raise FloatingPointError(f"{name} diverged or returned NaN, at step {k} from w = {w.tolist()}")
     return result
 
 
 def advance_own_code(step: Step, batch: Batch, call_cost: float = costs.PYTHON_STEP) -> None:
-    """Run a user's step, which was written for one run. A counterexample is confirmed one run at a time."""
-    trial, picks, rows = current(), batch.picks(0, batch.steps), len(batch.points)
+    """Run a user's step, which was written for one run. A counterexample is confirmed one run at a time,
+    and in high precision if the step can run there.
+    """
+    trial, picks = current(), batch.picks(0, batch.steps)
+    batch.own_code = trial.findings.own_code = True
+    if batch.exact:
+        first = batch.points.copy()
+        try:
+            return _advance_own_code(step, batch, picks, call_cost)
+        except TooCostly:
+            raise
+        except Exception:
+            # Much of NumPy, such as sqrt, takes no high-precision numbers.
+            batch.points, trial.findings.fell_back = first, True
+            batch.fall_back_to_float64()
+    return _advance_own_code(step, batch, picks, call_cost)
+
+
+def _advance_own_code(step: Step, batch: Batch, picks: Array, call_cost: float) -> None:
+    trial, rows = current(), len(batch.points)
     if trial.wants_check("determinism"):
         _require_determinism(step, replace(batch, steps=min(batch.steps, 8)), picks)
     trial.budget.charge(call_cost * batch.steps * min(rows, _RUN_SINGLY))

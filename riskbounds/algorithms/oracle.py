@@ -6,10 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.algorithms.optimizer import Batch
+from riskbounds.algorithms import boundary
+from riskbounds.algorithms.batch import Batch
 from riskbounds.losses import RidgeLoss
 from riskbounds.losses.families.gradients import gradient_rows
 from riskbounds.numerics.arrays import Array
+from riskbounds.trials.trial import current
+
+
+def _scrambled(w: Array) -> Array:
+    """For each point a number from -1 to 1, which looks random but is always the same for that point."""
+    bits = np.ascontiguousarray(w, dtype=float).view(np.uint64)
+    return (bits * np.uint64(0x9E3779B97F4A7C15)).sum(axis=-1) / 2.0**63 - 1
 
 
 @dataclass
@@ -21,6 +29,7 @@ class Oracle:
 
     _batch: Batch
     _picks: Any
+    _rows: int | slice
 
     @cached_property
     def _frequencies(self) -> Array:
@@ -28,8 +37,10 @@ class Oracle:
 
     def _derivative(self, order: int, w: Array) -> Array:
         loss, points, picks = self._batch.S.instance.loss, np.asarray(w), np.asarray(self._picks)
+        if current().settings.watch_boundary:
+            boundary.note_queries(self._batch.S.instance, points)
         if order == 1 and isinstance(loss, RidgeLoss) and points.shape == (*picks.shape, loss.d):
-            rows = np.ascontiguousarray(points, dtype=float).reshape(-1, loss.d)
+            rows = np.ascontiguousarray(points, dtype=self._batch.points.dtype).reshape(-1, loss.d)
             return gradient_rows(rows, *self._batch.risks, picks.reshape(-1)).reshape(points.shape)
         if self._batch.visits.atoms:
             return loss.at_atoms(order, picks, points)
@@ -37,7 +48,12 @@ class Oracle:
 
     def value(self, w: Array) -> Array:
         """The loss at w."""
-        return self._derivative(0, w)
+        batch, values = self._batch, self._derivative(0, w)
+        shadows = np.arange(len(batch.points))[self._rows] >= len(batch.points) // batch.copies
+        if batch.exact or np.shape(shadows) != np.shape(values) or not shadows.any():
+            return values
+        # A line search that compares two values can stall on their rounding. The shadow must round otherwise.
+        return values + shadows * batch.S.instance.loss.noise[0] * _scrambled(w)
 
     def gradient(self, w: Array) -> Array:
         """Its gradient at w."""

@@ -11,13 +11,14 @@ from riskbounds.model.risks import Risk
 from riskbounds.model.samples import MIN_ROWS, Sample
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.jit import compiled
-from riskbounds.quantities.laws import SETS, Law
+from riskbounds.quantities.laws import RUNS, SETS, Law
 from riskbounds.quantities.quantity import whole
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
 from riskbounds.trials.trial import current
 
 Order = Literal["full", "independent", "reshuffled", "shuffled once", "cyclic"]
+Atoms = Callable[[int, int], Array]
 _MAX_SHUFFLED = 2**25
 # Among so few slots, counting beats halving, whose branches cannot be predicted.
 _COUNTED = 16
@@ -27,8 +28,24 @@ class Visits(NamedTuple):
     runs: int
     """How many runs there are on each training set."""
     law: Law | None
-    atoms: Callable[[int, int], Array] | None
+    atoms: Atoms | None
     """From a first step and a number of steps: the atom for each step and run. None for full gradients."""
+    parents: Array | None = None
+    """For each set and run, which of the start's runs it goes on from, if not the one with its own index."""
+
+
+class _Draws(NamedTuple):
+    """What tells one run's random indices from another's. Runs that agree in it are coupled."""
+
+    order: str
+    steps: int
+    earlier: Law | None
+    """The law of the runs that the start came from."""
+    earlier_runs: int
+
+    def can_list(self, outcomes: int) -> bool:
+        listed = self.earlier is None or self.earlier.weights is not None
+        return listed and outcomes * self.earlier_runs <= 4 * current().settings.rows
 
 
 def _slots(S: Risk) -> tuple[Array, Array]:
@@ -60,93 +77,132 @@ def _pick_atoms(positions: Array, thresholds: Array, atoms: Array, runs: int) ->
     return picks
 
 
-def _by_position(
-    shares: Array, atoms: Array, runs: int, positions: Callable[[int, int], Array]
-) -> Callable[[int, int], Array]:
+def _by_position(shares: Array, atoms: Array, runs: int, positions: Callable[[int, int], Array]) -> Atoms:
     """`positions` gives, for each step and run, how far into the training set the visited point is."""
     thresholds = np.ascontiguousarray(np.cumsum(shares, axis=1))
     return lambda first, count: _pick_atoms(positions(first, count), thresholds, atoms, runs)
 
 
-def _runs(S: Risk) -> int:
-    sampled_sets = (law := S.laws[SETS]) is not None and law.weights is None
-    return 1 if sampled_sets else max(current().settings.rows // len(S.masses), MIN_ROWS)
+def _sampled(S: Risk, draws: _Draws) -> tuple[np.random.Generator, Visits]:
+    """The random numbers for sampled runs, and all but the atoms of their visits."""
+    trial, earlier, sets = current(), draws.earlier, len(S.masses)
+    sampled_start = earlier is not None and earlier.weights is None
+    law = earlier.continued() if earlier and sampled_start else Law()
+    seed, law = S.orders.setdefault(draws, (int(trial.rng.integers(2**63)), law))
+    rng, sampled_sets = np.random.default_rng(seed), (of_sets := S.laws[SETS]) and of_sets.weights is None
+    runs = (
+        draws.earlier_runs
+        if sampled_start
+        else 1
+        if sampled_sets
+        else max(trial.settings.rows // sets, MIN_ROWS)
+    )
+    if earlier is None or earlier.weights is None:
+        return rng, Visits(runs, law, None)
+    chances = np.broadcast_to(earlier.weights[:, :, 0, 0], (sets, draws.earlier_runs))
+    parents = np.array([rng.choice(len(row), runs, p=row / row.sum()) for row in chances])
+    return rng, Visits(runs, law, None, parents)
 
 
-def _random_source(S: Risk, key: tuple[str, int]) -> tuple[np.random.Generator, Law]:
-    seed, law = S.orders.setdefault(key, (int(current().rng.integers(2**63)), Law()))
-    return np.random.default_rng(seed), law
+def _listed(S: Risk, draws: _Draws, chances: Array, rounding: float, atoms: Atoms) -> Visits:
+    """Every path with its chance, after each of the start's runs."""
+    sets, paths, before, parents = len(S.masses), chances.shape[RUNS], draws.earlier_runs, None
+    current().findings.enumerated = True
+    if draws.earlier and draws.earlier.weights is not None:
+        chances = draws.earlier.weights.repeat(paths, axis=RUNS) * np.tile(chances, (1, before, 1, 1))
+        rounding, parents = rounding + draws.earlier.rounding + EPS, np.arange(before).repeat(paths)[None]
+        atoms = _repeated(atoms, sets, before)
+    return Visits(before * paths, S.orders.setdefault(draws, Law(chances, rounding=rounding)), atoms, parents)
 
 
-def _independent(S: Risk, shares: Array, atoms: Array, steps: int) -> Visits:
-    (sets, slots), trial = shares.shape, current()
-    if steps > 20 or sets * slots**steps > 4 * trial.settings.rows:
-        runs, (rng, law) = _runs(S), _random_source(S, ("independent", steps))
-        return Visits(
-            runs, law, _by_position(shares, atoms, runs, lambda _, count: rng.random((count, sets * runs)))
+def _repeated(atoms: Atoms, sets: int, times: int) -> Atoms:
+    """All runs of each set, that many times over."""
+
+    def repeated(first: int, count: int) -> Array:
+        picks = atoms(first, count)
+        return np.tile(picks.reshape(len(picks), sets, -1), times).reshape(len(picks), -1)
+
+    return repeated if times > 1 else atoms
+
+
+def _independent(S: Risk, shares: Array, atoms: Array, draws: _Draws) -> Visits:
+    (sets, slots), steps = shares.shape, draws.steps
+    if steps > 20 or not draws.can_list(sets * slots**steps):
+        rng, sampled = _sampled(S, draws)
+        runs = sampled.runs
+        return sampled._replace(
+            atoms=_by_position(shares, atoms, runs, lambda _, count: rng.random((count, sets * runs)))
         )
     paths = np.indices((slots,) * steps).reshape(steps, -1)
     chances = shares[:, paths].prod(axis=1)[:, :, None, None]
-    law = S.orders.setdefault(("independent", steps), Law(chances, rounding=2 * steps * EPS))
     # An empty slot's paths have no weight, but must still be ones that could happen.
     possible = np.where(shares > 0, atoms, np.take_along_axis(atoms, shares.argmax(axis=1)[:, None], 1))
     picks = np.ascontiguousarray(possible[:, paths].transpose(1, 0, 2).reshape(steps, -1))
-    trial.findings.enumerated = True
-    return Visits(paths.shape[1], law, lambda first, count: picks[first : first + count])
+    return _listed(S, draws, chances, 2 * steps * EPS, lambda first, count: picks[first : first + count])
 
 
-def _shuffled(S: Sample, shares: Array, atoms: Array, steps: int, order: Order) -> Visits:
-    n, sets, trial = whole(S.n), len(shares), current()
-    epochs = math.ceil(steps / n) if order == "reshuffled" else 1
-    if n <= 6 and epochs <= 12 and sets * math.factorial(n) ** epochs <= 4 * trial.settings.rows:
-        every = np.array(list(itertools.product(itertools.permutations(range(n)), repeat=epochs)))
-        runs, indices = len(every), np.tile(every.reshape(len(every), -1), (sets, 1))
-        law = S.orders.setdefault((order, steps), Law(np.full((1, runs, 1, 1), 1 / runs), rounding=EPS))
-        trial.findings.enumerated = True
-    else:
-        runs, (rng, law) = _runs(S), _random_source(S, (order, steps))
-        trial.budget.charge(costs.shuffling(sets * runs, steps))
-        if sets * runs * steps > _MAX_SHUFFLED:
-            raise InvalidInput(
-                f"shuffled runs may take {_MAX_SHUFFLED} steps in all, not {sets * runs * steps}"
-            )
-        if n >= steps:
-            indices = np.array([rng.choice(n, steps, replace=False) for _ in range(sets * runs)])
-        else:
-            indices = rng.permuted(np.tile(np.arange(n), (sets * runs, epochs, 1)), axis=2).reshape(
-                sets * runs, -1
-            )
+def _in_turn(shares: Array, atoms: Array, indices: Array, n: int) -> Atoms:
+    """Each run goes through its row of `indices` into a set of n points, again and again."""
 
     def positions(first: int, count: int) -> Array:
         return np.ascontiguousarray(
             (indices[:, np.arange(first, first + count) % indices.shape[1]].T + 0.5) / n
         )
 
-    return Visits(runs, law, _by_position(shares, atoms, runs, positions))
+    return _by_position(shares, atoms, len(indices) // len(shares), positions)
 
 
-def visits(S: Risk, steps: int, order: Order) -> Visits:
-    """Runs with the same order and number of steps visit the same indices, on neighbouring sets too."""
-    if order not in get_args(Order):
-        raise InvalidInput(f"order must be one of {get_args(Order)}, not {order!r}")
-    if order == "full" or S.instance.loss.atoms == 1 or steps == 0:
-        return Visits(1, None, None)
-    shares, atoms = _slots(S)
-    if shares.shape[1] == 1:
-        return Visits(1, None, lambda _first, _count: atoms[:, :1].T.copy())
-    if order == "independent":
-        return _independent(S, shares, atoms, steps)
-    if not isinstance(S, Sample):
-        raise InvalidInput(f"the order {order!r} needs a training set, not the population")
-    if order != "cyclic":
-        return _shuffled(S, shares, atoms, steps, order)
+def _shuffled(S: Sample, shares: Array, atoms: Array, draws: _Draws) -> Visits:
+    n, sets, steps = whole(S.n), len(shares), draws.steps
+    epochs = math.ceil(steps / n) if draws.order == "reshuffled" else 1
+    if n <= 6 and epochs <= 12 and draws.can_list(sets * math.factorial(n) ** epochs):
+        every = np.array(list(itertools.product(itertools.permutations(range(n)), repeat=epochs)))
+        indices, chances = (
+            np.tile(every.reshape(len(every), -1), (sets, 1)),
+            np.full((1, len(every), 1, 1), 1 / len(every)),
+        )
+        return _listed(S, draws, chances, EPS, _in_turn(shares, atoms, indices, n))
+    rng, sampled = _sampled(S, draws)
+    rows = sets * sampled.runs
+    current().budget.charge(costs.shuffling(rows, steps))
+    if rows * steps > _MAX_SHUFFLED:
+        raise InvalidInput(f"shuffled runs may take {_MAX_SHUFFLED} steps in all, not {rows * steps}")
+    if n >= steps:
+        indices = np.array([rng.choice(n, steps, replace=False) for _ in range(rows)])
+    else:
+        indices = rng.permuted(np.tile(np.arange(n), (rows, epochs, 1)), axis=2).reshape(rows, -1)
+    return sampled._replace(atoms=_in_turn(shares, atoms, indices, n))
+
+
+def _cyclic(S: Sample, shares: Array, atoms: Array) -> Atoms:
     if S.laws[SETS]:
         raise InvalidInput("a random training set has no order to cycle through; use order='shuffled once'")
     n = whole(S.n)
-    return Visits(
-        1,
-        None,
-        _by_position(
-            shares, atoms, 1, lambda first, count: (np.arange(first, first + count)[:, None] % n + 0.5) / n
-        ),
+    return _by_position(
+        shares, atoms, 1, lambda first, count: (np.arange(first, first + count)[:, None] % n + 0.5) / n
     )
+
+
+def visits(S: Risk, steps: int, order: Order, earlier: Law | None = None, earlier_runs: int = 1) -> Visits:
+    """Runs with the same order and number of steps visit the same indices, on neighbouring sets too.
+
+    A run whose start is random, from runs with the law `earlier`, draws its indices independently of those.
+    """
+    if order not in get_args(Order):
+        raise InvalidInput(f"order must be one of {get_args(Order)}, not {order!r}")
+    if order == "full" or S.instance.loss.atoms == 1 or steps == 0:
+        return Visits(earlier_runs, earlier, None)
+    (shares, atoms), draws = _slots(S), _Draws(order, steps, earlier, earlier_runs)
+    if shares.shape[1] == 1:
+        return Visits(
+            earlier_runs,
+            earlier,
+            _repeated(lambda _first, _count: atoms[:, :1].T.copy(), len(shares), earlier_runs),
+        )
+    if order == "independent":
+        return _independent(S, shares, atoms, draws)
+    if not isinstance(S, Sample):
+        raise InvalidInput(f"the order {order!r} needs a training set, not the population")
+    if order != "cyclic":
+        return _shuffled(S, shares, atoms, draws)
+    return Visits(earlier_runs, earlier, _repeated(_cyclic(S, shares, atoms), 1, earlier_runs))

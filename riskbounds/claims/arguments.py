@@ -14,15 +14,12 @@ from riskbounds.model.problem import Problem
 from riskbounds.model.risks import as_point
 from riskbounds.quantities.floats import drawn_error, note_plain_input
 from riskbounds.quantities.nodes import PURE, Symbol
-from riskbounds.quantities.numpy_functions import teach_numpy
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Quantity
 from riskbounds.quantities.sequences import drawn_sequence
 from riskbounds.quantities.tensors import drawn_vector
 from riskbounds.trials.interruptions import Excluded
 from riskbounds.trials.trial import current
-
-teach_numpy()
 
 
 def _is_number(value: Any) -> bool:

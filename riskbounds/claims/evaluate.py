@@ -12,7 +12,7 @@ from riskbounds.claims.hypotheses import Site
 from riskbounds.claims.inequalities import RESOLUTION, Inequality, inequalities_of
 from riskbounds.claims.nudging import nudged
 from riskbounds.claims.outcomes import Outcome, Status
-from riskbounds.losses import Instance
+from riskbounds.losses import Constants, Instance
 from riskbounds.model import samples
 from riskbounds.quantities.nodes import LOOP_DEPTH, nodes_made
 from riskbounds.quantities.refining import refine
@@ -54,6 +54,9 @@ class _Evaluation:
             found = inequalities_of(statement, self.scale)
         if trial.findings.points and any(one.estimate > 1 for one in found):
             self._audit(trial)
+        violated = any(one.ratio > 1 or one.estimate > 1 + RESOLUTION for one in found)
+        if violated and (trial.findings.may_query_outside or trial.settings.audit):
+            self._watch_boundary(trial)
         if trial.findings.own_code and any(one.ratio > 1 for one in found):
             self._allow_for_own_code(found, trial)
         return found
@@ -63,9 +66,18 @@ class _Evaluation:
             if points := [rows for rows in trial.findings.points if rows.shape[1] == instance.d]:
                 instance.loss.audit(np.vstack(points))
 
-    def _excesses(self, arguments: Mapping[str, Any], trial: Trial) -> list[Any]:
-        """On the same random numbers. An instance that is set aside has none."""
-        again = Trial(trial.settings.but(cross_check=False, audit=False))
+    def _watch_boundary(self, trial: Trial) -> None:
+        """A violation does not count if a run left W, unless the constants hold out there too."""
+        self._excesses(self.arguments, trial, watched := _again(trial, watch_boundary=True, precise=False))
+        trial.findings.remarks = watched.findings.remarks
+        for instance in watched.findings.queried_outside.values():
+            needed = sorted({"L1", *trial.findings.constants_used} & set(Constants._fields))
+            if broken := [name for name in needed if not instance.holds_everywhere(name)]:
+                raise Excluded(f"no run evaluates the loss outside W, where {broken[0]} need not hold")
+
+    def _excesses(self, arguments: Mapping[str, Any], trial: Trial, again: Trial | None = None) -> list[Any]:
+        """Evaluate once more, at the cost of `trial`. An instance that is set aside has no excesses."""
+        again = again or _again(trial)
         try:
             with contextlib.suppress(Excluded, Undecided, FloatingPointError, InvalidInput), again.active():
                 return [one.excess for one in inequalities_of(self._statement(arguments, again), self.scale)]
@@ -76,7 +88,7 @@ class _Evaluation:
     def _allow_for_own_code(self, found: list[Inequality], trial: Trial) -> None:
         """Measure the rounding of code that has no error bounds, by how its results jump as the arguments move."""
         rng, noises = np.random.default_rng(0), [np.zeros(np.shape(one.excess)) for one in found]
-        # More bits may have moved the estimates, and the other evaluations have no more bits.
+        # More bits have narrowed these intervals, and the other evaluations have no more bits.
         usual = (
             self._excesses(self.arguments, trial)
             if trial.findings.refined_bits
@@ -90,6 +102,11 @@ class _Evaluation:
                 ]
         for one, noise in zip(found, noises, strict=True):
             one.allow_for(_NOISE_MARGIN * noise)
+
+
+def _again(trial: Trial, **changes: Any) -> Trial:
+    """One with the same random numbers."""
+    return Trial(trial.settings.but(cross_check=False, audit=False, **changes))
 
 
 def _wants_more_bits(found: list[Inequality], trial: Trial) -> bool:

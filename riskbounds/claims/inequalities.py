@@ -68,8 +68,8 @@ class Inequality:
 
     @property
     def excess(self) -> Any:
-        """By how much the estimate of the left side is above that of the right."""
-        return self.lhs.estimate - self.rhs.estimate
+        """By how much the left side is surely above the right."""
+        return self.lhs.low - self.rhs.high
 
     @property
     def is_wide(self) -> bool:

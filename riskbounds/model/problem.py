@@ -27,6 +27,7 @@ def _symbol(
     def lookup(problem: Problem) -> Quantity:
         if needs and not problem.instance.meets(needs):
             raise Excluded(f"{needs.value}: {problem.instance.why_not(needs)}")
+        current().findings.constants_used.add(name)
         value = problem.instance.constant(name) * problem.misstated.get(name, 1.0)
         if math.isinf(value) and problem.instance.domain.bounded:
             raise InvalidInput(f"the claim uses {name}, which this loss does not declare")
@@ -94,6 +95,8 @@ class Problem(Risk):
             raise InvalidInput(f"project needs a vector with {domain.d} coordinates, not {w!r}")
         error = w.radius + self.instance.loss.rounding * w.length
         error = np.minimum(error, domain.diameter) if domain.bounded else w.radius
+        if current().settings.watch_boundary and domain.bounded and domain.gauge(w.center).max() > 1 + 1e-9:
+            current().findings.remark("A point left W, and was projected back onto it.")
         origin = {"args": (w,), "op": Op.PROJECTION, "detail": domain}
         return point(self.instance, domain.project(w.center), error, "P_W({})", w.laws, **origin)
 

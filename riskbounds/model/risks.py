@@ -17,7 +17,16 @@ from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.precision import precise
 from riskbounds.quantities.floats import drawn_error, plain_error
 from riskbounds.quantities.laws import ATOMS, CERTAIN, SETS, Law, Laws, along, joint, on_axis
-from riskbounds.quantities.nodes import ALONG_Z, CURVATURE, GRADIENT, LENGTH, LOSS, SUM, Symbol
+from riskbounds.quantities.nodes import (
+    ALONG_Z,
+    CURVATURE,
+    GRADIENT,
+    LENGTH,
+    LOSS,
+    SECOND_GRADIENT,
+    SUM,
+    Symbol,
+)
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measured
 from riskbounds.quantities.tensors import Matrix, Vector, unless_nan
@@ -128,6 +137,8 @@ class Differentiable(ABC):
         """The gradient at the point `w`."""
         values, error, origin = self._derivative(1, w)
         size = self.instance.derived("L0") * _SAFE
+        if self._axes & origin["args"][0].axes:
+            origin["axes"] |= SECOND_GRADIENT
         return Vector(values, error, f"grad {self._template}", GRADIENT, size, **origin)
 
     def hessian(self, w: Any) -> Matrix:
@@ -160,7 +171,7 @@ class Risk(Differentiable):
         self.instance, self.masses, self.laws, self._rows = instance, masses, laws, len(masses)
         self.name, self.subscript = f"R{subscript}", subscript
         self.frequencies: Array = masses / masses.sum(axis=1, keepdims=True)
-        self.orders: dict[tuple[str, int], Any] = {}
+        self.orders: dict[Any, Any] = {}
         """The random visiting orders drawn so far, which later runs share."""
 
     def frequencies_like(self, numbers: Array) -> Array:
@@ -201,6 +212,12 @@ class Risk(Differentiable):
         return self._points(points, radii, f"w*{self.subscript}(l2)")
 
     def _points(self, points: Array, radii: Array, template: str, **origin: Any) -> Vector:
+        domain, trial = self.instance.domain, current()
+        if trial.settings.watch_boundary and domain.bounded and domain.gauge(points).max() > 1 - 1e-9:
+            some = " for some training sets" if any(self.laws) else ""
+            trial.findings.remark(
+                f"The minimum of {self.name} lies on the boundary of W{some}, where its gradient need not be 0."
+            )
         return point(
             self.instance, on_axis(SETS, points), on_axis(SETS, radii), template, self.laws, **origin
         )

@@ -35,7 +35,7 @@ class Coupling:
     """What neighbouring sets share: all points but one, and the indices that a random algorithm draws."""
 
     common: Array
-    orders: dict[tuple[str, int], Any] = field(default_factory=dict)
+    orders: dict[Any, Any] = field(default_factory=dict)
 
 
 class Sample(Risk):

@@ -6,7 +6,7 @@ from typing import Any
 import pytest
 
 from riskbounds.claims.declaration import Claim
-from riskbounds.pytest_plugin.session import options_of
+from riskbounds.pytest_plugin.configuration import options_of
 from riskbounds.results.aborted import aborted, users_line
 from riskbounds.results.records import Result
 from riskbounds.results.summary import finding

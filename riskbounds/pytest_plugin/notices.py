@@ -7,8 +7,8 @@ from typing import Any
 
 import pytest
 
+from riskbounds.pytest_plugin.configuration import options_of
 from riskbounds.pytest_plugin.selection import Selection
-from riskbounds.pytest_plugin.session import options_of
 
 _QUIET_SECONDS = 10.0
 

@@ -2,28 +2,21 @@
 
 import shlex
 from collections.abc import Generator
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from riskbounds.pytest_plugin.configuration import options_of, report_folder
 from riskbounds.pytest_plugin.selection import Selection
 from riskbounds.results.records import Result, Results, natural_order
 from riskbounds.support import machine
 from riskbounds.support.errors import Refusal
-from riskbounds.support.options import DEFAULT_REPORT, Options, uses_dask
+from riskbounds.support.options import DEFAULT_REPORT, uses_dask
 from riskbounds.support.ownership import is_local
 
 _STATUSES = {"passed": ("passed", "."), "skipped": ("xfailed", "x"), "failed": ("failed", "F")}
-
-
-def options_of(config: pytest.Config) -> Options:
-    return Options(**{field.name: config.getoption(f"riskbounds_{field.name}") for field in fields(Options)})
-
-
-def report_folder(config: pytest.Config) -> Path:
-    return config.invocation_params.dir / (config.getoption("riskbounds_report") or DEFAULT_REPORT)
 
 
 class Session:

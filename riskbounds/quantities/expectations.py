@@ -9,7 +9,7 @@ from riskbounds.numerics.arrays import EPS
 from riskbounds.quantities.confidence import lower_limit, lower_proportion
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.laws import ATOMS, RUNS, SETS, Law
-from riskbounds.quantities.nodes import Span
+from riskbounds.quantities.nodes import SECOND_STEP, Span
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Event, Number, Quantity, as_quantity
 from riskbounds.quantities.ranges import certain_range
@@ -45,6 +45,11 @@ def _sampled(triple: Triple, axis: int, certain: Span, binary: bool) -> Triple:
 
 
 def _expectation(template: str, of: Quantity, axes: list[int]) -> Quantity:
+    if ATOMS in axes and of.axes & SECOND_STEP:
+        raise InvalidInput(
+            "several steps along problem.f.gradient all use the same z, so this is not SGD; "
+            "for a new z at each step, use SGD(...).run(problem, t), or a StepFunction with order='independent'"
+        )
     triple, certain = of.triple, certain_range(of)
     drawn, binary = [], isinstance(of, Event)
     for axis in axes:

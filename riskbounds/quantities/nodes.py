@@ -18,6 +18,8 @@ CURVATURE: Units = (1, -2)
 
 # Bits of `Node.axes`.
 ALONG_STEPS, ALONG_Z = 1, 2
+SECOND_GRADIENT, SECOND_STEP = 4, 8
+"""It rests on the gradient at z of a point that depends on the same z, or on a step along such a gradient."""
 
 # How tightly a printed formula binds. One that binds less than its place needs gets parentheses.
 COMPARISON, SUM, PRODUCT, POWER, ATOMIC = 1, 2, 3, 4, 5

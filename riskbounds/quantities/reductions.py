@@ -7,7 +7,7 @@ import numpy as np
 from riskbounds.numerics.arrays import EPS
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.laws import ATOMS, STEPS, Laws
-from riskbounds.quantities.nodes import ALONG_STEPS, ALONG_Z, PURE, Span, Symbol
+from riskbounds.quantities.nodes import ALONG_STEPS, ALONG_Z, PURE, SECOND_GRADIENT, SECOND_STEP, Span, Symbol
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Event, Formula, Number, Quantity, as_quantity
 from riskbounds.quantities.ranges import both_ranges
@@ -17,7 +17,7 @@ from riskbounds.quantities.tensors import Tensor, Vector
 from riskbounds.support.errors import InvalidInput
 
 _AXES = {"z": ATOMS, "steps": STEPS}
-_BITS = {ATOMS: ALONG_Z, STEPS: ALONG_STEPS}
+_BITS = {ATOMS: ALONG_Z | SECOND_GRADIENT | SECOND_STEP, STEPS: ALONG_STEPS}
 
 
 def summary(

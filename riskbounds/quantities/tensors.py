@@ -8,7 +8,19 @@ import numpy as np
 from riskbounds.numerics.arrays import EPS, TINY, Array
 from riskbounds.quantities.floats import drawn_error
 from riskbounds.quantities.laws import ATOMS, CERTAIN, STEPS, Laws, joint
-from riskbounds.quantities.nodes import ALONG_STEPS, ALONG_Z, ATOMIC, PRODUCT, PURE, Node, Symbol, Units
+from riskbounds.quantities.nodes import (
+    ALONG_STEPS,
+    ALONG_Z,
+    ATOMIC,
+    LENGTH,
+    PRODUCT,
+    PURE,
+    SECOND_GRADIENT,
+    SECOND_STEP,
+    Node,
+    Symbol,
+    Units,
+)
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Formula, Number, Quantity, as_quantity, measured, plain
 from riskbounds.quantities.ranges import certain_range
@@ -83,7 +95,10 @@ class Tensor(Formula):
         center = self.center + other.center if op is Op.ADD else self.center - other.center
         radius = unless_nan(self.radius + other.radius + EPS * magnitude(center))
         units = self.units or other.units
-        return type(self)(center, radius, None, units, self.size + other.size, laws, (self, other), op)
+        result = type(self)(center, radius, None, units, self.size + other.size, laws, (self, other), op)
+        if result.axes & SECOND_GRADIENT and units == LENGTH:
+            result.axes |= SECOND_STEP
+        return result
 
     def __add__(self, other: Self) -> Self:
         return self._plus(other, Op.ADD)

@@ -161,4 +161,10 @@ def narrate(claim: Claim, arguments: Mapping[str, Any], outcome: Outcome) -> lis
     if part.scale != 1:
         sides[1] += f", after scaling by {number(part.scale)}"
     verb = "Violated" if outcome.ratio > 1 else "Satisfied"
-    return [*lines, f"left  = {sides[0]}", f"right = {sides[1]}", f"{verb}: confirmed {_method(outcome)}."]
+    return [
+        *lines,
+        f"left  = {sides[0]}",
+        f"right = {sides[1]}",
+        *outcome.trial.findings.remarks,
+        f"{verb}: confirmed {_method(outcome)}.",
+    ]

@@ -43,10 +43,21 @@ class Findings:
     """The quantities that were used as the length of a run."""
     parameters: list[tuple[Any, tuple[float, float]]] = field(default_factory=list)
     """The formulas given to algorithms, each with the units that it should have."""
+    constants_used: set[str] = field(default_factory=set)
+    may_query_outside: bool = False
+    """Whether some optimizer can evaluate the loss outside a bounded W."""
+    queried_outside: dict[int, Any] = field(default_factory=dict)
+    """With `watch_boundary`, the problems on which one did."""
+    remarks: list[str] = field(default_factory=list)
+    """With `watch_boundary`, what the reader of a counterexample should know."""
     points: list[Array] = field(default_factory=list)
     """In an audit, where the loss was evaluated."""
     paths: list[tuple[Any, Array]] = field(default_factory=list)
     """With `keep_paths`, each risk that an algorithm ran on, and the first iterates."""
+
+    def remark(self, sentence: str) -> None:
+        if sentence not in self.remarks:
+            self.remarks.append(sentence)
 
     @property
     def stated(self) -> list[Any]:

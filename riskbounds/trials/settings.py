@@ -24,6 +24,8 @@ class Settings:
     """Have cvxpy check the minima that the claim uses."""
     audit: bool = False
     """Before a violation counts, try to falsify what the user declared, at the points that it rests on."""
+    watch_boundary: bool = False
+    """Find out what runs and minima do at the boundary of W, which takes recording each run."""
     dropped: Any = None
     """An assumption, or the site of a hypothesis, to ignore, for asking whether the claim needs it."""
     keep_paths: bool = False

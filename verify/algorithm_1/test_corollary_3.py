@@ -18,8 +18,8 @@ from riskbounds import (
 )
 from riskbounds.losses import Instance
 from riskbounds.strategies import l1_ball_problems, sample_sizes, steps
-from riskbounds.verify import examples, proper
-from riskbounds.verify.algorithm_1 import variants
+from riskbounds.verify import examples
+from riskbounds.verify.algorithm_1 import proper, variants
 from riskbounds.verify.algorithm_1.boundary import outward_slope
 from riskbounds.verify.assumptions import A1, A2, A4
 from riskbounds.verify.draws import starts

@@ -5,7 +5,7 @@ import pytest
 from riskbounds.experiments.cifar.assertions import assert_observations
 from riskbounds.experiments.cifar.data import Store
 from riskbounds.experiments.cifar.recipe import GRID, Run
-from riskbounds.pytest_plugin.session import report_folder
+from riskbounds.pytest_plugin.configuration import report_folder
 from riskbounds.report_folder import prepare_for_cifar
 from riskbounds.support.errors import Refusal
 

@@ -7,7 +7,7 @@ import pytest
 
 from riskbounds.experiments.digits_record import DOMAINS, Digits
 from riskbounds.experiments.optimizers import RATES
-from riskbounds.pytest_plugin.session import report_folder
+from riskbounds.pytest_plugin.configuration import report_folder
 from riskbounds.report_folder import prepare_for_digits
 from riskbounds.support.errors import Refusal
 

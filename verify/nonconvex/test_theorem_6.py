@@ -1,7 +1,8 @@
 import numpy as np
 
 from riskbounds import Problem, Quantity, Statement, Vector, claim, generalization_error, sqrt
-from riskbounds.verify import bounds, examples, proper
+from riskbounds.verify import bounds, examples
+from riskbounds.verify.algorithm_1 import proper
 
 # The left-hand side is of order 1/n. Only enumeration can tell it from zero, at an n barely large enough to bite.
 MEAN_ESTIMATION = {

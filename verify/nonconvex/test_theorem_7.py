@@ -1,5 +1,6 @@
 from riskbounds import E, Problem, Quantity, Statement, Vector, claim, distance, excess_risk, sqrt
-from riskbounds.verify import bounds, proper
+from riskbounds.verify import bounds
+from riskbounds.verify.algorithm_1 import proper
 
 
 @claim("theorem-7", **proper.SETTING)

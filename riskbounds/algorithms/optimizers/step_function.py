@@ -3,13 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
+from riskbounds.algorithms.batch import Batch
 from riskbounds.algorithms.interpreter import advance_own_code, checked_point
-from riskbounds.algorithms.optimizer import Batch, Optimizer
+from riskbounds.algorithms.optimizer import Optimizer
 from riskbounds.algorithms.oracle import Oracle
 from riskbounds.algorithms.orders import Order
+from riskbounds.algorithms.parameters import setting
+from riskbounds.losses import RidgeLoss
 from riskbounds.model.risks import Risk
 from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.quantity import Quantity
+from riskbounds.quantities.tensors import Vector
 from riskbounds.trials import costs
 
 
@@ -21,7 +25,7 @@ class StepFunction(Optimizer):
             w is a NumPy vector, `loss` is an `Oracle`, `state` is a dict that starts empty, and k counts from 0.
         start: The first point. By default, the centre of W.
         order: The data that each step sees, as for `GD`.
-        settings: Passed on to `step`, with quantities as plain numbers.
+        settings: Passed on to `step`, with quantities as plain numbers, and vectors and sequences as NumPy arrays.
 
     Write `step` for one run. It is given a matrix of runs only if it gives the same results on one.
 
@@ -32,15 +36,20 @@ class StepFunction(Optimizer):
     """
 
     _call_cost = costs.PYTHON_STEP
+    _takes_any_numbers = True
 
     def __init__(
         self, step: Callable[..., Array], start: Any = None, *, order: Order = "full", **settings: Any
     ) -> None:
         self.step, self.start, self.order = step, start, order
-        self.settings = {name: _plain(value) for name, value in settings.items()}
+        self.settings = {name: _plain(value, name) for name, value in settings.items()}
 
     def _work(self, S: Risk, rows: int) -> tuple[float, bool]:
-        return costs.own_step(S.instance.loss, rows), False
+        loss = S.instance.loss
+        return costs.own_step(loss, rows), self._takes_any_numbers and isinstance(loss, RidgeLoss)
+
+    def _may_query_outside(self) -> bool:
+        return True
 
     def _checked_step(self, w: Array, loss: Oracle, state: dict[str, Any], k: int) -> Array:
         name = getattr(self.step, "__name__", "the step")
@@ -50,7 +59,11 @@ class StepFunction(Optimizer):
         advance_own_code(self._checked_step, batch, self._call_cost)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return tuple(map(_plain, value))
-    return value.value if isinstance(value, Quantity) else value
+def _plain(value: Any, name: str) -> Any:
+    if type(value) in (tuple, list):
+        return type(value)(_plain(item, name) for item in value)
+    if isinstance(value, Vector) and value.center.size == value.center.shape[-1]:
+        return value.center.ravel().copy()
+    if isinstance(value, Quantity) and type(value.estimate) is not float and not any(value.laws):
+        return value.estimate.ravel().copy()
+    return setting(value, name) if isinstance(value, Quantity) else value

@@ -1,9 +1,11 @@
 """Any torch.optim.Optimizer, as a step function."""
 
+import contextlib
 import inspect
 from collections.abc import Callable
 from typing import Any
 
+from riskbounds.algorithms.interpreter import COARSEST_SPACING
 from riskbounds.algorithms.optimizers.step_function import StepFunction
 from riskbounds.algorithms.oracle import Oracle
 from riskbounds.algorithms.orders import Order
@@ -29,6 +31,7 @@ class TorchOptimizer(StepFunction):
     """
 
     _call_cost = costs.TORCH_STEP
+    _takes_any_numbers = False
 
     def __init__(
         self,
@@ -39,8 +42,15 @@ class TorchOptimizer(StepFunction):
         shape: tuple[int, ...] = (-1,),
         **settings: Any,
     ) -> None:
-        def step(w: Array, loss: Oracle, state: dict[str, Any], _k: int, **arguments: Any) -> Array:
-            return _torch_step(kind, shape, w, loss, state, arguments)
+        def step(w: Array, loss: Oracle, state: dict[str, Any], k: int, **arguments: Any) -> Array:
+            from riskbounds.algorithms.optimizers.torch_precision import CoarsestSpacing, in_float64
+
+            # An optimizer's first step often differs from all the others, so two are watched.
+            with in_float64(), CoarsestSpacing() if k < 2 else contextlib.nullcontext() as watch:
+                result = _torch_step(kind, shape, w, loss, state, arguments)
+            if watch and watch.spacing:
+                state[COARSEST_SPACING] = max(watch.spacing, state.get(COARSEST_SPACING, 0.0))
+            return result
 
         step.__name__ = getattr(kind, "__name__", "the optimizer")
         super().__init__(step, start, order=order, **settings)
