@@ -24,6 +24,8 @@ from riskbounds.support.errors import InvalidInput
 # Stands for infinity in the range of a link, and is beyond every point that a claim may use.
 _ENDLESS = 1e300
 
+_SMALLEST_SCALE = 1e-140
+
 
 @dataclass(eq=False)
 class RidgeLoss(Loss):
@@ -83,6 +85,12 @@ class RidgeLoss(Loss):
         constants, sizes, peaks = derive(self.ridges, self.weights, self.domain.radius)
         if not math.isfinite(constants.sum() + sizes.sum()):
             raise InvalidInput("the loss overflows on its domain; rescale it")
+        # The constants are derived from squares, which must not underflow.
+        scales = np.append((sizes @ np.abs(self.weights).T).max(axis=1), np.abs(self.directions).max())
+        if ((0 < scales) & (scales < _SMALLEST_SCALE)).any():
+            raise InvalidInput(
+                f"the loss or a derivative is below {_SMALLEST_SCALE:g} on all of its domain; rescale it"
+            )
         return constants, sizes, peaks
 
     def _reaching(self, span: float) -> Ridges:

@@ -10,7 +10,7 @@ from riskbounds.algorithms import boundary
 from riskbounds.algorithms.batch import Batch
 from riskbounds.losses import RidgeLoss
 from riskbounds.losses.families.gradients import gradient_rows
-from riskbounds.numerics.arrays import Array
+from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.trials.trial import current
 
 
@@ -53,7 +53,7 @@ class Oracle:
         if batch.exact or np.shape(shadows) != np.shape(values) or not shadows.any():
             return values
         # A line search that compares two values can stall on their rounding. The shadow must round otherwise.
-        return values + shadows * batch.S.instance.loss.noise[0] * _scrambled(w)
+        return values * (1 + shadows * (8 * EPS) * _scrambled(w))
 
     def gradient(self, w: Array) -> Array:
         """Its gradient at w."""

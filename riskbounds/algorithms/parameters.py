@@ -24,7 +24,7 @@ def setting(number: Number, name: str, units: Units | None = None) -> float:
     if not math.isfinite(value):
         # A formula such as 1 / mu is infinite on a few instances only, and the claim says nothing of those.
         raise (Undecided if isinstance(number, Quantity) else InvalidInput)(
-            f"{name} = {number} is not finite"
+            f"{name} must be one finite number, not {number}"
         )
     if isinstance(number, Quantity):
         if number.high - number.low > 1e-6 * abs(value) and number.is_measured:

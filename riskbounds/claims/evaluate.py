@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from riskbounds.claims import own_code
 from riskbounds.claims.arguments import claim_arguments
 from riskbounds.claims.declaration import Claim
 from riskbounds.claims.hypotheses import Site
 from riskbounds.claims.inequalities import RESOLUTION, Inequality, inequalities_of
-from riskbounds.claims.nudging import nudged
 from riskbounds.claims.outcomes import Outcome, Status
 from riskbounds.losses import Constants, Instance
 from riskbounds.model import samples
@@ -22,10 +22,7 @@ from riskbounds.trials.interruptions import Excluded, TooCostly, Undecided
 from riskbounds.trials.settings import Settings
 from riskbounds.trials.trial import Trial
 
-_NUDGES = (1e-14, 1e-13, 1e-12, 1e-11)
-_ROUNDS_IN_A_CONFIRMATION = 6
-_NOISE_MARGIN = 64
-"""How far a violation must stand above the measured rounding of the user's own code."""
+_SET_ASIDE = (Excluded, Undecided, ArithmeticError, InvalidInput, SolverFailure)
 
 
 def bulk(arguments: Mapping[str, Any]) -> float:
@@ -68,40 +65,44 @@ class _Evaluation:
 
     def _watch_boundary(self, trial: Trial) -> None:
         """A violation does not count if a run left W, unless the constants hold out there too."""
-        self._excesses(self.arguments, trial, watched := _again(trial, watch_boundary=True, precise=False))
+        watched = _again(trial, watch_boundary=True, precise=False)
+        self._excesses(self.arguments, trial, watched)
         trial.findings.remarks = watched.findings.remarks
         for instance in watched.findings.queried_outside.values():
             needed = sorted({"L1", *trial.findings.constants_used} & set(Constants._fields))
             if broken := [name for name in needed if not instance.holds_everywhere(name)]:
                 raise Excluded(f"no run evaluates the loss outside W, where {broken[0]} need not hold")
 
-    def _excesses(self, arguments: Mapping[str, Any], trial: Trial, again: Trial | None = None) -> list[Any]:
-        """Evaluate once more, at the cost of `trial`. An instance that is set aside has no excesses."""
-        again = again or _again(trial)
+    def _excesses(
+        self, arguments: Mapping[str, Any], trial: Trial, again: Trial, under: Any = None
+    ) -> list[Any]:
+        """Evaluate `again`, at the cost of `trial`. An instance that is then set aside has no excesses."""
         try:
-            with contextlib.suppress(Excluded, Undecided, FloatingPointError, InvalidInput), again.active():
+            with contextlib.suppress(*_SET_ASIDE), again.active(), under or contextlib.nullcontext():
                 return [one.excess for one in inequalities_of(self._statement(arguments, again), self.scale)]
         finally:
             trial.budget.record(again.budget.spent + costs.EVALUATION)
         return []
 
     def _allow_for_own_code(self, found: list[Inequality], trial: Trial) -> None:
-        """Measure the rounding of code that has no error bounds, by how its results jump as the arguments move."""
-        rng, noises = np.random.default_rng(0), [np.zeros(np.shape(one.excess)) for one in found]
-        # More bits have narrowed these intervals, and the other evaluations have no more bits.
-        usual = (
-            self._excesses(self.arguments, trial)
-            if trial.findings.refined_bits
-            else [one.excess for one in found]
-        )
-        for share in _NUDGES * (_ROUNDS_IN_A_CONFIRMATION if trial.settings.audit else 1):
-            other = self._excesses(nudged(dict(self.arguments), share, rng), trial)
-            if list(map(np.shape, other)) == list(map(np.shape, usual)) == list(map(np.shape, noises)):
-                noises = [
-                    np.fmax(noise, np.abs(b - a)) for noise, a, b in zip(noises, usual, other, strict=True)
-                ]
-        for one, noise in zip(found, noises, strict=True):
-            one.allow_for(_NOISE_MARGIN * noise)
+        rng, usual = np.random.default_rng(0), [one.excess for one in found]
+        shapes = list(map(np.shape, usual))
+        if trial.findings.refined_bits:
+            # More bits have narrowed these intervals, and the other evaluations will have no more bits.
+            usual = self._excesses(self.arguments, trial, _again(trial))
+        for disturbance in own_code.disturbances(thorough=trial.settings.audit):
+            arguments = disturbance.arguments(dict(self.arguments), rng)
+            try:
+                other = self._excesses(
+                    arguments, trial, _again(trial, wary=disturbance.wary), disturbance.applied()
+                )
+            except own_code.LostDigits:
+                other = [np.full(shape, -np.inf) for shape in shapes]
+            if list(map(np.shape, other)) == list(map(np.shape, usual)) == shapes:
+                for one, before, after in zip(found, usual, other, strict=True):
+                    one.allow_for(own_code.MARGIN * np.fmax(np.abs(after - before), 0.0))
+            if not any(one.ratio > 1 for one in found):
+                return
 
 
 def _again(trial: Trial, **changes: Any) -> Trial:

@@ -57,8 +57,10 @@ class Inequality:
 
     def allow_for(self, noise: Any) -> None:
         """Lower the left side's lower limit, by an error that its interval did not know of."""
-        self.lhs = copy.copy(self.lhs)
-        low, value, high = np.broadcast_arrays(self.lhs.low - noise, self.lhs.estimate, self.lhs.high)
+        self.lhs, lowered = copy.copy(self.lhs), np.fmax(self.event.args[0].low - noise, -math.inf)
+        low, value, high = np.broadcast_arrays(
+            np.minimum(lowered, self.lhs.low), self.lhs.estimate, self.lhs.high
+        )
         self.lhs.triple = (low.item(), value.item(), high.item()) if low.ndim == 0 else (low, value, high)
         self._compare()
 

@@ -34,7 +34,8 @@ def _run(args: Namespace) -> int:
     except InvalidInput as error:
         raise Refusal(str(error)) from error
     if outcome.status is not Status.MEASURED:
-        cause = "it does not meet the hypothesis " * (outcome.status is Status.EXCLUDED) + outcome.reason
+        cause = "it lies outside the claim: " * (outcome.status is Status.EXCLUDED) + outcome.reason
+        cause += " is not met" * (outcome.unmet is not None)
         print(f"{witness.claim.id}: not confirmed: {cause}")
         return NOT_AS_DECLARED
     print(*narrate(witness.claim, witness.arguments, outcome), sep="\n")

@@ -1,24 +1,26 @@
 """Expectations and probabilities: exact where the outcomes are listed, and with confidence limits where sampled."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from riskbounds.numerics.arrays import EPS
 from riskbounds.quantities.confidence import lower_limit, lower_proportion
+from riskbounds.quantities.graph import fold, is_arithmetic
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.laws import ATOMS, RUNS, SETS, Law
 from riskbounds.quantities.nodes import SECOND_STEP, Span
 from riskbounds.quantities.operations import Op
-from riskbounds.quantities.quantity import Event, Number, Quantity, as_quantity
+from riskbounds.quantities.quantity import Event, Number, Quantity, apply, as_quantity
 from riskbounds.quantities.ranges import certain_range
-from riskbounds.quantities.reductions import summary
+from riskbounds.quantities.summaries import summary
 from riskbounds.quantities.sums import enclosed_sum
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.trial import current
 
 _AXES = {"sets": SETS, "algorithm": RUNS, "z": ATOMS}
+_EVERYTHING = [ATOMS, RUNS, SETS]
 
 
 def _weighted(triple: Triple, law: Law, axis: int, certain: Span) -> Triple:
@@ -66,6 +68,18 @@ def _expectation(template: str, of: Quantity, axes: list[int]) -> Quantity:
     return summary(template, Op.EXPECTATION, of, triple, axes)
 
 
+def with_z_kept(formula: Quantity) -> Quantity:
+    """The same formula, but that each expectation in it is taken at every z, and not over z."""
+
+    def rebuilt(node: Any, parts: list[Quantity]) -> Quantity:
+        if node.op is Op.EXPECTATION and node.detail == _EVERYTHING and node.args[0].has_axis(ATOMS):
+            return _expectation("E_{S,A}[{}]", node.args[0], [RUNS, SETS])
+        unchanged = all(new is old for new, old in zip(parts, node.args, strict=False))
+        return node if unchanged else apply(node.op, parts[0], parts[-1], type(node))
+
+    return fold([formula], rebuilt, is_arithmetic)[id(formula)]
+
+
 def E(quantity: Number, over: Literal["sets", "algorithm", "z"] | None = None) -> Quantity:
     """The expectation of `quantity` over everything random, or `over` one source of randomness.
 
@@ -74,7 +88,7 @@ def E(quantity: Number, over: Literal["sets", "algorithm", "z"] | None = None) -
     """
     of = as_quantity(quantity)
     if over is None:
-        return _expectation("E[{}]", of, [ATOMS, RUNS, SETS])
+        return _expectation("E[{}]", of, _EVERYTHING)
     if over not in _AXES:
         raise InvalidInput(f"over must be one of {tuple(_AXES)}, not {over!r}; along the steps, use mean")
     axis = _AXES[over]
@@ -87,4 +101,4 @@ def P(event: Event) -> Quantity:
     """The probability of `event` over everything random, as in `P(sample_mean(X, n) - E(X) >= gap)`."""
     if not isinstance(event, Event):
         raise InvalidInput(f"P needs an event, such as an inequality between quantities, not {event!r}")
-    return _expectation("P({})", event, [ATOMS, RUNS, SETS])
+    return _expectation("P({})", event, _EVERYTHING)

@@ -41,22 +41,31 @@ def _last_bit(value: float) -> float:
     return (top & -top) / bottom
 
 
-def plain_error(value: float) -> float:
-    """The absolute error of a float that the claim's own code put into a formula."""
-    if not math.isfinite(value):
-        return 0.0
-    trial = active()
-    inputs = trial.findings.plain_inputs if trial else 0.0
+def _own_error(value: float, inputs: float) -> float:
+    """`inputs` is the size of the plain numbers that it may have been computed from."""
     if value == 0:
         return _BESIDE_INPUTS * inputs * inputs
-    if meant(value) is not None:
-        whole = value.is_integer() and abs(value) < _WHOLE and not inputs
-        return 0.0 if whole else max(2 * EPS * abs(value), TINY)
-    if trial and inputs:
-        trial.findings.own_code = True
+    if value.is_integer() and abs(value) < _WHOLE and not inputs and meant(value) is not None:
+        return 0.0
     # With no plain input to cancel against, a power of two such as 2**-60 is meant as it is.
-    cancelled = _LAST_BITS * _last_bit(value) if inputs or _last_bit(value) < abs(value) / 256 else 0.0
-    return max(_COMPUTED * abs(value), cancelled, _BESIDE_INPUTS * inputs, TINY)
+    if meant(value) is not None or (not inputs and _last_bit(value) > abs(value) / 256):
+        return max(2 * EPS * abs(value), TINY)
+    return max(_COMPUTED * abs(value), _LAST_BITS * _last_bit(value), _BESIDE_INPUTS * inputs, TINY)
+
+
+def plain_error(value: float) -> float:
+    """The absolute error of a float that the claim's own code put into a formula."""
+    trial = active()
+    inputs, smallest = (
+        (trial.findings.plain_inputs, trial.findings.smallest_plain_input) if trial else (0.0, None)
+    )
+    error = _own_error(value, inputs) if math.isfinite(value) else 0.0
+    if trial and (smallest or (inputs and error > 2 * EPS * abs(value))):
+        trial.findings.own_code = True
+    if trial and smallest and trial.settings.wary and math.isfinite(value):
+        # As in (1 - cos x) / x**2, where an error in the last bit of 1 is divided by a square.
+        return max(error, EPS / 8 / smallest / smallest)
+    return error
 
 
 def drawn_error(values: Any) -> Any:
@@ -71,10 +80,13 @@ def drawn_error(values: Any) -> Any:
     return np.where(scaled == np.floor(scaled), 0.0, 2 * EPS * np.abs(values))
 
 
-def note_plain_input(values: float | Array) -> None:
-    """The claim's own code has these numbers as floats, so a float that it hands back may carry their rounding."""
+def note_plain_input(values: float | Array | None = None) -> None:
+    """The claim's own code has these numbers as floats, so a float that it hands back may carry their rounding.
+
+    Without `values`, it has a whole number.
+    """
     if trial := active():
-        size = abs(values) if type(values) is float else np.abs(values).max(initial=0.0)
-        trial.findings.plain_inputs = max(
-            trial.findings.plain_inputs, float(size) if size < math.inf else 0, 1.0
-        )
+        findings, size = trial.findings, 0.0 if values is None else float(np.abs(values).max(initial=0.0))
+        findings.plain_inputs = max(findings.plain_inputs, size if size < math.inf else 0.0, 1.0)
+        if values is not None:
+            findings.smallest_plain_input = min(findings.smallest_plain_input or 1.0, size or 1.0)

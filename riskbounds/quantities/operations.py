@@ -41,7 +41,7 @@ class Op(IntEnum):
     COORDINATE = auto()
     """`detail` is its index."""
 
-    # Along the steps, or over the data point z. For those that reduce, `detail` is the axis.
+    # Along the steps, or over the data point z. For those that reduce, `detail` lists the axes.
     SLICE = auto()
     """`detail` is the index."""
     STACK = auto()

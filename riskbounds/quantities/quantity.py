@@ -246,7 +246,7 @@ class Quantity(Formula):
         )
 
     def __index__(self) -> int:
-        note_plain_input(1.0)
+        note_plain_input()
         return whole(self)
 
     def __bool__(self) -> bool:

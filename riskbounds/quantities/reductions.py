@@ -5,35 +5,19 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from riskbounds.numerics.arrays import EPS
-from riskbounds.quantities.intervals import Triple
-from riskbounds.quantities.laws import ATOMS, STEPS, Laws
-from riskbounds.quantities.nodes import ALONG_STEPS, ALONG_Z, PURE, SECOND_GRADIENT, SECOND_STEP, Span, Symbol
+from riskbounds.quantities.expectations import with_z_kept
+from riskbounds.quantities.laws import ATOMS, STEPS
+from riskbounds.quantities.nodes import Symbol
 from riskbounds.quantities.operations import Op
-from riskbounds.quantities.quantity import Event, Formula, Number, Quantity, as_quantity
+from riskbounds.quantities.quantity import Formula, Number, Quantity, as_quantity
 from riskbounds.quantities.ranges import both_ranges
 from riskbounds.quantities.sequences import sequence
+from riskbounds.quantities.summaries import stretched, summary
 from riskbounds.quantities.sums import enclosed_sum
 from riskbounds.quantities.tensors import Tensor, Vector
 from riskbounds.support.errors import InvalidInput
 
 _AXES = {"z": ATOMS, "steps": STEPS}
-_BITS = {ATOMS: ALONG_Z | SECOND_GRADIENT | SECOND_STEP, STEPS: ALONG_STEPS}
-
-
-def summary(
-    template: str, op: Op, of: Quantity, triple: Triple, axes: list[int], factor: int = 1
-) -> Quantity:
-    """The node for a reduction along some axes, which lies within `factor` times the range of what it reduces."""
-    laws: Laws = tuple(None if axis in axes else law for axis, law in enumerate(of.laws))
-    certain, free = (span and _stretched(span, factor) for span in both_ranges(of))
-    symbol = Symbol(template, PURE if isinstance(of, Event) else None, certain, free)
-    left = of.axes & ~sum(_BITS.get(axis, 0) for axis in axes)
-    return Quantity(triple, symbol, laws, (of,), op, axes[0], left)
-
-
-def _stretched(span: Span, factor: int) -> Span:
-    low, high = (end * factor for end in span)
-    return span if factor == 1 else (low - EPS * abs(low), high + EPS * abs(high))
 
 
 def _along(given: Any, axis: int, function: str) -> Any:
@@ -47,10 +31,9 @@ def _along(given: Any, axis: int, function: str) -> Any:
         raise InvalidInput(f'{of} does not depend on z; to reduce along the steps, write over="steps"')
     if of.has_axis(ATOMS):
         raise InvalidInput(f"{of} has no steps for {function}; to reduce over z, use E, sup or inf")
-    if any(of.laws):
-        advice = "use E or P on what is random, or draw the worst training set with S=training_sets"
-    else:
-        advice = "use problem.f for the loss at each z, and trajectory(...) for each step"
+    advice = (
+        "use E or P on what is random, problem.f for the loss at each z, or trajectory(...) for each step"
+    )
     raise InvalidInput(
         f"{function} would do nothing, as {of} has no steps and does not depend on z; {advice}"
     )
@@ -60,6 +43,8 @@ def _extreme(name: str, op: Op, reduce: Any, quantity: Any, over: str) -> Quanti
     if over not in _AXES:
         raise InvalidInput(f"over must be one of {tuple(_AXES)}, not {over!r}")
     axis = _AXES[over]
+    if axis == ATOMS and isinstance(quantity, Quantity) and not quantity.has_axis(ATOMS):
+        quantity = with_z_kept(quantity)
     of = as_quantity(_along(quantity, axis, name))
     low, value, high = (
         side if type(side) is float else reduce(side, axis=axis, keepdims=True) for side in of.triple
@@ -69,6 +54,8 @@ def _extreme(name: str, op: Op, reduce: Any, quantity: Any, over: str) -> Quanti
 
 def sup(quantity: Number, over: Literal["z", "steps"] = "z") -> Quantity:
     """The largest value of `quantity` over the data point z, or with `over="steps"` along the steps.
+
+    In `sup(E(x))`, z is left for the `sup`, and the expectation is over everything else.
 
     >>> sup(sequence([1, 3, 2]), over="steps").value
     3.0
@@ -118,7 +105,7 @@ def running_total(quantity: Quantity) -> Quantity:
         return of
     certain = both_ranges(of)[0]
     if certain:
-        low, high = _stretched(certain, of.steps)
+        low, high = stretched(certain, of.steps)
         certain = min(certain[0], low), max(certain[1], high)
     triple = enclosed_sum(of.triple, STEPS, add=np.cumsum)
-    return Quantity(triple, Symbol("sum_{i<=k}({})", None, certain), of.laws, (of,), Op.RUNNING_TOTAL, STEPS)
+    return Quantity(triple, Symbol("sum_{i<=k}({})", None, certain), of.laws, (of,), Op.RUNNING_TOTAL)

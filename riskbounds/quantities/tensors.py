@@ -158,7 +158,7 @@ class Tensor(Formula):
         )
         center, radius = (part.mean(axis=STEPS, keepdims=True) for part in (self.center, radii))
         radius = np.where(magnitude(center) < math.inf, radius * (1 + self.steps * EPS), math.inf)
-        return self._within(center, radius, Symbol("mean_k({})"), Op.MEAN, STEPS, self.axes & ~ALONG_STEPS)
+        return self._within(center, radius, Symbol("mean_k({})"), Op.MEAN, [STEPS], self.axes & ~ALONG_STEPS)
 
     def _within(self, center: Array, radius: Array, symbol: Symbol, op: Op, detail: Any, axes: int) -> Self:
         """A result that lies in the convex hull of this one's steps."""

@@ -1,5 +1,7 @@
 """Whether a stored instance is still one that its claim speaks of. If it is not, it refutes nothing."""
 
+import ast
+import functools
 import hashlib
 import json
 import math
@@ -21,6 +23,7 @@ from riskbounds.strategies.membership import unmet_conditions
 from riskbounds.support.errors import SolverFailure
 
 _SAMPLE = 300
+_PLAIN_WORDS = {*hypothesis.strategies.__all__, "arrays", "dtype", "float", "int", "True", "False", "None"}
 # Libraries on another machine may round a rebuilt value differently.
 _SAME = 1e-12
 # They only describe a table's columns, and the first witnesses lack them.
@@ -42,20 +45,28 @@ def _same(claim: Claim, one: Any, other: Any) -> bool:
     return one is other or _alike(encode(one, claim.function), encode(other, claim.function))
 
 
+@functools.lru_cache(maxsize=8)
+def _without_claims(source: bytes) -> str:
+    """A file's code, less its comments and the bodies of its claims, which users edit and no strategy runs."""
+    module = ast.parse(source)
+    for node in ast.walk(module):
+        if isinstance(node, ast.FunctionDef) and any(
+            "claim(" in ast.unparse(one) for one in node.decorator_list
+        ):
+            node.body = [ast.Pass()]
+    return ast.unparse(module)
+
+
 def _seal(claim: Claim, strategy: SearchStrategy[Any], value: Any) -> str:
     """An ordinary strategy cannot be asked about a value. This changes with the value, and with the strategy.
 
-    A strategy's description leaves out the code of a function in it, so with one, all of the claim's file counts.
+    A strategy's description leaves out the code of a function in it, so with one, the claim's file counts too.
     """
     description = re.sub(r" at 0x[0-9a-f]+", "", repr(strategy))
     transparent = all(name in _PLAIN_WORDS for name in re.findall(r"\b[A-Za-z_]\w*\b(?!=)", description))
-    code = b"" if transparent or not claim.source.is_file() else claim.source.read_bytes()
-    return hashlib.sha256(
-        description.encode() + json.dumps(encode(value, claim.function)).encode() + code
-    ).hexdigest()[:16]
-
-
-_PLAIN_WORDS = {*hypothesis.strategies.__all__, "arrays", "dtype", "float", "int", "True", "False", "None"}
+    code = "" if transparent or not claim.source.is_file() else _without_claims(claim.source.read_bytes())
+    parts = json.dumps([description, encode(value, claim.function), code])
+    return hashlib.sha256(parts.encode()).hexdigest()[:16]
 
 
 def origin_of(claim: Claim, case: Case) -> dict[str, Any] | None:
@@ -97,24 +108,28 @@ def _traits(value: Any) -> Iterator[tuple[str, float]]:
             yield from _traits(item)
 
 
-def _unlike_draws(strategy: SearchStrategy[Any], value: Any) -> str | None:
-    """For a witness that does not say how it was made: a measure in which it is beyond all of a sample."""
-    seen: dict[str, list[float]] = {}
+def _sample(strategy: SearchStrategy[Any]) -> list[Any]:
+    drawn = []
 
     @hypothesis.seed(0)
     @hypothesis_settings(_SAMPLE, hypothesis.Phase.generate)
     @hypothesis.given(strategy)
-    def collect(drawn: Any) -> None:
-        for trait, measure in _traits(as_instance(drawn)):
-            seen.setdefault(trait, []).append(measure)
+    def collect(value: Any) -> None:
+        drawn.append(as_instance(value))
 
     collect()
-    beyond = (
-        trait
-        for trait, measure in _traits(value)
-        if not min(seen.get(trait, [math.inf])) <= measure <= max(seen[trait])
-    )
-    return next(beyond, None)
+    return drawn
+
+
+def _trait_beyond(sample: list[Any], value: Any) -> str | None:
+    seen: dict[str, list[float]] = {}
+    for trait, measure in (pair for drawn in sample for pair in _traits(drawn)):
+        seen.setdefault(trait, []).append(measure)
+    ranges = {trait: (min(measures), max(measures)) for trait, measures in seen.items()}
+    for trait, measure in _traits(value):
+        if trait not in ranges or not ranges[trait][0] <= measure <= ranges[trait][1]:
+            return trait
+    return None
 
 
 def _why_not_drawn(
@@ -125,12 +140,13 @@ def _why_not_drawn(
         return ""
     if (unmet := unmet_conditions(strategy, value)) is not None:
         return f"{name} is not {unmet[0]}, as its strategy asks" if unmet else ""
-    if origin is None and (build := builder(strategy)):
-        build(choose := Chooser(lambda _name, span: span.simplest))
-        origin = None if choose.made else {}
-    if origin is not None:
+    sample = _sample(strategy)
+    if any(_same(claim, drawn, value) for drawn in sample):
+        return ""
+    # Only a witness that does not say how it was drawn is judged by its sizes.
+    if origin is not None or len(sample) < _SAMPLE:
         return f"the strategy for {name} has changed, and may no longer give this value"
-    trait = _unlike_draws(strategy, value)
+    trait = _trait_beyond(sample, value)
     return f"in its {trait}, {name} is unlike anything that its strategy draws" if trait else ""
 
 

@@ -22,6 +22,8 @@ class Findings:
     """Whether some result comes from the user's own code on floats, whose rounding has to be measured."""
     plain_inputs: float = 0.0
     """The size of the numbers that the claim's own code got as floats, and at least 1. Zero if it got none."""
+    smallest_plain_input: float | None = None
+    """Likewise the smallest, and at most 1. None if it got only whole numbers, as from `range(t)`."""
     nodes: int = 0
     guesses: list[Any] = field(default_factory=list)
     """Events in a loop that were decided by their estimates. More bits must bear each of them out."""

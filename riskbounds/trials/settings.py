@@ -26,6 +26,8 @@ class Settings:
     """Before a violation counts, try to falsify what the user declared, at the points that it rests on."""
     watch_boundary: bool = False
     """Find out what runs and minima do at the boundary of W, which takes recording each run."""
+    wary: bool = False
+    """Give the floats of the claim's own code the error that its smallest input could cause."""
     dropped: Any = None
     """An assumption, or the site of a hypothesis, to ignore, for asking whether the claim needs it."""
     keep_paths: bool = False

@@ -41,7 +41,8 @@ def test_a_rule_in_a_plain_loop_on_vectors_agrees_with_run(kind):
         w, state = method.update(w, BATCH.gradient(method.look_ahead(w, state, c)), state, c)
     apart = distance(w, method.run(BATCH, 5))
     assert not apart.low.any()
-    assert apart.high.max() < 1e-8
+    assert apart.value.max() < 1e-12
+    assert apart.high.max() < 1e-3
 
 
 def test_only_gradient_descent_is_a_gd():

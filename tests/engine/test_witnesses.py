@@ -48,6 +48,10 @@ def loss(document):
 def test_replay_trusts_nothing_that_the_file_says_about_the_result(edited):
     assert witnesses.replay(witnesses.read(edited(lambda _: None))).ratio > 1
     assert witnesses.replay(witnesses.read(edited(lambda d: declared(d).update(L1=4)))).ratio < 1
+    assert (
+        "problem is not a loss"
+        in witnesses.read(edited(lambda d: d["arguments"].update(problem=3))).why_outside
+    )
     concave = edited(lambda d: loss(d)["weights"].update(value=[[-0.5]]))
     assert witnesses.replay(witnesses.read(concave)).status is Status.EXCLUDED
 
@@ -60,7 +64,6 @@ def test_replay_trusts_nothing_that_the_file_says_about_the_result(edited):
         (lambda d: d.update(claim="eq-999"), "unknown claim 'eq-999'"),
         (lambda d: d.update(scale_bound=-1), "scale_bound"),
         (lambda d: d["arguments"].pop("w0"), "eq-54 takes"),
-        (lambda d: d["arguments"].update(problem=3), "does not fit"),
         (lambda d: d["arguments"]["w0"].update(value=[7]), "outside W"),
         (lambda d: d["arguments"]["S"].update(type="os.system"), "unknown type"),
         (lambda d: d["arguments"]["S"]["value"]["counts"].update(value=[0]), "n must be a whole number"),

@@ -16,7 +16,7 @@ from riskbounds.cli import reproduce
 from riskbounds.experiments.cifar.data import Store
 from riskbounds.experiments.cifar.grid import train_grid
 from riskbounds.experiments.cifar.recipe import GRID
-from riskbounds.experiments.cifar.records import saved_records
+from riskbounds.experiments.cifar.records import Record, saved_records
 from riskbounds.experiments.cifar.training import Trainer
 from riskbounds.support.errors import Refusal
 
@@ -109,5 +109,6 @@ def test_an_installation_that_cannot_draw_says_how_to_draw_later(monkeypatch, tm
     for name in [name for name in sys.modules if name.startswith("riskbounds.report.")]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "jinja2", None)
+    Record(GRID[0]).save(tmp_path)
     reproduce._draw(tmp_path)
     assert f"riskbounds report {tmp_path}" in capsys.readouterr().out

@@ -10,7 +10,7 @@ import pytest
 
 from riskbounds import verdicts
 from riskbounds.claims.loading import load_claims
-from riskbounds.cli import parser
+from riskbounds.cli import __main__ as parser
 from riskbounds.results.records import Result
 
 HEAD = """

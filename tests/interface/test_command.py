@@ -76,8 +76,8 @@ def test_a_claim_in_the_users_folder_runs_under_pytest_and_keeps_its_stored_witn
 
     shutil.copytree(tmp_path / ".riskbounds/witnesses", tmp_path / "witnesses")
     (tmp_path / "test_mine.py").write_text(OWN_CLAIM.replace("0.01, 100", "1, 100000"), encoding="utf-8")
-    assert "refuted" in command("verify", "test_mine.py", *QUICK).stdout
-    assert "refuted" not in command("verify", "test_mine.py", *QUICK, "--search-only").stdout
+    run = command("verify", "test_mine.py", *QUICK)
+    assert (run.returncode, "no longer applies: x is not between 1 and 100000" in run.stdout) == (0, True)
 
 
 def test_an_unrelated_pytest_run_is_left_alone(command, tmp_path):

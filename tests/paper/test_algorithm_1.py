@@ -29,7 +29,7 @@ def rank_one(d):
 def test_the_repaired_algorithm_takes_each_branch_and_ends_at_a_minimum(d, start, first):
     problem, S, minimum = rank_one(d)
     w0 = problem.point(np.zeros(d) if start == "saddle" else np.full(d, 1 / d))
-    run, eps = variants.run_repaired(problem, S, w0, constant(1), record=100_000)
+    run, eps = variants.run_repaired(problem, S, w0, constant(1, "share"), record=100_000)
     assert run.took(first).value.ravel()[0] == 1
     assert run.took("gradient").value.any()
     assert (np.abs(run.path.center).sum(axis=-1) <= 1 + 1e-15).all()
@@ -42,7 +42,7 @@ def test_the_repaired_algorithm_takes_each_branch_and_ends_at_a_minimum(d, start
 @pytest.mark.parametrize(("curvature", "iterations", "left"), [(0.5, 2, 0), (2, np.inf, 0), (3, np.inf, 1)])
 def test_the_printed_algorithm_returns_cycles_or_leaves_the_ball(curvature, iterations, left):
     problem = Problem(examples.parabolas([curvature], L2=0.25))
-    run, _ = variants.run_printed(problem, problem.training_set(1), problem.point([1]), constant(1))
+    run, _ = variants.run_printed(problem, problem.training_set(1), problem.point([1]), constant(1, "share"))
     assert (run.iterations.value, run.left_domain.value) == (iterations, left)
 
 

@@ -30,7 +30,7 @@ def test_the_counterexample_gives_the_printed_figures_and_the_repair_survives_it
     assert outcome.worst.lhs.value == pytest.approx(left, rel=1e-3)
     assert outcome.worst.rhs.value == pytest.approx(right, rel=1e-3, abs=1e-9)
     repaired = evaluate(paper[f"{claim_id}-repaired"], example, Settings(precise=True))
-    assert repaired.parts
+    assert repaired.inequalities
     assert repaired.ratio <= 1
 
 

@@ -38,7 +38,7 @@ def test_an_l1_that_is_too_small_is_caught(paper, monkeypatch):
 def test_a_neighbour_that_equals_the_training_set_is_caught(paper, monkeypatch):
     pair = samples._pair
     monkeypatch.setattr(
-        samples, "_pair", lambda one, common, removed, _, laws: pair(one, common, removed, removed, laws)
+        samples, "_pair", lambda one, common, removed, _, *rest: pair(one, common, removed, removed, *rest)
     )
     assert refuted(paper["theorem-1"])
 

@@ -140,7 +140,7 @@ def test_a_linked_folder_is_used_but_a_linked_or_read_only_file_is_not_replaced(
         ("figures/cifar100.svg", ["reproduce", "cifar", "--data", "."]),
         ("checkpoints/cifar100-resnet56-adam.pt", ["reproduce", "cifar", "--data", "."]),
         ("cifar", ["reproduce", "cifar", "--data", "."]),
-        ("benchmarks.json", ["bench", "own/step-d2"]),
+        ("benchmarks.json", ["bench", "scaling/"]),
         ("figures/convergence.svg", ["bench", "--optimizer", "torch.optim.SGD"]),
     ],
 )

@@ -1,0 +1,204 @@
+"""Every public operation's interval contains the true result, on numbers from 1e-300 to 1e300."""
+
+import itertools
+
+import gmpy2
+import numpy as np
+import pytest
+from gmpy2 import mpfr
+
+import riskbounds as rb
+from riskbounds import E, P
+from riskbounds.losses import Distribution, Instance, box, l2_ball, quadratic
+from riskbounds.model.means import random_number
+from riskbounds.quantities.quantity import constant
+from riskbounds.quantities.sequences import drawn_sequence
+from riskbounds.quantities.tensors import Matrix, drawn_vector
+from riskbounds.trials.interruptions import Undecided
+from riskbounds.trials.settings import Settings
+from riskbounds.trials.trial import Trial
+
+CASES = 150
+
+
+@pytest.fixture(autouse=True)
+def exact_reference():
+    # Enough bits to add 1e-600 to 1e600 without loss.
+    with gmpy2.context(precision=4400), Trial(Settings()).active():
+        yield
+
+
+def numbers(rng, count, largest=300):
+    """Of one size or of all sizes, and often cancelling each other."""
+    sizes = rng.choice(
+        [-largest, -largest / 1.85, 0, largest / 1.85, largest, rng.uniform(-largest, largest)]
+    )
+    sizes = rng.uniform(-largest, largest, count) if rng.random() < 0.3 else sizes
+    values = rng.normal(size=count) * 10.0**sizes * (rng.random(count) < 0.9)
+    if rng.random() < 0.3:
+        values[-1] = -values[0]
+    return values
+
+
+def exact(values):
+    return np.frompyfunc(mpfr, 1, 1)(values)
+
+
+def assert_encloses(quantity, truth):
+    for low, high, true in np.broadcast(np.ravel(quantity.low), np.ravel(quantity.high), np.ravel(truth)):
+        # NaN is never a verdict: it makes a claim inconclusive.
+        assert true != true or not (true < float(low) or true > float(high)), (
+            str(quantity),
+            low,
+            float(true),
+            high,
+        )
+
+
+SCALAR = [
+    lambda a, b, m: a + b,
+    lambda a, b, m: (a + b) - b,
+    lambda a, b, m: -a * b,
+    lambda a, b, m: a * b / b,
+    lambda a, b, m: abs(a) ** 0.5 * b**3,
+    lambda a, b, m: m.sqrt(a * a + b * b),
+    lambda a, b, m: m.log(abs(a * b)),
+    lambda a, b, m: m.exp(m.log(abs(a)) * 3) + b,
+]
+
+
+@pytest.mark.parametrize("formula", SCALAR)
+def test_arithmetic(formula):
+    rng = np.random.default_rng(0)
+    for _ in range(CASES):
+        a, b = numbers(rng, 2)
+        if a and b:
+            assert_encloses(formula(constant(a, "a"), constant(b, "b"), rb), formula(mpfr(a), mpfr(b), gmpy2))
+
+
+ALONG_STEPS = [
+    (rb.total, np.sum),
+    (rb.mean, lambda x: np.sum(x) / len(x)),
+    (rb.running_total, np.cumsum),
+    (lambda x: rb.total(x * x), lambda x: np.sum(x * x)),
+    (lambda x: rb.mean(abs(x) ** 1.0625), lambda x: np.sum(abs(x) ** 1.0625) / len(x)),
+    (lambda x: rb.running_total(x * 10**8), lambda x: np.cumsum(x * 10**8)),
+    (lambda x: rb.sup(x * x, over="steps"), lambda x: max(x * x)),
+    (lambda x: rb.inf(x * x, over="steps"), lambda x: min(x * x)),
+    (lambda x: rb.maximum(x, x[0]) - rb.minimum(x, 0), lambda x: np.maximum(x, x[0]) - np.minimum(x, 0)),
+    (lambda x: rb.total([x[0], x[-1] / 3]), lambda x: x[0] + x[-1] / 3),
+    (lambda x: np.where(x > 0, x / 3, 2 * x), lambda x: np.where(x > 0, x / 3, 2 * x)),
+    (lambda x: np.clip(x / 3, -1, 1), lambda x: np.clip(x / 3, -1, 1)),
+    (lambda x: np.dot(x, x[::-1]), lambda x: np.dot(x, x[::-1])),
+]
+
+
+@pytest.mark.parametrize(("ours", "reference"), ALONG_STEPS)
+def test_along_the_steps(ours, reference):
+    rng = np.random.default_rng(1)
+    for _ in range(CASES):
+        values = numbers(rng, rng.integers(1, 9))
+        assert_encloses(ours(drawn_sequence(values, "x")), reference(exact(values)))
+
+
+def mean_of_two(values, chances, function):
+    pairs = itertools.product(zip(values, chances, strict=True), repeat=2)
+    return sum(p * q * function((a + b) / 2) for (a, p), (b, q) in pairs)
+
+
+OVER_Z = [
+    (E, lambda x, p: np.dot(x, p)),
+    (lambda X: E(X * X), lambda x, p: np.dot(x * x, p)),
+    (lambda X: rb.log(E(abs(X) ** 3)), lambda x, p: gmpy2.log(np.dot(abs(x) ** 3, p))),
+    (lambda X: P(X > 0), lambda x, p: np.dot(x > 0, p)),
+    (lambda X: rb.sup(X * X) + rb.inf(X), lambda x, p: max(x * x) + min(x)),
+    (lambda X: E(rb.sample_mean(X, 2) ** 2), lambda x, p: mean_of_two(x, p, lambda m: m * m)),
+    (lambda X: E(abs(rb.sample_mean(X, 2))), lambda x, p: mean_of_two(x, p, abs)),
+    (lambda X: E(rb.sample_mean(X, 10**4)), lambda x, p: np.dot(x, p)),
+    (lambda X: E(rb.sample_mean(X, 10**12)), lambda x, p: np.dot(x, p)),
+]
+
+
+@pytest.mark.parametrize(("ours", "reference"), OVER_Z)
+def test_over_a_distribution(ours, reference):
+    rng = np.random.default_rng(2)
+    for _ in range(CASES):
+        values = numbers(rng, rng.integers(1, 5))
+        masses = 10.0 ** -rng.choice([0, 0.3, 1, 20, 200, 300], len(values))
+        X = random_number(Distribution(values, masses), "X")
+        assert_encloses(ours(X), reference(exact(values), exact(masses) / sum(exact(masses))))
+
+
+def length(v):
+    return gmpy2.sqrt(np.dot(v, v))
+
+
+VECTORS = [
+    (lambda u, v, c: rb.norm(u), lambda u, v, c: length(u)),
+    (lambda u, v, c: rb.distance(u, v), lambda u, v, c: length(u - v)),
+    (lambda u, v, c: u @ v, lambda u, v, c: np.dot(u, v)),
+    (lambda u, v, c: rb.dot(c * u, v + u), lambda u, v, c: np.dot(c * u, v + u)),
+    (lambda u, v, c: rb.norm(u / c - v), lambda u, v, c: length(u / c - v)),
+    (lambda u, v, c: rb.norm(c * (c * u) / c / c), lambda u, v, c: length(u)),
+    (lambda u, v, c: ((u + v) - v).coordinate(0), lambda u, v, c: u[0]),
+    (lambda u, v, c: (c * -u).coordinate(-1), lambda u, v, c: -c * u[-1]),
+    (lambda u, v, c: rb.norm(rb.mean([u, v, c * u])), lambda u, v, c: length((u + v + c * u) / 3)),
+    (lambda u, v, c: rb.norm(rb.total([u, v, -u])), lambda u, v, c: length(v)),
+    (
+        lambda u, v, c: rb.norm(rb.nearest(u, [v, c * u])),
+        lambda u, v, c: length(min(v, c * u, key=lambda w: length(u - w))),
+    ),
+]
+
+
+@pytest.mark.parametrize(("ours", "reference"), VECTORS)
+def test_vectors(ours, reference):
+    rng = np.random.default_rng(3)
+    for _ in range(CASES):
+        d = rng.integers(1, 4)
+        u, v, c = numbers(rng, d), numbers(rng, d), numbers(rng, 2)[0] or 1.0
+        result = ours(drawn_vector(u, "u"), drawn_vector(v, "v"), constant(c, "c"))
+        assert_encloses(result, reference(exact(u), exact(v), mpfr(c)))
+
+
+def test_matrices():
+    rng = np.random.default_rng(4)
+    for _ in range(CASES):
+        a, b, c = numbers(rng, 3)
+        size = 2 * (abs(a) + abs(b) + abs(c))
+        matrix = Matrix(np.array([[a, b], [b, c]]).reshape(1, 1, 1, 1, 2, 2), 0.0, "A", None, size)
+        middle, half = (mpfr(a) + c) / 2, gmpy2.sqrt(((mpfr(a) - c) / 2) ** 2 + mpfr(b) ** 2)
+        assert_encloses(rb.sigma_min(matrix), middle - half)
+        assert_encloses(rb.norm(matrix / 3 + matrix), (abs(middle) + half) * 4 / 3)
+        try:
+            cumulant = rb.log_mean_cosh(1, matrix)
+        except Undecided:
+            assert size > 700
+        else:
+            assert_encloses(cumulant, gmpy2.log(gmpy2.cosh(abs(middle) + half)))
+
+
+def test_a_loss_so_small_that_its_constants_would_underflow_is_refused():
+    with pytest.raises(rb.InvalidInput, match="rescale"):
+        rb.Problem(Instance(quadratic(box([1]), [1], [[[1e-170]]]))).risk([0])
+
+
+@pytest.mark.parametrize("domain", [box, lambda widths: l2_ball(1, widths[0])])
+def test_a_loss_of_any_scale(domain):
+    rng = np.random.default_rng(5)
+    for _ in range(CASES):
+        width, curvature = 10 ** rng.uniform(-35, 50), 10 ** rng.uniform(-65, 50)
+        slope = curvature * width * rng.uniform(-0.5, 0.5) * rng.choice([0, 1])
+        p = rb.Problem(Instance(quadratic(domain([width]), [1], [[[curvature]]], [[slope]])))
+        x = width * rng.uniform(-1, 1) * 10 ** -rng.choice([0.0, 10, 200])
+        h, b, w = mpfr(curvature), mpfr(slope), mpfr(x)
+        point = p.point([x])
+        assert_encloses(p.risk(point), h * w * w / 2 + b * w)
+        assert_encloses(p.gradient(point).coordinate(0), h * w + b)
+        assert_encloses(rb.sigma_min(p.hessian(point)), h)
+        assert_encloses(p.gap(point), (h * w + b) ** 2 / (2 * h))
+        assert_encloses(p.minimum.coordinate(0), -b / h)
+        assert_encloses(p.project(3 * point).coordinate(0), min(max(3 * w, -width), width))
+        assert_encloses(
+            rb.GD(0.5 / curvature, point).run(p, 1).coordinate(0), w - (0.5 / curvature) * (h * w + b)
+        )
