@@ -28,7 +28,7 @@ def sample_size(n: Any) -> int:
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """A training set, as how often it has each atom. `TrainingSet((2, 0, 1))` is {z1, z1, z3}."""
+    """A training set, as the `counts` of its atoms. `TrainingSet((2, 0, 1))` is {z1, z1, z3}."""
 
     counts: tuple[int, ...] | Array
     """A tuple, or for many atoms an array."""

@@ -178,7 +178,7 @@ def _drawn[Value](draw: st.DrawFn, build: Callable[[Chooser], Value]) -> Value:
 def searchable[**Parameters, Value](
     build: Callable[Concatenate[Chooser, Parameters], Value],
 ) -> Callable[Parameters, st.SearchStrategy[Value]]:
-    """Turn a function that takes a `Chooser` first into a strategy that the search can climb on.
+    """Turn the function `build`, which takes a `Chooser` first, into a strategy that the search can climb on.
 
     It is like `hypothesis.strategies.composite`. Callers pass the other arguments.
 

@@ -45,7 +45,8 @@ class LinearModel(Loss):
     """f(w, z) = link(<features[z], w> + offsets[z]) + l2 |w|^2 / 2. `linear_model` makes one from a table.
 
     `link` is "square", "logistic", "pseudo_huber" or a `ridge(...)` of your own. `features` has a row, and `offsets`
-    and `masses` a number, for each atom. The `domain` must be bounded.
+    and `masses` a number, for each atom. The `domain` must be bounded. `feature_names` lists the table's columns
+    that were used, and `left_out` those that hold no numbers.
     """
 
     _fixed_function = True

@@ -29,8 +29,8 @@ _SPARSE = 8
 class TorchLoss(Loss):
     """A torch function of w and a row z of `data`, as `torch_loss` returns it.
 
-    `function` is the name under which it is registered, and `declared` has its constants. The other fields are the
-    arguments of `torch_loss`.
+    `function` is the name under which it is registered, and `declared` has its constants. `domain`, `masses` and
+    `device` are as for `torch_loss`.
     """
 
     function: str
@@ -120,9 +120,9 @@ def torch_loss(
 ) -> TorchLoss:
     """The loss `function(w, z)`, for one point w and one row z of `data`, both float64 tensors.
 
-    Declare L0 or L1, and any of L2, M and mu, as they hold on `domain`, which is bounded. Each, and `convex`, is
-    attacked here by a numerical search. `masses` weighs the rows, which are otherwise equally likely. `device` is
-    where torch computes.
+    As `constants`, declare L0 or L1, and any of L2, M and mu, as they hold on `domain`, which is bounded.
+    Each, and `convex`, is attacked here by a numerical search. `masses` weighs the rows, which are otherwise equally
+    likely. `device` is where torch computes.
 
         torch_loss(lambda w, z: (w - z) @ (w - z) / 2, [[1, 0], [0, 1]], l2_ball(2), convex=True, L1=1)
     """

@@ -220,8 +220,8 @@ class TiltedCosines(_Periodic):
 class PeriodicSpline(_Periodic):
     """f = sum_i (a_zi T(v_i) + b_zi w_i), with E a = 1, E b = 0, and T(v) = v^2/2 - |v|^3/6 on [-2, 2].
 
-    T has period 4, and v is w measured from the first well. The minima are as close as L2 allows. The fields are
-    those of `TiltedCosines`, without the tilt.
+    T has period 4, and v is w measured from the first well. The minima are as close as L2 allows. `wells`, `masses`,
+    `gain_noise`, `slope_noise`, `coupling_noise`, `height` and `width` are as for `TiltedCosines`.
     """
 
     def _loss(self) -> RidgeLoss:

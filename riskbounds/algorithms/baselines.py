@@ -15,7 +15,7 @@ from riskbounds.support.errors import InvalidInput
 
 @dataclass(eq=False)
 class ERM:
-    """The minimum of the empirical risk plus l2 |w|^2 / 2."""
+    """Empirical risk minimization: `run(S)` gives the minimum of the risk of S plus `l2` |w|^2 / 2."""
 
     l2: Number = 0.0
 
@@ -28,7 +28,7 @@ class ERM:
 
 @dataclass(eq=False)
 class Constant:
-    """Ignores the data: perfectly stable, and no good."""
+    """Its `run(S)` ignores the data and gives `start`, or the centre of W: perfectly stable, and no good."""
 
     start: Any = None
 

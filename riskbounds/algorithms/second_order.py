@@ -146,6 +146,9 @@ def _seek(S: Sample, start: Any, settings: kernels.Settings, record: int) -> Run
 class CurvatureDescent:
     """Projected GD while the gradient is at least `flat`, except that a point on the boundary is multiplied by
     `shrink`. Then a step of length `stride` along curvature of at most -`bent`, or a return if there is none.
+
+    `lr` is the step size of GD, and `start` the first point. `run(S, record)` gives a `Run`, with its `result`, its
+    `iterations`, and the first `record` iterates as its `path`.
     """
 
     lr: Number
@@ -171,6 +174,8 @@ class CurvatureDescent:
 class PerturbedGD:
     """Projected GD with a random kick of length `stride` wherever the gradient is below `flat` but the
     curvature is at most -`bent`. The kicks come from `seed`, so each seed is a deterministic algorithm.
+
+    `lr`, `start` and `run` are as for `CurvatureDescent`.
     """
 
     lr: Number

@@ -147,9 +147,9 @@ class Quantity(Formula):
         )
         """Whether it depends on a loss or on something random, and not on given numbers alone."""
 
-    low = property(lambda self: self.triple[0])
-    estimate = property(lambda self: self.triple[1])
-    high = property(lambda self: self.triple[2])
+    low = property(lambda self: self.triple[0], doc="A lower limit of the true value.")
+    estimate = property(lambda self: self.triple[1], doc="As `value`, for the library's own use.")
+    high = property(lambda self: self.triple[2], doc="An upper limit of the true value.")
 
     @property
     def value(self) -> Any:

@@ -251,7 +251,7 @@ def _require(kind: type | Any, function: str, *given: Any) -> None:
 
 
 def norm(tensor: Vector | Matrix) -> Quantity:
-    """The Euclidean norm of a vector, or the spectral norm of a matrix, such as `norm(f.gradient(x))`."""
+    """The Euclidean norm of a vector, or the spectral norm of a matrix `tensor`, as in `norm(f.gradient(x))`."""
     _require(Tensor, "norm", tensor)
     symbol = Symbol("|{}|", tensor.units, (0.0, tensor.size))
     if isinstance(tensor, Vector):
