@@ -34,7 +34,10 @@ def _needed(
 def _complaint(name: str, declared: float, needed: float, atom: int, w: Array, v: Array) -> str:
     where = f"w = {np.round(w, 9).tolist()}" + ("" if name == "M" else f" and w' = {np.round(v, 9).tolist()}")
     if name == "mu" and declared == 0:
-        return f"wrong declaration, not a refutation: atom z{atom + 1} is not convex between {where}"
+        return (
+            f"wrong declaration, not a refutation: atom z{atom + 1} is not convex between {where}, "
+            "or its gradient at a kink there is not a subgradient"
+        )
     limit = f"at most {-needed:.6g}" if name == "mu" else f"at least {needed:.6g}"
     evidence = f"atom z{atom + 1} at {where} needs {limit}"
     return f"wrong constant, not a refutation: {name} = {declared:g} was declared, but {evidence}"

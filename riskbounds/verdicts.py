@@ -23,6 +23,8 @@ from riskbounds.support.options import EFFORTS, Options
 
 # Clarabel gives up on the odd badly scaled instance, which is then left out. More than this is a fault.
 _TOLERATED_FAILURES = 0.02
+# A few instances may lie just where a true claim changes its form. More suggest a false one that cannot be confirmed.
+_TOLERATED_TIES = 2
 _CONSTANTS = ("L0", "L1", "L2", "M", "D", "mu")
 
 
@@ -50,6 +52,8 @@ def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances) -> tuple[V
         )
     if any(found.outcome.exact and not evaluator.dismissed(found.case) for found in evaluator.best("simple")):
         return "inconclusive", "a violation in float64 could not be confirmed"
+    if drawn_instances.count(Status.TIED) > _TOLERATED_TIES:
+        return "inconclusive", drawn_instances.commonest_reason(Status.TIED)
     if informative >= MIN_INFORMATIVE:
         return "holds", f"no counterexample; {informative} of {total} instances are informative"
     searched = [found.outcome for kind in ("exact", "rough") for found in evaluator.best(kind)]
@@ -66,7 +70,7 @@ def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances) -> tuple[V
     ):
         return "vacuous", "on no instance does the bound beat the trivial one, or say more than 0 <= 0"
     reason = f"only {informative} of {total} instances are informative, and {MIN_INFORMATIVE} are needed"
-    if drawn_instances.repeats > total / 2:
+    if drawn_instances.repeats > total / 2 or informative + drawn_instances.repeats == total:
         return "inconclusive", f"{reason}; the strategies draw too few distinct instances"
     if drawn_instances.cut_short:
         return "inconclusive", f"{reason}; the problem is too large for more at this --effort"

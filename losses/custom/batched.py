@@ -10,6 +10,7 @@ import torch
 from riskbounds.losses.custom.fingerprints import fingerprint
 from riskbounds.losses.custom.traced import traced
 from riskbounds.numerics.arrays import Array
+from riskbounds.numerics.torch_precision import CoarsestSpacing, in_float64
 from riskbounds.support.errors import InvalidInput
 
 
@@ -70,7 +71,8 @@ class Batched:
             derivative = traced(derivative, known, self._device, *[tensor.shape for tensor in tensors])
         try:
             # A gradient can be a view of an argument, or of one number.
-            return derivative(*tensors).numpy(force=True).copy()
+            with in_float64():
+                return derivative(*tensors).numpy(force=True).copy()
         except InvalidInput:
             raise
         except Exception as error:
@@ -87,6 +89,12 @@ class Batched:
             what, place = ("value", "gradient", "Hessian")[order], [rows[row].tolist() for rows in arguments]
             raise InvalidInput(f"the {what} of {self._name} is NaN or infinite at {place}")
         return values
+
+    def coarsest_spacing(self, *arguments: Array) -> float:
+        """The relative rounding error of the coarsest type that it uses on these rows, or 0 if that is float64."""
+        with in_float64(), CoarsestSpacing() as watch:
+            self._function(*[self._tensor(rows[:1].copy())[0] for rows in arguments])
+        return 4 * watch.spacing
 
     def mixtures(self, order: int, points: Array, data: Array, frequencies: Array) -> Array:
         """The value or gradient at each point, of the mixture of atoms in its row of frequencies. It may be NaN.

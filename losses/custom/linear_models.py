@@ -72,6 +72,8 @@ class LinearModel(Loss):
         self.features = finite_array(self.features, "features", (self.atoms, self.d))
         self.offsets = finite_array(self.offsets, "offsets", (self.atoms,))
         self.terms = self.atoms // 2 + (4096 if isinstance(self.link, Ridge) else 256)
+        if isinstance(self.link, Ridge):
+            self.rounding += self.link.rounding
 
     def _phi(self, order: int, arguments: Array) -> Array:
         if isinstance(self.link, Ridge):

@@ -36,6 +36,7 @@ class Ridge:
         self._batched = registry.registered(self.function)
         self.measured_rounding = measured_rounding(self._as_loss, box([_REACH]), 1, self.declared)
         self.audit(None)
+        self.rounding = self._batched.coarsest_spacing(np.zeros(1))
 
     def __call__(self, order: int, arguments: Array) -> Array:
         return self._batched.rows(order, arguments.ravel()).reshape(arguments.shape)

@@ -53,6 +53,7 @@ class TorchLoss(Loss):
         self.terms = 16 * self.atoms + 4096
         self._batched = registry.registered(self.function, self.device)
         self.audit(None)
+        self.rounding += self._batched.coarsest_spacing(np.zeros((1, self.d)), self.data)
 
     @cached_property
     def measured_rounding(self) -> tuple[float, float, float]:

@@ -20,7 +20,7 @@ def setting(number: Number, name: str, units: Units | None = None) -> float:
     """A finite setting. A formula is noted, so that its units can be checked."""
     value = number.estimate if isinstance(number, Quantity) else number
     if not (type(value) is float or np.ndim(value) == 0):
-        raise InvalidInput(f"{name} must be one number, not {number}")
+        raise InvalidInput(f"{name} must be one finite number, not {number}")
     if not math.isfinite(value):
         # A formula such as 1 / mu is infinite on a few instances only, and the claim says nothing of those.
         raise (Undecided if isinstance(number, Quantity) else InvalidInput)(

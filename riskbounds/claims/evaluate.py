@@ -1,113 +1,48 @@
 """Evaluating a claim on one instance."""
 
-import contextlib
+import functools
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from riskbounds.claims import own_code
 from riskbounds.claims.arguments import claim_arguments
 from riskbounds.claims.declaration import Claim
 from riskbounds.claims.hypotheses import Site
 from riskbounds.claims.inequalities import RESOLUTION, Inequality, inequalities_of
 from riskbounds.claims.outcomes import Outcome, Status
-from riskbounds.losses import Constants, Instance
+from riskbounds.claims.second_looks import SecondLooks
+from riskbounds.losses import Instance
 from riskbounds.model import samples
 from riskbounds.quantities.nodes import LOOP_DEPTH, nodes_made
 from riskbounds.quantities.refining import refine
-from riskbounds.support.errors import InvalidInput, SolverDisagreement, SolverFailure
+from riskbounds.support.errors import SolverDisagreement, SolverFailure
 from riskbounds.trials import costs
-from riskbounds.trials.interruptions import Excluded, TooCostly, Undecided
+from riskbounds.trials.interruptions import Excluded, HingesOnTie, TooCostly, Undecided
 from riskbounds.trials.settings import Settings
 from riskbounds.trials.trial import Trial
-
-_SET_ASIDE = (Excluded, Undecided, ArithmeticError, InvalidInput, SolverFailure)
 
 
 def bulk(arguments: Mapping[str, Any]) -> float:
     return costs.bulk(value.loss for value in arguments.values() if isinstance(value, Instance))
 
 
-class _Evaluation:
-    def __init__(self, claim: Claim, arguments: Mapping[str, Any], scale: float, misstated: Any) -> None:
-        self.claim, self.arguments, self.scale, self.misstated = claim, arguments, scale, misstated
-
-    def _statement(self, arguments: Mapping[str, Any], trial: Trial) -> Any:
-        first = nodes_made()
-        try:
-            return self.claim.function(**claim_arguments(self.claim, arguments, self.misstated))
-        finally:
-            trial.findings.nodes = nodes_made() - first
-            trial.budget.record(costs.formula(trial.findings.nodes))
-
-    def inequalities(self, trial: Trial) -> list[Inequality]:
-        statement = self._statement(self.arguments, trial)
-        if isinstance(trial.settings.dropped, Site) and not trial.findings.broke_dropped:
-            raise Excluded("only an instance that breaks the dropped hypothesis can show that it is needed")
-        found = inequalities_of(statement, self.scale)
-        if _wants_more_bits(found, trial):
-            _refine(found, trial)
-            found = inequalities_of(statement, self.scale)
-        if trial.findings.points and any(one.estimate > 1 for one in found):
-            self._audit(trial)
-        violated = any(one.ratio > 1 or one.estimate > 1 + RESOLUTION for one in found)
-        if violated and (trial.findings.may_query_outside or trial.settings.audit):
-            self._watch_boundary(trial)
-        if trial.findings.own_code and any(one.ratio > 1 for one in found):
-            self._allow_for_own_code(found, trial)
+def _measure(
+    claim: Claim, scale: float, misstated: Any, arguments: Mapping[str, Any], trial: Trial
+) -> list[Inequality]:
+    first, findings = nodes_made(), trial.findings
+    try:
+        statement = claim.function(**claim_arguments(claim, arguments, misstated))
+    finally:
+        findings.nodes = nodes_made() - first
+        trial.budget.record(costs.formula(findings.nodes))
+    if isinstance(trial.settings.dropped, Site) and not findings.broke_dropped:
+        raise Excluded("only an instance that breaks the dropped hypothesis can show that it is needed")
+    found = inequalities_of(statement, scale)
+    if not _wants_more_bits(found, trial):
         return found
-
-    def _audit(self, trial: Trial) -> None:
-        for instance in (value for value in self.arguments.values() if isinstance(value, Instance)):
-            if points := [rows for rows in trial.findings.points if rows.shape[1] == instance.d]:
-                instance.loss.audit(np.vstack(points))
-
-    def _watch_boundary(self, trial: Trial) -> None:
-        """A violation does not count if a run left W, unless the constants hold out there too."""
-        watched = _again(trial, watch_boundary=True, precise=False)
-        self._excesses(self.arguments, trial, watched)
-        trial.findings.remarks = watched.findings.remarks
-        for instance in watched.findings.queried_outside.values():
-            needed = sorted({"L1", *trial.findings.constants_used} & set(Constants._fields))
-            if broken := [name for name in needed if not instance.holds_everywhere(name)]:
-                raise Excluded(f"no run evaluates the loss outside W, where {broken[0]} need not hold")
-
-    def _excesses(
-        self, arguments: Mapping[str, Any], trial: Trial, again: Trial, under: Any = None
-    ) -> list[Any]:
-        """Evaluate `again`, at the cost of `trial`. An instance that is then set aside has no excesses."""
-        try:
-            with contextlib.suppress(*_SET_ASIDE), again.active(), under or contextlib.nullcontext():
-                return [one.excess for one in inequalities_of(self._statement(arguments, again), self.scale)]
-        finally:
-            trial.budget.record(again.budget.spent + costs.EVALUATION)
-        return []
-
-    def _allow_for_own_code(self, found: list[Inequality], trial: Trial) -> None:
-        rng, usual = np.random.default_rng(0), [one.excess for one in found]
-        shapes = list(map(np.shape, usual))
-        if trial.findings.refined_bits:
-            # More bits have narrowed these intervals, and the other evaluations will have no more bits.
-            usual = self._excesses(self.arguments, trial, _again(trial))
-        for disturbance in own_code.disturbances(thorough=trial.settings.audit):
-            arguments = disturbance.arguments(dict(self.arguments), rng)
-            try:
-                other = self._excesses(
-                    arguments, trial, _again(trial, wary=disturbance.wary), disturbance.applied()
-                )
-            except own_code.LostDigits:
-                other = [np.full(shape, -np.inf) for shape in shapes]
-            if list(map(np.shape, other)) == list(map(np.shape, usual)) == shapes:
-                for one, before, after in zip(found, usual, other, strict=True):
-                    one.allow_for(own_code.MARGIN * np.fmax(np.abs(after - before), 0.0))
-            if not any(one.ratio > 1 for one in found):
-                return
-
-
-def _again(trial: Trial, **changes: Any) -> Trial:
-    """One with the same random numbers."""
-    return Trial(trial.settings.but(cross_check=False, audit=False, **changes))
+    _refine(found, trial)
+    return inequalities_of(statement, scale)
 
 
 def _wants_more_bits(found: list[Inequality], trial: Trial) -> bool:
@@ -141,7 +76,9 @@ def evaluate(
     trial = Trial(plan.but(max_work=allowed) if allowed != plan.max_work else plan)
     try:
         with trial.active():
-            found = _Evaluation(claim, arguments, scale, misstated).inequalities(trial)
+            measure = functools.partial(_measure, claim, scale, misstated)
+            found = measure(arguments, trial)
+            SecondLooks(measure, arguments, trial, found).take()
             return Outcome(Status.MEASURED, trial, found)
     except Excluded as unmet:
         return Outcome(Status.EXCLUDED, trial, reason=str(unmet), closeness=unmet.closeness, unmet=unmet.site)
@@ -154,7 +91,8 @@ def evaluate(
             trial.budget.spent = costs.formula(trial.findings.nodes)
         return Outcome(Status.UNDECIDED, trial, reason=str(costly))
     except Undecided as undecided:
-        return Outcome(Status.UNDECIDED, trial, reason=str(undecided))
+        status = Status.TIED if isinstance(undecided, HingesOnTie) else Status.UNDECIDED
+        return Outcome(status, trial, reason=str(undecided))
     except SolverFailure as failure:
         return Outcome(Status.SOLVER_FAILED, trial, reason=str(failure))
     except (SolverDisagreement, FloatingPointError) as fault:

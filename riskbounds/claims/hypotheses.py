@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from riskbounds.quantities.nodes import LOOP_DEPTH
-from riskbounds.quantities.operations import COMPARISONS, Op
+from riskbounds.quantities.operations import COMPARISONS
 from riskbounds.quantities.quantity import Event, Quantity
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.interruptions import Excluded
@@ -32,21 +32,20 @@ def _closeness(condition: Event) -> float:
     return float(np.nan_to_num(np.min(1 - (small - large) / (np.abs(small) + np.abs(large))))) * 0.999
 
 
-def _met(condition: Event) -> bool:
-    # A tie counts as met, as a step size of exactly 2 / L1 should, unless the inequality is strict.
-    strict = condition.op is Op.BELOW
-    return bool(np.all(condition.low == 1 if strict else (condition.estimate == 1) & condition.settled))
-
-
 def _require(condition: Event, site: Site, trial: Trial) -> None:
     findings = trial.findings
     if len(stated := findings.hypotheses.setdefault(site, [])) < _KEPT_PER_SITE:
         stated.append(condition)
+    if type(condition.low) is float and condition.low == 1:
+        return
     if np.isnan(condition.estimate).any():
         raise FloatingPointError(f"the hypothesis {condition} is NaN")
-    if _met(condition):
+    # A tie counts as met, as a step size of exactly 2 / L1 should, unless the inequality is strict.
+    if np.all((condition.with_ties_equal == 1) & (condition.estimate == 1)):
+        if not np.all(condition.low == 1):
+            findings.tied_hypotheses.append(condition)
         return
-    if condition.depth >= LOOP_DEPTH and np.all(condition.estimate == 1):
+    if condition.depth >= LOOP_DEPTH and not np.all(condition.settled) and np.all(condition.estimate == 1):
         findings.guesses.append(condition)
     elif site == trial.settings.dropped:
         findings.broke_dropped = True

@@ -28,6 +28,11 @@ def _ratio(small: Any, large: Any) -> Any:
         return np.fmin(np.fmax(np.where(large > 0, small / large, signed), 0.0), LARGEST_RATIO)
 
 
+def _largest(values: Any) -> float:
+    """Most claims compare two single numbers, for which NumPy is slow."""
+    return values if type(values) is float else float(values.max())
+
+
 def _instead(returned: Any) -> str:
     if returned is None:
         return "but returned nothing; write `return lhs <= rhs`, not `assert`"
@@ -45,15 +50,15 @@ class Inequality:
         self.event, self.condition, self.scale = event, condition, scale
         self.lhs, rhs = event.args
         self.rhs = rhs if scale == 1 else Quantity((scale, scale, scale), op=Op.NUMBER) * rhs
-        if np.isnan(event.estimate).any() or (condition is not None and np.isnan(condition.estimate).any()):
+        if any(math.isnan(_largest(one.estimate)) for one in self.formulas):
             raise FloatingPointError(f"NaN in {event}")
         self.applies = True if condition is None else condition.low == 1
-        self.estimate = float(np.max(_ratio(self.lhs.estimate, self.rhs.estimate) * self.applies))
+        self.estimate = _largest(_ratio(self.lhs.estimate, self.rhs.estimate) * self.applies)
         self._compare()
 
     def _compare(self) -> None:
         self.ratios = _ratio(self.lhs.low, self.rhs.high) * self.applies
-        self.ratio = float(np.max(self.ratios))
+        self.ratio = _largest(self.ratios)
 
     def allow_for(self, noise: Any) -> None:
         """Lower the left side's lower limit, by an error that its interval did not know of."""

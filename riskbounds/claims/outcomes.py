@@ -15,6 +15,8 @@ class Status(enum.Enum):
     EXCLUDED = enum.auto()
     """A hypothesis is not met."""
     UNDECIDED = enum.auto()
+    TIED = enum.auto()
+    """It is violated or not, according to an `if` whose two sides are equal up to rounding."""
     SOLVER_FAILED = enum.auto()
     BROKEN = enum.auto()
     """NaN, or solvers that disagree. One such instance keeps a claim from holding."""
@@ -65,6 +67,6 @@ class Outcome:
     def forget_parts(self) -> None:
         """For an outcome that is kept among hundreds: let go of its arrays and loops."""
         findings = self.trial.findings
-        findings.parameters, findings.guesses = [], []
+        findings.parameters, findings.guesses, findings.ties, findings.tied_hypotheses = [], [], [], []
         sides = [formula for one in self.inequalities for formula in (*one.formulas, one.lhs, one.rhs)]
         forget_parts([*sides, *findings.stated])

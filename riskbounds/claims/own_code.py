@@ -24,10 +24,6 @@ _NUDGES = (1e-14, 1e-13, 1e-12, 1e-11)
 _ROUNDS_IN_A_CONFIRMATION = 6
 
 
-class LostDigits(Exception):
-    """The user's NumPy code underflowed or overflowed, so its results may be anything."""
-
-
 @functools.cache
 def _set_rounding() -> Any:
     return ctypes.CDLL(ctypes.util.find_library("m") or ctypes.util.find_library("ucrtbase")).fesetround
@@ -46,7 +42,7 @@ def _raise_if_in_users_code(_kind: str, _flags: int) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith(("numpy.", "scipy.")):
         frame = frame.f_back
     if frame and not frame.f_globals.get("__name__", "").startswith("riskbounds."):
-        raise LostDigits
+        raise floats.LostDigits
 
 
 def _nudged(value: Any, share: float, rng: np.random.Generator) -> Any:
@@ -89,8 +85,9 @@ class Disturbance(NamedTuple):
             yield
 
 
-def disturbances(thorough: bool) -> list[Disturbance]:
-    nudges = _NUDGES * _ROUNDS_IN_A_CONFIRMATION if thorough else _NUDGES[1::2]
+def disturbances(on_floats: bool, thorough: bool) -> list[Disturbance]:
+    """Code that only has whole numbers, as from `range(t)`, feels no nudge."""
+    nudges = (_NUDGES * _ROUNDS_IN_A_CONFIRMATION if thorough else _NUDGES[1::2]) * on_floats
     return [
         Disturbance(wary=True),
         *(Disturbance(direction=code) for code in _directions()),

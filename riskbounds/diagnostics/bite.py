@@ -32,7 +32,7 @@ def first_biting_n(outcome: Outcome, below: int = MAX_SAMPLE_SIZE) -> int | None
     while True:
         grid = np.unique(np.round(np.geomspace(low, high, 128)).clip(low, high))
         failing = np.flatnonzero(
-            ~(bound_at(part.rhs, dict.fromkeys(sizes, grid), ideal=True) < part.trivial * (1 - 1e-9))
+            ~(bound_at(part.rhs, ((size, grid) for size in sizes), ideal=True) < part.trivial * (1 - 1e-9))
         )
         if not len(failing):
             return low

@@ -6,7 +6,10 @@ and a long number that ends in many zero bits is what a cancellation left.
 
 import functools
 import math
+import sys
 from fractions import Fraction
+from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -23,6 +26,13 @@ _COMPUTED = 5e-8
 _BESIDE_INPUTS = 1e-13
 _LAST_BITS = 64
 _EXACT_BITS = 40
+_OUR_FOLDER = str(Path(__file__).parent)
+# 16**16 is the first power of its kind that wraps around to 0 in 64 bits.
+_MAY_WRAP_TO_ZERO = 16
+
+
+class LostDigits(Exception):
+    """The user's NumPy code underflowed or overflowed, so its results may be anything."""
 
 
 @functools.lru_cache(maxsize=2**16)
@@ -41,16 +51,25 @@ def _last_bit(value: float) -> float:
     return (top & -top) / bottom
 
 
+def _is_typed(value: float) -> bool:
+    """Whether this very object is a literal in the code that called us. A zero's digits do not tell."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_code.co_filename.startswith(_OUR_FOLDER):
+        frame = frame.f_back
+    return frame is not None and any(value is constant for constant in frame.f_code.co_consts)
+
+
 def _own_error(value: float, inputs: float) -> float:
     """`inputs` is the size of the plain numbers that it may have been computed from."""
     if value == 0:
-        return _BESIDE_INPUTS * inputs * inputs
+        return 0.0 if not inputs and _is_typed(value) else _BESIDE_INPUTS * max(inputs * inputs, 1.0)
     if value.is_integer() and abs(value) < _WHOLE and not inputs and meant(value) is not None:
         return 0.0
     # With no plain input to cancel against, a power of two such as 2**-60 is meant as it is.
     if meant(value) is not None or (not inputs and _last_bit(value) > abs(value) / 256):
         return max(2 * EPS * abs(value), TINY)
-    return max(_COMPUTED * abs(value), _LAST_BITS * _last_bit(value), _BESIDE_INPUTS * inputs, TINY)
+    cancelled = _LAST_BITS * min(_last_bit(value), _BESIDE_INPUTS * max(inputs * inputs, 1.0))
+    return max(_COMPUTED * abs(value), cancelled, _BESIDE_INPUTS * inputs, TINY)
 
 
 def plain_error(value: float) -> float:
@@ -60,12 +79,24 @@ def plain_error(value: float) -> float:
         (trial.findings.plain_inputs, trial.findings.smallest_plain_input) if trial else (0.0, None)
     )
     error = _own_error(value, inputs) if math.isfinite(value) else 0.0
-    if trial and (smallest or (inputs and error > 2 * EPS * abs(value))):
+    if trial and inputs and error > 2 * EPS * abs(value):
         trial.findings.own_code = True
     if trial and smallest and trial.settings.wary and math.isfinite(value):
         # As in (1 - cos x) / x**2, where an error in the last bit of 1 is divided by a square.
         return max(error, EPS / 8 / smallest / smallest)
     return error
+
+
+def distrust_wrapped(integers: Any) -> None:
+    """NumPy's integers wrap around without a word. What comes out is huge, or else a power of two has left a zero."""
+    if (trial := active()) and trial.settings.wary:
+        zero = (
+            np.size(integers) == 1
+            and integers == 0
+            and trial.findings.largest_plain_count >= _MAY_WRAP_TO_ZERO
+        )
+        if zero or np.abs(np.asarray(integers, dtype=float)).max() > _WHOLE:
+            raise LostDigits
 
 
 def drawn_error(values: Any) -> Any:
@@ -80,13 +111,18 @@ def drawn_error(values: Any) -> Any:
     return np.where(scaled == np.floor(scaled), 0.0, 2 * EPS * np.abs(values))
 
 
-def note_plain_input(values: float | Array | None = None) -> None:
-    """The claim's own code has these numbers as floats, so a float that it hands back may carry their rounding.
-
-    Without `values`, it has a whole number.
-    """
+def note_plain_input(values: float | Array) -> None:
+    """The claim's own code has these numbers as floats, so whatever it hands back may carry their rounding."""
     if trial := active():
-        findings, size = trial.findings, 0.0 if values is None else float(np.abs(values).max(initial=0.0))
+        findings, size = trial.findings, float(np.abs(values).max(initial=0.0))
         findings.plain_inputs = max(findings.plain_inputs, size if size < math.inf else 0.0, 1.0)
-        if values is not None:
-            findings.smallest_plain_input = min(findings.smallest_plain_input or 1.0, size or 1.0)
+        findings.smallest_plain_input = min(findings.smallest_plain_input or 1.0, size or 1.0)
+        findings.own_code = True
+
+
+def note_plain_count(count: int) -> None:
+    """Likewise a whole number, as for `range(t)`."""
+    if trial := active():
+        findings = trial.findings
+        findings.plain_inputs = max(findings.plain_inputs, 1.0)
+        findings.largest_plain_count = max(findings.largest_plain_count, abs(count))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn, Self
 import numpy as np
 
 from riskbounds.numerics.arrays import EPS
-from riskbounds.quantities.floats import note_plain_input, plain_error
+from riskbounds.quantities.floats import distrust_wrapped, note_plain_count, note_plain_input, plain_error
 from riskbounds.quantities.intervals import Triple, combine
 from riskbounds.quantities.laws import ATOMS, CERTAIN, STEPS, Laws, joint, step_index
 from riskbounds.quantities.nodes import (
@@ -24,7 +24,7 @@ from riskbounds.quantities.nodes import (
     Units,
 )
 from riskbounds.quantities.operations import COMPARISONS, Op
-from riskbounds.quantities.printing import figure, formula
+from riskbounds.quantities.printing import LONG, figure, formula
 from riskbounds.quantities.ranges import both_ranges
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.interruptions import Undecided
@@ -237,7 +237,8 @@ class Quantity(Formula):
     def __ne__(self, other: Any) -> Event:  # type: ignore[override]
         return ~(self == other)
 
-    __hash__ = object.__hash__
+    def __hash__(self) -> int:
+        return hash(self.estimate) if type(self.estimate) is float else id(self)
 
     def __float__(self) -> float:
         # The functions of `math` would round without saying so.
@@ -246,8 +247,30 @@ class Quantity(Formula):
         )
 
     def __index__(self) -> int:
-        note_plain_input()
-        return whole(self)
+        note_plain_count(count := whole(self))
+        return count
+
+    def __floor__(self) -> int:
+        nearest = round(plain(self))
+        note_plain_count(nearest)
+        return nearest if self >= nearest else nearest - 1
+
+    def __ceil__(self) -> int:
+        return -math.floor(-self)
+
+    def __floordiv__(self, other: Number) -> int:
+        if self.low == self.high and isinstance(other, int) and plain(self).is_integer():
+            return int(self) // other
+        return math.floor(self / other)
+
+    def __rfloordiv__(self, other: float) -> int:
+        return math.floor(other / self)
+
+    def __mod__(self, other: Number) -> Quantity:
+        return self - as_quantity(other) * (self // other)
+
+    def __rmod__(self, other: float) -> Quantity:
+        return other - self * (other // self)
 
     def __bool__(self) -> bool:
         raise InvalidInput(f"{self} is a number and has no truth value; compare it with something")
@@ -270,23 +293,39 @@ class Event(Quantity):
 
     @property
     def settled(self) -> Any:
-        """Where it is known whether it happens. Two sides that differ only by rounding go by their estimates."""
-        if self.op not in COMPARISONS:
-            return self.low == self.high
-        small, large = self.args
-        return (self.low == self.high) | (
-            small.high - small.low + large.high - large.low <= _TIE * abs(large.estimate)
-        )
+        """Where it is known whether it happens, or its two sides are a tie: equal up to rounding."""
+        return ~np.isnan(self.with_ties_equal)
+
+    @property
+    def with_ties_equal(self) -> Any:
+        """1 or 0, where the two sides of a tie count as equal. NaN where the intervals leave more doubt than that."""
+        low, _, high = self.triple
+        if type(low) is float and low == high:
+            return low
+        guess: Any = math.nan
+        if self.op in COMPARISONS:
+            small, large = self.args
+            narrow = small.high - small.low + large.high - large.low <= _TIE * abs(large.estimate)
+            guess = np.where(narrow, float(self.op is Op.AT_MOST), math.nan)
+        elif not self.symbol and self.printed_size < LONG:
+            parts = [(part.with_ties_equal if part.is_event else part.estimate,) * 3 for part in self.args]
+            guess = combine(self.op, *parts)[1]
+        return np.where(low == high, low, guess)
 
     def __bool__(self) -> bool:
         if type(self.estimate) is not float:
             raise InvalidInput(
                 f"{self} has no single truth value; use given, minimum, maximum, sup or inf for if, min and max"
             )
-        if not self.settled:
-            if self.depth < LOOP_DEPTH:
-                raise Undecided(f"it is not known whether {self}")
-            current().findings.guesses.append(self)
+        if self.low == self.high:
+            return self.low == 1
+        trial = current()
+        if self.settled:
+            trial.findings.ties.append(self)
+            return bool(self.with_ties_equal) != (len(trial.findings.ties) - 1 in trial.settings.flipped_ties)
+        if self.depth < LOOP_DEPTH:
+            raise Undecided(f"it is not known whether {self}")
+        trial.findings.guesses.append(self)
         return self.estimate == 1
 
     def __and__(self, other: Event) -> Event:
@@ -312,11 +351,6 @@ class Equality(Event):
 
     __slots__ = ()
     is_equality = True
-
-    @property
-    def settled(self) -> Any:
-        both = self.args[0].settled & self.args[1].settled if self.op is Op.MINIMUM else False
-        return both | (self.low == self.high)
 
 
 class Conditional(NamedTuple):
@@ -356,7 +390,12 @@ def whole(number: Number) -> int:
     return int(plain(number))
 
 
+_SMALL_INTEGERS = {i: Quantity((float(i),) * 3, op=Op.NUMBER) for i in range(-1, 257)}
+
+
 def as_quantity(number: Any) -> Quantity:
+    if type(number) is int and number in _SMALL_INTEGERS:
+        return _SMALL_INTEGERS[number]
     if isinstance(number, Quantity):
         return number
     if type(number) is not int and not isinstance(number, Real | np.bool_):
@@ -365,7 +404,9 @@ def as_quantity(number: Any) -> Quantity:
         raise InvalidInput(f"expected a number, not a {type(number).__name__}; {advice}")
     value = float(number)
     if type(number) is int or isinstance(number, Integral | np.bool_):
-        error = 0.0 if value == number else EPS * abs(value)
+        error = 0.0 if value == int(number) else EPS * abs(value)
+        if isinstance(number, np.integer):
+            distrust_wrapped(number)
     else:
         error = plain_error(value)
     return Quantity((value - error, value, value + error), op=Op.NUMBER)

@@ -42,6 +42,15 @@ def _narrow(node: Any, found: Sequence[Triple]) -> None:
     node.triple = tuple(side.item() if type(node.estimate) is float else side for side in sides)
 
 
+def surely_false(events: Sequence[Event]) -> Event | None:
+    """One of these that fails somewhere, however the given numbers were rounded."""
+    if not events:
+        return None
+    bits = 256 + max(event.depth for event in events)
+    both = zip(events, *(_evaluated(events, list(events), bits, side) for side in (1, -1)), strict=True)
+    return next((event for event, one, other in both if np.any((one[2] == 0) & (other[2] == 0))), None)
+
+
 def refine(roots: Sequence[Quantity]) -> None:
     """Narrow the roots, and the quantities near them, in place. Bits are added for as long as they help."""
     trial, nodes = current(), parts_first(roots, balls.is_recomputed)

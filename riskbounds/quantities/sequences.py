@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.numerics.arrays import Array
-from riskbounds.quantities.floats import drawn_error, plain_error
+from riskbounds.quantities.floats import distrust_wrapped, drawn_error, plain_error
 from riskbounds.quantities.laws import STEPS, joint, on_axis
 from riskbounds.quantities.nodes import ALONG_STEPS, PURE, Symbol
 from riskbounds.quantities.operations import Op
@@ -74,6 +74,8 @@ def sequence(values: Any, name: str = "x", error: float = 0.0) -> Any:
             f"{name} must be a number or a flat list that is not empty, not the shape {array.shape}"
         )
     numbers = array.astype(float)
+    if array.dtype.kind in "iu" and not isinstance(entries, list):
+        distrust_wrapped(array)
     own = (
         drawn_error(numbers) if array.dtype.kind in "iub" else np.array([*map(plain_error, numbers.tolist())])
     )

@@ -23,5 +23,7 @@ def summary(
 
 
 def stretched(span: Span, factor: int) -> Span:
-    low, high = (end * factor for end in span)
-    return span if factor == 1 else (low - EPS * abs(low), high + EPS * abs(high))
+    if factor == 1:
+        return span
+    low, high = span[0] * factor, span[1] * factor
+    return (low - EPS * abs(low), high + EPS * abs(high))

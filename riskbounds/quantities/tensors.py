@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from riskbounds.numerics.arrays import EPS, TINY, Array
-from riskbounds.quantities.floats import drawn_error
+from riskbounds.quantities.floats import drawn_error, note_plain_input
 from riskbounds.quantities.laws import ATOMS, CERTAIN, STEPS, Laws, joint
 from riskbounds.quantities.nodes import (
     ALONG_STEPS,
@@ -198,6 +198,14 @@ class Vector(Tensor):
         symbol = Symbol(f"{{}}[{index}]", self.units, (-self.size, self.size), needs=ATOMIC)
         value = self.center[..., index]
         return self.scalar(symbol, value, np.abs(value) * (self.radius > 0), Op.COORDINATE, index)
+
+    @property
+    def value(self) -> Array:
+        """The estimate as a NumPy array, for your own code: a flat one, or with a row for each step."""
+        if any(self.laws) or self.center.shape[ATOMS] > 1:
+            raise InvalidInput(f"{self} is random or depends on z, so it has no one value")
+        note_plain_input(self.center)
+        return self.center[0, 0, slice(None) if self.has_axis(STEPS) else 0, 0].copy()
 
     def __matmul__(self, other: Vector) -> Quantity:
         return dot(self, other)

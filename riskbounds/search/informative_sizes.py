@@ -1,7 +1,7 @@
 """Moving n and t to where a bound beats the trivial one, from its formula alone."""
 
 import random
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -23,9 +23,9 @@ def depends_on(formula: Quantity, given: Iterable[Node]) -> list[Node]:
     return [node for node in given if id(node) in used]
 
 
-def bound_at(bound: Quantity, sizes: Mapping[Node, Array], ideal: bool = False) -> Array:
+def bound_at(bound: Quantity, sizes: Iterable[tuple[Node, Array]], ideal: bool = False) -> Array:
     """The bound for other values of some given numbers. Its measured parts stay, or if `ideal` are near zero."""
-    replaced = {id(node): values for node, values in sizes.items()}
+    replaced = {id(node): values for node, values in sizes}
 
     def rule(node: Quantity, parts: list[Triple]) -> Triple:
         if id(node) in replaced:
@@ -48,12 +48,13 @@ def aim(case: Case, outcome: Outcome, rng: random.Random) -> dict[Key, float]:
         key: span for key, (_, span) in case.choices.items() if span.kind == "size" and key[0] in present
     }
     grids = {key: np.linspace(span.low, span.high, _GRID) for key, span in spans.items()}
-    sizes = {numbers[key[0]]: np.round(size_at(grid[-1:])) for key, grid in grids.items()}
+    sizes = {key[0]: np.round(size_at(grid[-1:])) for key, grid in grids.items()}
     changes: dict[Key, float] = {}
     # Last argument first: steps cost time and come after n, which costs none.
     for key, grid in reversed(grids.items()):
         candidates = np.round(size_at(grid))
-        share = bound_at(part.rhs, sizes | {numbers[key[0]]: candidates}) / part.trivial
+        tried = sizes | {key[0]: candidates}
+        share = bound_at(part.rhs, ((numbers[name], values) for name, values in tried.items())) / part.trivial
         biting = np.flatnonzero(share < 0.95)
         if not len(biting):
             return {}
@@ -65,5 +66,5 @@ def aim(case: Case, outcome: Outcome, rng: random.Random) -> dict[Key, float]:
         )
         # Anywhere up to the next grid point, so that a fixed problem too gets many distinct instances.
         changes[key] = rng.uniform(grid[index], grid[min(index + 1, _GRID - 1)])
-        sizes[numbers[key[0]]] = candidates[index : index + 1]
+        sizes[key[0]] = candidates[index : index + 1]
     return changes

@@ -24,9 +24,15 @@ class Findings:
     """The size of the numbers that the claim's own code got as floats, and at least 1. Zero if it got none."""
     smallest_plain_input: float | None = None
     """Likewise the smallest, and at most 1. None if it got only whole numbers, as from `range(t)`."""
+    largest_plain_count: int = 0
+    """The largest whole number that the claim's own code got."""
     nodes: int = 0
     guesses: list[Any] = field(default_factory=list)
     """Events in a loop that were decided by their estimates. More bits must bear each of them out."""
+    ties: list[Any] = field(default_factory=list)
+    """Events that an `if` decided by taking for equal two sides that differ at most by rounding."""
+    tied_hypotheses: list[Any] = field(default_factory=list)
+    """Likewise those that `given` took as met."""
     needs_more_bits: bool = False
     """Whether a loop has left the intervals wide, or a guess unchecked."""
     refined_bits: int = 0

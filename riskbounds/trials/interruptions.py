@@ -13,6 +13,14 @@ class Undecided(Exception):
     """The instance is valid, but a measurement that the claim needs could not be made."""
 
 
+class HingesOnTie(Undecided):
+    def __init__(self, comparison: str) -> None:
+        super().__init__(
+            f"a violation depends on whether {comparison}, whose sides are equal up to rounding; "
+            "in place of if, min and max, use given, minimum and maximum"
+        )
+
+
 class TooCostly(Undecided):
     """`excess` is the factor by which the work would overrun the budget."""
 

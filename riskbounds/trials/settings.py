@@ -28,6 +28,8 @@ class Settings:
     """Find out what runs and minima do at the boundary of W, which takes recording each run."""
     wary: bool = False
     """Give the floats of the claim's own code the error that its smallest input could cause."""
+    flipped_ties: tuple[int, ...] = ()
+    """Which of the ties that the claim branches on, counted from 0, are to go the other way."""
     dropped: Any = None
     """An assumption, or the site of a hypothesis, to ignore, for asking whether the claim needs it."""
     keep_paths: bool = False

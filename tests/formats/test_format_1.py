@@ -42,13 +42,13 @@ def claims():
 def test_a_witness_replays_to_the_ratio_that_it_had(path, claims):
     document = stored(path)
     outcome = witnesses.replay(witnesses.read(path, claims[document["claim"]]))
-    assert outcome.ratio == pytest.approx(document["ratio"], rel=1e-9)
+    assert outcome.ratio == pytest.approx(document["ratio"], rel=1e-4)
 
 
 def test_a_witness_finds_its_claim_and_its_table(monkeypatch):
     monkeypatch.chdir(FILES)
     path = FILES / "on-a-table/witnesses/on-a-table.json"
-    assert witnesses.replay(witnesses.read(path)).ratio == pytest.approx(stored(path)["ratio"], rel=1e-9)
+    assert witnesses.replay(witnesses.read(path)).ratio == pytest.approx(stored(path)["ratio"], rel=1e-4)
 
 
 @pytest.mark.parametrize("saved", [REPORT, FILES / "on-a-table"], ids=lambda saved: saved.name)

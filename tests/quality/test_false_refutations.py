@@ -231,3 +231,52 @@ def test_a_counterexample_says_that_the_boundary_took_part(paper):
     text = " ".join(check(paper["eq-56"], Options(effort="quick")).witness["text"])
     assert "projected back onto W" in text
     assert "The minimum of R_S lies on the boundary" in text
+
+
+def count_until_one(t):
+    s, k = 0, 0
+    while s < 1:
+        s, k = s + 1 / t, k + 1
+    return k <= t
+
+
+def guarded_step(f, x, c):
+    eta = c / f.L1
+    after = x - eta * f.gradient(x) if eta * f.L1 <= c else x
+    return eta / 2 * norm(f.gradient(x)) ** 2 <= f.risk(x) - f.risk(after)
+
+
+def lost_in_the_hypothesis(x):
+    rb.given(1 + x <= 1)
+    return x <= 0
+
+
+@pytest.mark.parametrize(
+    ("function", "draws", "verdict"),
+    [
+        (count_until_one, {"t": steps(high=100)}, "holds"),
+        (guarded_step, {"f": convex_functions(max_d=1), "x": points, "c": reals(0.1, 1)}, "holds"),
+        (
+            lambda a: 1 <= sum(1 for v in a if v >= rb.mean(a)) + 0 * a[0],
+            {"a": sequences(0.1, 1, 1, 12)},
+            "holds",
+        ),
+        (lambda a: len({*a, *a}) * a[0] <= len(a) * a[0], {"a": sequences(0.1, 1, 1, 4)}, "holds"),
+        (lambda x: min(x / 3 * 3, x) <= x / 2, {"x": scales(0.1, 10)}, "refuted"),
+        (lambda x: (2 if x / 3 * 3 <= x else 1) * x <= x, {"x": scales(0.1, 10)}, "inconclusive"),
+        (lambda t: t // 2 + t % 2 == math.ceil(t / 2) + 0 * t, {"t": steps()}, "holds"),
+        (lambda t: 2 ** (t - 1) <= np.prod(np.arange(1, int(t) + 1)), {"t": steps(high=100)}, "holds"),
+        (lambda t: math.ceil(0.07 * int(t)) <= 0.07 * t + 0.99, {"t": steps(high=1000)}, "holds"),
+        (lambda x: x * 1e-18 <= x * math.log(1 + 1e-17), {"x": scales(0.1, 10)}, "inconclusive"),
+        (lost_in_the_hypothesis, TINY, "inconclusive"),
+    ],
+)
+def test_ties_and_whole_numbers(function, draws, verdict):
+    assert result_of(function, **draws).verdict == verdict
+
+
+@pytest.mark.parametrize("outside", [False, True])
+def test_a_float32_constant_in_a_torch_loss_refutes_nothing(outside):
+    tenth = torch.tensor(0.1)
+    loss = torch_loss(lambda w, z: (tenth if outside else torch.tensor(0.1)) * w @ w, [[0]], box([1]), L1=1)
+    assert result_of(lambda p, w: p.risk(w) == w @ w / 10, p=loss, w=points).verdict != "refuted"

@@ -43,7 +43,7 @@ class TorchOptimizer(StepFunction):
         **settings: Any,
     ) -> None:
         def step(w: Array, loss: Oracle, state: dict[str, Any], k: int, **arguments: Any) -> Array:
-            from riskbounds.algorithms.optimizers.torch_precision import CoarsestSpacing, in_float64
+            from riskbounds.numerics.torch_precision import CoarsestSpacing, in_float64
 
             # An optimizer's first step often differs from all the others, so two are watched.
             with in_float64(), CoarsestSpacing() if k < 2 else contextlib.nullcontext() as watch:

@@ -1,4 +1,4 @@
-"""Keeping a torch optimizer in float64, and finding out where it is not."""
+"""Keeping a user's torch code in float64, and finding out where it is not."""
 
 import contextlib
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from torch.overrides import TorchFunctionMode
 
 @contextlib.contextmanager
 def in_float64() -> Iterator[None]:
-    """Some optimizers keep their rate in a tensor of the default type."""
+    """`torch.tensor(0.1)` has the default type, and so has the rate that some optimizers keep."""
     default = torch.get_default_dtype()
     torch.set_default_dtype(torch.float64)
     try:

@@ -1,0 +1,109 @@
+"""Before a violation counts, the claim is evaluated again in every way that could explain it away."""
+
+import contextlib
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from riskbounds.claims import own_code
+from riskbounds.claims.inequalities import RESOLUTION, Inequality
+from riskbounds.losses import Constants, Instance
+from riskbounds.quantities.floats import LostDigits
+from riskbounds.quantities.refining import surely_false
+from riskbounds.support.errors import InvalidInput, SolverFailure
+from riskbounds.trials import costs
+from riskbounds.trials.interruptions import Excluded, HingesOnTie, Undecided
+from riskbounds.trials.trial import Trial
+
+Measure = Callable[[Mapping[str, Any], Trial], list[Inequality]]
+"""Gives the claim's inequalities on some arguments, in a trial that is active."""
+
+_SET_ASIDE = (Excluded, Undecided, ArithmeticError, InvalidInput, SolverFailure)
+_MAX_BRANCHES = 16
+
+
+class SecondLooks:
+    def __init__(
+        self, measure: Measure, arguments: Mapping[str, Any], trial: Trial, found: list[Inequality]
+    ) -> None:
+        self._measure, self._arguments, self._trial, self._found = measure, dict(arguments), trial, found
+
+    @property
+    def _violated(self) -> bool:
+        return any(one.ratio > 1 for one in self._found)
+
+    def take(self) -> None:
+        """Raises if the violation does not count, and widens an interval that turns out to have been too narrow."""
+        findings, audit = self._trial.findings, self._trial.settings.audit
+        if not (self._violated or any(one.estimate > 1 + RESOLUTION for one in self._found)):
+            return
+        if findings.points:
+            self._audit_losses()
+        if findings.may_query_outside or audit:
+            self._watch_boundary()
+        if self._violated and (findings.own_code or findings.plain_inputs):
+            self._allow_for_own_code()
+        if self._violated and findings.ties:
+            self._try_other_branches()
+        if self._violated and audit and (unmet := surely_false(findings.tied_hypotheses)) is not None:
+            raise Excluded(str(unmet))
+
+    def _again(
+        self, arguments: Any = None, under: Any = None, **changes: Any
+    ) -> tuple[Trial, list[Inequality]]:
+        """On the same random numbers. An instance that is then set aside has no inequalities."""
+        again, found = Trial(self._trial.settings.but(cross_check=False, audit=False, **changes)), []
+        try:
+            with contextlib.suppress(*_SET_ASIDE), again.active(), under or contextlib.nullcontext():
+                found = self._measure(arguments or self._arguments, again)
+        finally:
+            self._trial.budget.record(again.budget.spent + costs.EVALUATION)
+        return again, found
+
+    def _audit_losses(self) -> None:
+        for instance in (value for value in self._arguments.values() if isinstance(value, Instance)):
+            if points := [rows for rows in self._trial.findings.points if rows.shape[1] == instance.d]:
+                instance.loss.audit(np.vstack(points))
+
+    def _watch_boundary(self) -> None:
+        """A violation does not count if a run left W, unless the constants hold out there too."""
+        findings, watched = self._trial.findings, self._again(watch_boundary=True, precise=False)[0].findings
+        findings.remarks = watched.remarks
+        for instance in watched.queried_outside.values():
+            needed = sorted({"L1", *findings.constants_used} & set(Constants._fields))
+            if broken := [name for name in needed if not instance.holds_everywhere(name)]:
+                raise Excluded(f"a run evaluates the loss outside W, where {broken[0]} need not hold")
+
+    def _allow_for_own_code(self) -> None:
+        findings, rng = self._trial.findings, np.random.default_rng(0)
+        usual = [one.excess for one in self._found]
+        shapes = list(map(np.shape, usual))
+        for disturbance in own_code.disturbances(findings.own_code, thorough=self._trial.settings.audit):
+            arguments = disturbance.arguments(self._arguments, rng)
+            settings = {"wary": disturbance.wary, "narrow_loops": bool(findings.refined_bits)}
+            try:
+                other = [one.excess for one in self._again(arguments, disturbance.applied(), **settings)[1]]
+            except LostDigits:
+                raise Undecided("the claim's own NumPy code underflows or overflows") from None
+            if list(map(np.shape, other)) == shapes:
+                for one, before, after in zip(self._found, usual, other, strict=True):
+                    one.allow_for(own_code.MARGIN * np.fmax(np.abs(after - before), 0.0))
+            elif other and not disturbance.nudge and not any(np.any(excess > 0) for excess in other):
+                raise Undecided("the rounding of the claim's own code decides what is claimed")
+            if not self._violated:
+                return
+
+    def _try_other_branches(self) -> None:
+        """An `if` took two sides for equal that rounding could not part. Every way it might go must be violated."""
+        ties = self._trial.findings.ties
+        pending: list[tuple[int, ...]] = [(i,) for i in range(len(ties))]
+        tried = 0
+        while pending:
+            flipped, tried = pending.pop(), tried + 1
+            if tried + len(pending) > _MAX_BRANCHES:
+                raise HingesOnTie(str(ties[0]))
+            again, found = self._again(flipped_ties=flipped, narrow_loops=True)
+            if not any(one.ratio > 1 for one in found):
+                raise HingesOnTie(str(ties[flipped[0]]))
+            pending += [(*flipped, later) for later in range(flipped[-1] + 1, len(again.findings.ties))]
