@@ -147,6 +147,7 @@ def _eighths(seed: int, shape: tuple[int, ...]) -> Array:
     return np.random.default_rng([seed, *shape]).integers(0, 9, shape) / 8
 
 
+@functools.lru_cache(maxsize=1024)
 def _step(low: float, high: float, ticks: int) -> float:
     return 2.0 ** math.ceil(math.log2((high - low) / ticks)) if high > low else 1.0
 

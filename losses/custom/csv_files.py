@@ -25,11 +25,21 @@ class _Row(NamedTuple):
     last: str
 
 
+def _swallows_a_row(cell: str, header: Header) -> bool:
+    """Whether a cell of several lines holds what looks like a row, as after a ditto mark."""
+    later = (line.split(header.separator) for line in cell.splitlines()[1:])
+    return any(len(cells) >= len(header.names) and holds_numbers(cells) for cells in later)
+
+
 def _outline(path: Path, header: Header) -> list[_Row]:
     outline = []
     with path.open(encoding="utf-8-sig", newline="") as file:
         for number, cells in enumerate(split_rows(file, header.separator), start=1):
             if number > header.rows_above + 1 and (filled := filled_width(cells)):
+                if any("\n" in cell and _swallows_a_row(cell, header) for cell in cells):
+                    raise InvalidInput(
+                        f'{path}: a " in row {number} opens a cell that runs over the next rows; remove it'
+                    )
                 outline.append(_Row(number, len(cells), filled, cells[0].strip(), cells[filled - 1]))
                 check_size(len(outline), len(header.names))
     return outline
@@ -58,7 +68,7 @@ def _has_row_names(path: Path, header: Header, rows: list[_Row], sample: list[st
             return True
         # A spreadsheet pads R's header at the wrong end, and an empty last column looks like a trailing separator.
         padded = all(row.filled > named for row in rows) and holds_numbers(row.last for row in rows)
-        if padded or (longer and quoted):
+        if padded or longer:
             raise InvalidInput(
                 f"{path} has more columns than names, so the names may be one column off; name each column"
             )

@@ -85,12 +85,6 @@ class RidgeLoss(Loss):
         constants, sizes, peaks = derive(self.ridges, self.weights, self.domain.radius)
         if not math.isfinite(constants.sum() + sizes.sum()):
             raise InvalidInput("the loss overflows on its domain; rescale it")
-        # The constants are derived from squares, which must not underflow.
-        scales = np.append((sizes @ np.abs(self.weights).T).max(axis=1), np.abs(self.directions).max())
-        if ((0 < scales) & (scales < _SMALLEST_SCALE)).any():
-            raise InvalidInput(
-                f"the loss or a derivative is below {_SMALLEST_SCALE:g} on all of its domain; rescale it"
-            )
         return constants, sizes, peaks
 
     def _reaching(self, span: float) -> Ridges:
@@ -136,7 +130,13 @@ class RidgeLoss(Loss):
             sizes = sizes + np.array(
                 [2 * bend * u * u, 2 * bend * u * lengths, (bend + jerk * u) * lengths**2]
             )
-        return tuple((self.rounding * (sizes @ np.abs(self.weights).T).max(axis=1)).tolist())
+        largest = (sizes @ np.abs(self.weights).T).max(axis=1).tolist()
+        # The constants are derived from squares, which must not underflow.
+        if any(0 < size < _SMALLEST_SCALE for size in (*largest, np.abs(self.directions).max())):
+            raise InvalidInput(
+                f"the loss or a derivative is below {_SMALLEST_SCALE:g} on all of W; rescale it"
+            )
+        return tuple(self.rounding * size for size in largest)
 
     @cached_property
     def convex(self) -> bool:

@@ -10,6 +10,7 @@ from typing import Any, Literal, NoReturn, get_args
 from hypothesis.strategies import SearchStrategy
 
 from riskbounds.claims import registry
+from riskbounds.claims.late_binding import Bindings
 from riskbounds.losses import Assumption, Instance
 from riskbounds.losses.base import Loss
 from riskbounds.losses.families.saddles import SaddleFamily
@@ -169,6 +170,7 @@ def claim(
         use.claim = Claim(
             id, function, strategies, needs, tuple(assumes), expect, examples, studies, source, module, marks
         )
+        use.bindings = Bindings(id, [function, *strategies.values()])
         return use.claim
 
     return declare

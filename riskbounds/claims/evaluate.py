@@ -11,6 +11,7 @@ from riskbounds.claims.declaration import Claim
 from riskbounds.claims.hypotheses import Site
 from riskbounds.claims.inequalities import RESOLUTION, Inequality, inequalities_of
 from riskbounds.claims.outcomes import Outcome, Status
+from riskbounds.claims.own_code import with_literals_moved
 from riskbounds.claims.second_looks import SecondLooks
 from riskbounds.losses import Instance
 from riskbounds.model import samples
@@ -32,7 +33,8 @@ def _measure(
 ) -> list[Inequality]:
     first, findings = nodes_made(), trial.findings
     try:
-        statement = claim.function(**claim_arguments(claim, arguments, misstated))
+        function = with_literals_moved(claim.function, trial.settings.literal_nudge)
+        statement = function(**claim_arguments(claim, arguments, misstated))
     finally:
         findings.nodes = nodes_made() - first
         trial.budget.record(costs.formula(findings.nodes))
@@ -78,10 +80,12 @@ def evaluate(
         with trial.active():
             measure = functools.partial(_measure, claim, scale, misstated)
             found = measure(arguments, trial)
-            SecondLooks(measure, arguments, trial, found).take()
+            SecondLooks(claim.function, measure, arguments, trial, found).take()
             return Outcome(Status.MEASURED, trial, found)
     except Excluded as unmet:
-        return Outcome(Status.EXCLUDED, trial, reason=str(unmet), closeness=unmet.closeness, unmet=unmet.site)
+        return Outcome(
+            Status.EXCLUDED, trial, cause=unmet.args[0], closeness=unmet.closeness, unmet=unmet.site
+        )
     except TooCostly as costly:
         fewer = int(plan.rows / costly.excess / 2.5)
         if plan.rows > samples.MIN_ROWS and fewer >= samples.MIN_ROWS // 4:
@@ -89,11 +93,11 @@ def evaluate(
         # On a large problem or in a long loop, even the work before a refusal takes long enough to count.
         if bulk(arguments) <= costs.LARGE:
             trial.budget.spent = costs.formula(trial.findings.nodes)
-        return Outcome(Status.UNDECIDED, trial, reason=str(costly))
+        return Outcome(Status.UNDECIDED, trial, cause=str(costly))
     except Undecided as undecided:
         status = Status.TIED if isinstance(undecided, HingesOnTie) else Status.UNDECIDED
-        return Outcome(status, trial, reason=str(undecided))
+        return Outcome(status, trial, cause=str(undecided))
     except SolverFailure as failure:
-        return Outcome(Status.SOLVER_FAILED, trial, reason=str(failure))
+        return Outcome(Status.SOLVER_FAILED, trial, cause=str(failure))
     except (SolverDisagreement, FloatingPointError) as fault:
-        return Outcome(Status.BROKEN, trial, reason=str(fault))
+        return Outcome(Status.BROKEN, trial, cause=str(fault))

@@ -1,5 +1,6 @@
 """Side conditions inside a claim."""
 
+import math
 import sys
 from typing import NamedTuple
 
@@ -29,7 +30,8 @@ def _closeness(condition: Event) -> float:
     if condition.op not in COMPARISONS:
         return 0.0
     small, large = (part.estimate for part in condition.args)
-    return float(np.nan_to_num(np.min(1 - (small - large) / (np.abs(small) + np.abs(large))))) * 0.999
+    nearest = float((1 - (small - large) / (np.abs(small) + np.abs(large))).min())
+    return 0.0 if math.isnan(nearest) else nearest * 0.999
 
 
 def _require(condition: Event, site: Site, trial: Trial) -> None:
@@ -41,16 +43,17 @@ def _require(condition: Event, site: Site, trial: Trial) -> None:
     if np.isnan(condition.estimate).any():
         raise FloatingPointError(f"the hypothesis {condition} is NaN")
     # A tie counts as met, as a step size of exactly 2 / L1 should, unless the inequality is strict.
-    if np.all((condition.with_ties_equal == 1) & (condition.estimate == 1)):
+    likely = np.all(condition.estimate == 1)
+    if likely and np.all(condition.with_ties_equal == 1):
         if not np.all(condition.low == 1):
             findings.tied_hypotheses.append(condition)
         return
-    if condition.depth >= LOOP_DEPTH and not np.all(condition.settled) and np.all(condition.estimate == 1):
+    if likely and condition.depth >= LOOP_DEPTH and not np.all(condition.settled):
         findings.guesses.append(condition)
     elif site == trial.settings.dropped:
         findings.broke_dropped = True
     else:
-        raise Excluded(str(condition), _closeness(condition), site)
+        raise Excluded(condition, _closeness(condition), site)
 
 
 def given(*conditions: Event | bool) -> None:

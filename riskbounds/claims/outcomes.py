@@ -7,6 +7,7 @@ from typing import Any
 
 from riskbounds.claims.inequalities import Inequality
 from riskbounds.quantities.forgetting import forget_parts
+from riskbounds.quantities.quantity import Event
 from riskbounds.trials.trial import Trial
 
 
@@ -27,10 +28,15 @@ class Outcome:
     status: Status
     trial: Trial
     inequalities: list[Inequality] = field(default_factory=list)
-    reason: str = ""
+    cause: object = ""
+    """Why it was not measured. An unmet hypothesis is its event, as printing each would slow the search."""
     closeness: float = 0.0
     unmet: Any = None
     """The site of the hypothesis that excluded the instance, if it was one of `given`."""
+
+    @property
+    def reason(self) -> str:
+        return str(self.cause)
 
     @property
     def worst(self) -> Inequality:
@@ -68,5 +74,7 @@ class Outcome:
         """For an outcome that is kept among hundreds: let go of its arrays and loops."""
         findings = self.trial.findings
         findings.parameters, findings.guesses, findings.ties, findings.tied_hypotheses = [], [], [], []
+        if isinstance(self.cause, Event) and not any(self.cause is event for event in findings.stated):
+            self.cause = self.reason
         sides = [formula for one in self.inequalities for formula in (*one.formulas, one.lhs, one.rhs)]
         forget_parts([*sides, *findings.stated])

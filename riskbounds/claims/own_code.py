@@ -1,40 +1,25 @@
 """Measuring the rounding of a user's own code on floats, by making it round differently."""
 
 import contextlib
-import ctypes
-import ctypes.util
 import dataclasses
-import functools
+import inspect
+import math
 import sys
-from collections.abc import Iterator
-from types import FrameType
+from collections.abc import Callable, Iterator
+from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from riskbounds.losses import Distribution
+from riskbounds.numerics import rounding_modes
 from riskbounds.quantities import floats
 
 MARGIN = 64
 """How far a violation must stand above the measured rounding."""
-# The codes for rounding down and up differ between x86, Arm and Windows. A platform refuses those of the others.
-_DIRECTIONS = (0x400, 0x800, 0x800000, 0x400000, 0x100, 0x200)
-_NEAREST = 0
 _NUDGES = (1e-14, 1e-13, 1e-12, 1e-11)
-_ROUNDS_IN_A_CONFIRMATION = 6
-
-
-@functools.cache
-def _set_rounding() -> Any:
-    return ctypes.CDLL(ctypes.util.find_library("m") or ctypes.util.find_library("ucrtbase")).fesetround
-
-
-@functools.cache
-def _directions() -> list[int]:
-    try:
-        return [code for code in _DIRECTIONS if _set_rounding()(code) == 0][:2]
-    finally:
-        _set_rounding()(_NEAREST)
+_ROUNDS_IN_A_CONFIRMATION = 3
+_RANDOM_ROUNDINGS = 12
 
 
 def _raise_if_in_users_code(_kind: str, _flags: int) -> None:
@@ -60,28 +45,67 @@ def _nudged(value: Any, share: float, rng: np.random.Generator) -> Any:
     return value
 
 
+def _with_literals_moved(code: CodeType, direction: int) -> CodeType:
+    def moved(constant: Any) -> Any:
+        if isinstance(constant, CodeType):
+            return _with_literals_moved(constant, direction)
+        if type(constant) is tuple:
+            return tuple(map(moved, constant))
+        inexact = type(constant) is float and floats.drawn_error(constant)
+        return math.nextafter(constant, direction * math.inf) if inexact else constant
+
+    return code.replace(co_consts=tuple(map(moved, code.co_consts)))
+
+
+def with_literals_moved(function: Callable[..., Any], direction: int) -> Callable[..., Any]:
+    """Python rounds 1 / 3 when it compiles a function, and an unstable loop on floats can blow that error up."""
+    if not (direction and isinstance(function, FunctionType)):
+        return function
+    code = _with_literals_moved(function.__code__, direction)
+    return FunctionType(
+        code, function.__globals__, None, function.__defaults__, function.__closure__, function.__kwdefaults__
+    )
+
+
+def _own_codes(function: Callable[..., Any]) -> list[CodeType]:
+    """Those of a claim's function and of the other functions in its file, with all that is defined inside them."""
+    function = inspect.unwrap(function)
+    if not isinstance(function, FunctionType):
+        return []
+    others = (one for one in function.__globals__.values() if isinstance(one, FunctionType))
+    codes = [function.__code__, *(one.__code__ for one in others if one.__globals__ is function.__globals__)]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    return codes
+
+
 class Disturbance(NamedTuple):
     """One way to make an evaluation's rounding show."""
 
     nudge: float = 0.0
-    direction: int = _NEAREST
+    direction: int | None = None
     """Rounding always up shows a term that is lost in a sum, which no nudge would."""
+    rounding_seed: int | None = None
+    """With this, each operation in the claim's file rounds up or down at random."""
     wary: bool = False
     """Allow for what cannot be made to show: a library's exp of a tiny number is 1 however it rounds."""
+    literal_nudge: int = 0
 
     def arguments(self, arguments: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
         return _nudged(arguments, self.nudge, rng) if self.nudge else arguments
 
     @contextlib.contextmanager
-    def applied(self) -> Iterator[None]:
+    def applied(self, function: Callable[..., Any]) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             if self.wary:
                 stack.enter_context(np.errstate(under="call", over="call", call=_raise_if_in_users_code))
-            if self.direction != _NEAREST:
+            if self.direction is not None or self.rounding_seed is not None:
                 # What it concluded from a float's digits while the rounding was off must not be kept.
                 stack.callback(floats.meant.cache_clear)
-                stack.callback(_set_rounding(), _NEAREST)
-                _set_rounding()(self.direction)
+            if self.direction is not None:
+                stack.enter_context(rounding_modes.rounding(self.direction))
+            if self.rounding_seed is not None:
+                stack.enter_context(rounding_modes.random_rounding(_own_codes(function), self.rounding_seed))
             yield
 
 
@@ -90,6 +114,8 @@ def disturbances(on_floats: bool, thorough: bool) -> list[Disturbance]:
     nudges = (_NUDGES * _ROUNDS_IN_A_CONFIRMATION if thorough else _NUDGES[1::2]) * on_floats
     return [
         Disturbance(wary=True),
-        *(Disturbance(direction=code) for code in _directions()),
+        Disturbance(literal_nudge=1),
+        *(Disturbance(direction=code) for code in rounding_modes.directions()),
+        *(Disturbance(rounding_seed=seed) for seed in range(_RANDOM_ROUNDINGS if thorough else 0)),
         *map(Disturbance, nudges),
     ]

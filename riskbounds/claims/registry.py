@@ -18,6 +18,8 @@ class Declaration:
     id: str
     applied: bool = False
     claim: Any = None
+    bindings: Any = None
+    """What the claim's code read from outside when it was declared."""
 
 
 def is_test_file(path: Path) -> bool:
@@ -44,6 +46,9 @@ def record(declaration: Declaration) -> tuple[Path, str]:
     # Two frames up is the user's code that called `claim`, or applied it.
     caller = sys._getframe(2)
     namespaces = _files_being_imported(caller)
+    for earlier in recorded_in(namespaces[0]) if namespaces and declaration.applied else ():
+        if earlier.bindings:
+            earlier.bindings.require_unchanged()
     for names in namespaces:
         names.setdefault(_KEY, []).append(declaration)
     names = namespaces[0] if namespaces else caller.f_globals

@@ -25,8 +25,14 @@ _MAX_BRANCHES = 16
 
 class SecondLooks:
     def __init__(
-        self, measure: Measure, arguments: Mapping[str, Any], trial: Trial, found: list[Inequality]
+        self,
+        function: Callable[..., Any],
+        measure: Measure,
+        arguments: Mapping[str, Any],
+        trial: Trial,
+        found: list[Inequality],
     ) -> None:
+        self._function = function
         self._measure, self._arguments, self._trial, self._found = measure, dict(arguments), trial, found
 
     @property
@@ -81,9 +87,16 @@ class SecondLooks:
         shapes = list(map(np.shape, usual))
         for disturbance in own_code.disturbances(findings.own_code, thorough=self._trial.settings.audit):
             arguments = disturbance.arguments(self._arguments, rng)
-            settings = {"wary": disturbance.wary, "narrow_loops": bool(findings.refined_bits)}
+            settings = {
+                "wary": disturbance.wary,
+                "literal_nudge": disturbance.literal_nudge,
+                "narrow_loops": bool(findings.refined_bits),
+            }
             try:
-                other = [one.excess for one in self._again(arguments, disturbance.applied(), **settings)[1]]
+                other = [
+                    one.excess
+                    for one in self._again(arguments, disturbance.applied(self._function), **settings)[1]
+                ]
             except LostDigits:
                 raise Undecided("the claim's own NumPy code underflows or overflows") from None
             if list(map(np.shape, other)) == shapes:

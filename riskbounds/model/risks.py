@@ -60,7 +60,7 @@ def as_point(instance: Instance, w: Any, name: str = "w", drawn: bool = False) -
         raise InvalidInput(f"{name} must have {instance.d} coordinates, not the shape {coordinates.shape}")
     if not domain.gauge(coordinates) <= (1 + 4 * (instance.d + 2) * EPS if domain.bounded else 1e100):
         raise InvalidInput(f"{name} = {coordinates.tolist()} is outside W = {domain}")
-    error = float(drawn_error(coordinates).sum())
+    error = sum(map(drawn_error, coordinates.tolist()))
     # The claim's own code may have computed them.
     if error and not drawn and (trial := active()) and trial.findings.plain_inputs:
         error = sum(map(plain_error, coordinates.tolist()), error)
@@ -114,7 +114,8 @@ class Differentiable(ABC):
         elif math.isinf(lipschitz):
             # Without a Lipschitz constant there is no bound: at a kink, the computed subgradient stands.
             lipschitz, current().findings.estimated = 0.0, True
-        return unless_nan(noise + (lipschitz * at.radius if np.any(lipschitz) else 0.0))
+        flat = type(lipschitz) is float and lipschitz == 0
+        return noise if flat else unless_nan(noise + lipschitz * at.radius)
 
     def _derivative(self, order: int, w: Any) -> tuple[Array, Any, dict[str, Any]]:
         """The estimate, its error, and the rest of its node."""

@@ -146,7 +146,8 @@ def size_of_sample(n: Number) -> Quantity:
     """n as a quantity. The trial notes what it is made from, whatever the claim calls that."""
     size = sample_size(plain(n))
     quantity = n if isinstance(n, Quantity) else constant(size, "n", PURE)
-    leaves = (node for node in parts_first([quantity], is_arithmetic) if node.op is Op.ARGUMENT)
+    parts = parts_first([quantity], is_arithmetic) if quantity.args else ()
+    leaves = (node for node in parts if node.op is Op.ARGUMENT)
     current().findings.sample_sizes += list(leaves) or [quantity]
     return quantity
 

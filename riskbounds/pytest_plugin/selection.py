@@ -1,12 +1,15 @@
 """Which claims a pytest run checks and on which problem, and which it leaves out."""
 
 import difflib
+import os
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from typing import Any
 
 import pytest
 
 from riskbounds.claims.locations import bundled_claims, source_name, subject_of
+from riskbounds.claims.registry import is_test_file
 from riskbounds.pytest_plugin.collection import Collection
 from riskbounds.support.errors import InvalidInput, Refusal
 from riskbounds.support.options import Table, table_of
@@ -45,9 +48,26 @@ class Selection:
             )
         return ""
 
+    def _ignored_files(self) -> list[str]:
+        """Those that --ignore leaves unread. Each counts as one claim that was not run, if it may declare any."""
+        start, option = self.config.invocation_params.dir, self.config.option
+        places = [start / name for name in option.ignore or ()]
+        files = [file for place in places for file in (place, *place.rglob("*.py"))]
+        files += [
+            file
+            for pattern in option.ignore_glob or ()
+            for file in start.rglob("*.py")
+            if fnmatch(str(file), str(start / pattern))
+        ]
+        tests = (
+            file for file in files if is_test_file(file) and file.is_file() and b"claim(" in file.read_bytes()
+        )
+        return [os.path.relpath(file, start) for file in tests]
+
     def _survey(self, claims: list[Any]) -> None:
         self.findings.left_out = self._collection.left_out()
         known = [*(claim.id for claim in self._collection.claims), *self.findings.left_out]
+        known += self._ignored_files()
         if files := {item.path for item in claims}:
             from riskbounds.claims.loading import files_of_claims, load_claims
 

@@ -59,8 +59,8 @@ def _is_typed(value: float) -> bool:
     return frame is not None and any(value is constant for constant in frame.f_code.co_consts)
 
 
-def _own_error(value: float, inputs: float) -> float:
-    """`inputs` is the size of the plain numbers that it may have been computed from."""
+def _own_error(value: float, inputs: float, largest: float) -> float:
+    """`inputs` is the size of the floats that it may have been computed from, and `largest` counts integers too."""
     if value == 0:
         return 0.0 if not inputs and _is_typed(value) else _BESIDE_INPUTS * max(inputs * inputs, 1.0)
     if value.is_integer() and abs(value) < _WHOLE and not inputs and meant(value) is not None:
@@ -68,23 +68,25 @@ def _own_error(value: float, inputs: float) -> float:
     # With no plain input to cancel against, a power of two such as 2**-60 is meant as it is.
     if meant(value) is not None or (not inputs and _last_bit(value) > abs(value) / 256):
         return max(2 * EPS * abs(value), TINY)
-    cancelled = _LAST_BITS * min(_last_bit(value), _BESIDE_INPUTS * max(inputs * inputs, 1.0))
+    cancelled = _LAST_BITS * min(_last_bit(value), _BESIDE_INPUTS * largest * largest)
     return max(_COMPUTED * abs(value), cancelled, _BESIDE_INPUTS * inputs, TINY)
 
 
 def plain_error(value: float) -> float:
     """The absolute error of a float that the claim's own code put into a formula."""
-    trial = active()
-    inputs, smallest = (
-        (trial.findings.plain_inputs, trial.findings.smallest_plain_input) if trial else (0.0, None)
-    )
-    error = _own_error(value, inputs) if math.isfinite(value) else 0.0
-    if trial and inputs and error > 2 * EPS * abs(value):
-        trial.findings.own_code = True
-    if trial and smallest and trial.settings.wary and math.isfinite(value):
-        # As in (1 - cos x) / x**2, where an error in the last bit of 1 is divided by a square.
-        return max(error, EPS / 8 / smallest / smallest)
-    return error
+    if not math.isfinite(value):
+        return 0.0
+    if (trial := active()) is None:
+        return _own_error(value, 0.0, 1.0)
+    findings = trial.findings
+    largest = max(findings.plain_inputs, findings.largest_plain_count, 1.0)
+    error = _own_error(value, findings.plain_inputs, largest)
+    findings.own_code |= bool(findings.plain_inputs) and error > 2 * EPS * abs(value)
+    if not (trial.settings.wary and findings.plain_inputs) or _is_typed(value):
+        return error
+    # The last bit of a large term, as in lgamma(n + 1) - lgamma(n), or that of 1 over a square: (1 - cos x) / x**2.
+    smallest = findings.smallest_plain_input or 1.0
+    return max(error, EPS * largest * (1 + math.log(largest)) / 4, EPS / 8 / smallest / smallest)
 
 
 def distrust_wrapped(integers: Any) -> None:

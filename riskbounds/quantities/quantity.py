@@ -11,7 +11,7 @@ import numpy as np
 from riskbounds.numerics.arrays import EPS
 from riskbounds.quantities.floats import distrust_wrapped, note_plain_count, note_plain_input, plain_error
 from riskbounds.quantities.intervals import Triple, combine
-from riskbounds.quantities.laws import ATOMS, CERTAIN, STEPS, Laws, joint, step_index
+from riskbounds.quantities.laws import ATOMS, CERTAIN, RUNS, SETS, STEPS, Laws, joint, step_index
 from riskbounds.quantities.nodes import (
     ALONG_STEPS,
     ALONG_Z,
@@ -74,6 +74,14 @@ class Formula(Node):
     def __iter__(self) -> Iterator[Self]:
         self._require_steps("Python's for, sum, min or max")
         return (self[k] for k in range(self.steps))
+
+    def _as_plain(self, estimate: Any) -> Any:
+        """Without those of the four axes that it does not run along."""
+        note_plain_input(estimate)
+        array = np.array(estimate, ndmin=4)
+        kept = (array.shape[SETS] > 1, array.shape[RUNS] > 1, self.has_axis(STEPS), self.has_axis(ATOMS))
+        array = array[tuple(slice(None) if keep else 0 for keep in kept)]
+        return array if array.ndim else float(array)
 
     def _slicing(self, steps: slice | int) -> tuple[Any, str, int]:
         """The index of some steps, how to print it, and the axes that are left."""
@@ -153,9 +161,8 @@ class Quantity(Formula):
 
     @property
     def value(self) -> Any:
-        """The estimate as a plain number, for your own code. Floats made from it get generous error bounds."""
-        note_plain_input(self.triple[1])
-        return self.triple[1]
+        """The estimate for your own code: a float, or an array with an entry for each step, z or random outcome."""
+        return self._as_plain(self.triple[1])
 
     def _length(self, axis: int) -> int:
         return 1 if type(self.triple[1]) is float else int(self.triple[1].shape[axis])

@@ -18,7 +18,8 @@ def enclosed_sum(
     add: Callable[[Array, int], Array] = lambda terms, axis: terms.sum(axis=axis, keepdims=True),
 ) -> Triple:
     """Add along an axis. `weights` are between 0 and 1, with a relative error, and one of 0 drops its term."""
-    sides = np.array(np.broadcast_arrays(*triple))
+    same_shape = triple[0].shape == triple[1].shape == triple[2].shape
+    sides = np.array(triple if same_shape else np.broadcast_arrays(*triple))
     count, axis = max(sides.shape[axis + 1], np.ndim(weights) and np.shape(weights)[axis]), axis + 1
     # Moving a limit outwards is always allowed, and keeps its sum from overflowing in the wrong direction.
     most = sys.float_info.max / (2 * count)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from riskbounds.numerics.arrays import EPS, TINY, Array
-from riskbounds.quantities.floats import drawn_error, note_plain_input
+from riskbounds.quantities.floats import drawn_error
 from riskbounds.quantities.laws import ATOMS, CERTAIN, STEPS, Laws, joint
 from riskbounds.quantities.nodes import (
     ALONG_STEPS,
@@ -29,12 +29,15 @@ from riskbounds.trials.interruptions import Undecided
 
 # Between these, squaring an entry loses nothing that matters to a norm.
 _SAFE_NORMS = (1e-140, 1e140)
+# Python adds so few numbers faster than NumPy starts to.
+_FEW_ENTRIES = 32
 
 
 def lengths(vectors: Array) -> Array:
     """Euclidean norms along the last axis, of any size."""
     result = np.sqrt(np.vecdot(vectors, vectors))
-    if not (_SAFE_NORMS[0] < result.min() and result.max() < _SAFE_NORMS[1]):
+    least, most = (result.item(),) * 2 if result.size == 1 else (result.min(), result.max())
+    if not (_SAFE_NORMS[0] < least and most < _SAFE_NORMS[1]):
         extreme = ~((_SAFE_NORMS[0] < result) & (result < _SAFE_NORMS[1]))
         result[extreme] = np.hypot.reduce(np.abs(vectors[extreme]), axis=-1)
     return result
@@ -42,7 +45,9 @@ def lengths(vectors: Array) -> Array:
 
 def unless_nan(radius: Any) -> Any:
     """An infinite radius times zero is NaN, and must stay infinite."""
-    return np.fmin(radius, math.inf)
+    return (
+        np.fmin(radius, math.inf) if type(radius) is not float else math.inf if math.isnan(radius) else radius
+    )
 
 
 class Tensor(Formula):
@@ -81,6 +86,11 @@ class Tensor(Formula):
 
     def _without_steps(self) -> str:
         return "use .coordinate(i) for a coordinate, and trajectory(...) or sequence([...]) for steps"
+
+    @property
+    def value(self) -> Array:
+        """The estimate as a NumPy array, for your own code. Any steps, z or random outcomes are its leading axes."""
+        return self._as_plain(self.center)
 
     @property
     def radii(self) -> Array:
@@ -199,14 +209,6 @@ class Vector(Tensor):
         value = self.center[..., index]
         return self.scalar(symbol, value, np.abs(value) * (self.radius > 0), Op.COORDINATE, index)
 
-    @property
-    def value(self) -> Array:
-        """The estimate as a NumPy array, for your own code: a flat one, or with a row for each step."""
-        if any(self.laws) or self.center.shape[ATOMS] > 1:
-            raise InvalidInput(f"{self} is random or depends on z, so it has no one value")
-        note_plain_input(self.center)
-        return self.center[0, 0, slice(None) if self.has_axis(STEPS) else 0, 0].copy()
-
     def __matmul__(self, other: Vector) -> Quantity:
         return dot(self, other)
 
@@ -233,8 +235,10 @@ def _is_plain_zero(value: Any) -> bool:
     return type(value) in (int, float) and value == 0
 
 
-def magnitude(center: Array) -> Array:
-    """At least the norm of each vector or matrix, and free of underflow."""
+def magnitude(center: Array) -> Any:
+    """At least the norm of each vector or matrix, and free of underflow. For a single one, a float."""
+    if center.shape[:4] == (1, 1, 1, 1) and center.size <= _FEW_ENTRIES:
+        return sum(map(abs, center.ravel().tolist()))
     return np.abs(center).sum(axis=-1 if center.ndim == 5 else (-2, -1))
 
 

@@ -4,6 +4,8 @@ import dataclasses
 import inspect
 import math
 from collections.abc import Callable
+from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -50,7 +52,9 @@ def encode(value: Any, beside: ClaimFunction = None) -> Any:
     if dataclasses.is_dataclass(value) and isinstance(value, subclasses.EXTENSIBLE):
         fields = _encode_fields(value, beside)
         _require_rebuilding(value, fields, beside)
-        return {"type": "subclass", "class": subclasses.name_of(type(value), beside), "value": fields}
+        # Replay would fail in the same way, and too late.
+        subclasses.named(name := subclasses.name_of(type(value), beside), beside)
+        return {"type": "subclass", "class": name, "value": fields}
     raise InvalidInput(
         f"cannot store a {type(value).__name__} in a witness; draw the numbers that it is made from"
     )
@@ -83,9 +87,20 @@ def _require_rebuilding(value: Any, fields: dict[str, Any], beside: ClaimFunctio
         ):
             raise InvalidInput(f"{refusal}: its argument {name} is not a dataclass field; make it one")
     try:
-        rebuilt = _encode_fields(kind(**_decode_fields(fields, beside)), beside)
+        rebuilt = _encode_fields(twin := kind(**_decode_fields(fields, beside)), beside)
     except TypeError as error:
         raise InvalidInput(f"{refusal}: its constructor must take all of its fields, but {error}") from error
+    for name, setting in getattr(value, "__dict__", {}).items():
+        derived = (
+            name in names or name.startswith("_") or isinstance(getattr(kind, name, None), cached_property)
+        )
+        plain = isinstance(setting, Real | str | np.ndarray)
+        if not derived and (
+            name not in vars(twin) or (plain and not np.array_equal(setting, vars(twin)[name]))
+        ):
+            raise InvalidInput(
+                f"{refusal}: its attribute {name} is not a dataclass field; give it a type annotation"
+            )
     if changed := [name for name in fields if rebuilt.get(name) != fields[name]]:
         raise InvalidInput(
             f"{refusal}: its constructor changes the field {changed[0]}; keep it as it is given"

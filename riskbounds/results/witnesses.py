@@ -162,7 +162,7 @@ def replay(witness: Witness) -> Outcome:
     evaluator = Evaluator(claim, Options(scale_bound=witness.scale_bound))
     try:
         if outside := witness.why_outside:
-            return Outcome(Status.EXCLUDED, Trial(CONFIRM), reason=outside)
+            return Outcome(Status.EXCLUDED, Trial(CONFIRM), cause=outside)
         return evaluator.confirm(Case(witness.arguments), witness.seed).outcome
     except (TypeError, AttributeError, IndexError, ValueError) as error:
         raise InvalidInput(f"the witness does not fit {claim.id}: {error}") from error

@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from riskbounds.claims.evaluate import bulk
 from riskbounds.claims.outcomes import Status
 from riskbounds.losses import Instance
@@ -74,6 +76,8 @@ def _fingerprint(case: Case) -> object:
     return tuple(
         (value.loss.constants, *value.declared.items(), value.d, value.D)
         if isinstance(value, Instance)
+        else value.tobytes()
+        if isinstance(value, np.ndarray)
         else repr(value)
         for value in case.arguments.values()
     )

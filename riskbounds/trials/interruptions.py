@@ -4,7 +4,7 @@
 class Excluded(Exception):
     """The instance does not meet a hypothesis. `closeness` is below 1, and near it for a near miss."""
 
-    def __init__(self, hypothesis: str, closeness: float = 0.0, site: object = None) -> None:
+    def __init__(self, hypothesis: object, closeness: float = 0.0, site: object = None) -> None:
         super().__init__(hypothesis)
         self.closeness, self.site = closeness, site
 

@@ -27,7 +27,9 @@ class Settings:
     watch_boundary: bool = False
     """Find out what runs and minima do at the boundary of W, which takes recording each run."""
     wary: bool = False
-    """Give the floats of the claim's own code the error that its smallest input could cause."""
+    """Give the floats of the claim's own code the error that its smallest or largest input could cause."""
+    literal_nudge: int = 0
+    """Move each inexact float in the claim's source to the next one up (1) or down (-1)."""
     flipped_ties: tuple[int, ...] = ()
     """Which of the ties that the claim branches on, counted from 0, are to go the other way."""
     dropped: Any = None

@@ -141,3 +141,22 @@ def test_one_name_for_two_classes_is_refused():
 def test_no_other_class_is_built(name):
     with pytest.raises(InvalidInput, match="no longer defines"):
         decode({"type": "subclass", "class": name, "value": {}})
+
+
+class Signed(riskbounds.GD):
+    sign = 1.0
+
+
+def test_what_replay_would_not_bring_back_is_refused_when_it_is_stored():
+    def made(sign):
+        class Made(riskbounds.GD):
+            factor = sign
+
+        return Made(1.0)
+
+    (method := Signed(1.0)).sign = -1.0
+    with pytest.raises(InvalidInput, match="its attribute sign is not a dataclass field"):
+        encode(method)
+    both = made(1), made(-1)
+    with pytest.raises(InvalidInput, match="several classes"):
+        encode(both)

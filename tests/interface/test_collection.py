@@ -302,3 +302,24 @@ def test_an_endless_claim_is_named_and_stopped_and_the_others_go_on(run, command
     assert (outcome.status, outcome.verdicts) == (1, {"endless": "inconclusive", "true": "holds"})
     assert "endless: still running after 1 s (its limit is 2 s)" in outcome.text
     assert "stopped at the time limit of 2 s (test_it.py, line " in outcome.text
+
+
+@pytest.mark.parametrize(("default", "status"), [("", 2), (", c=c", 1)])
+def test_claims_of_a_loop_never_share_its_last_value(run, default, status):
+    code = f"""
+    for c in (0.5, 2):
+        @claim(f"loop-{{c}}", x=reals(0, 1))
+        def test_scaled(x{default}):
+            return x <= c * x
+    """
+    write("test_loop.py", code)
+    done = run("test_loop.py", command=True)
+    assert done.status == status
+    assert done.verdicts.get("loop-0.5") == "refuted" if default else "c=c" in done.text
+
+
+@pytest.mark.parametrize("option", ["--ignore=test_false.py", "--ignore-glob=*false.py"])
+def test_an_ignored_file_of_claims_counts_as_not_run(run, option):
+    write("test_true.py", 'test_true = claim("true", x=reals(0, 1))(lambda x: x * x <= x)')
+    write("test_false.py", 'test_false = claim("false", x=reals(0, 1))(lambda x: x <= x * x)')
+    assert run(option).saved["not_run"] == ["test_false.py"]

@@ -168,3 +168,15 @@ def test_too_many_rows_are_refused_before_they_are_parsed(tmp_path, monkeypatch)
 def test_standardizing_makes_no_intercept_of_a_constant_column():
     x = np.column_stack([np.full(7, 0.1), np.arange(7)])
     assert not linear_model(x, np.arange(7.0), standardize=True).features[:, 0].any()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('x,y,note\n1,2,fine\n3,5,"\n4,1,"\n6,6,d\n', "runs over the next rows"),
+        ("x,y,note\n1,10,2,\n2,30,5,\n3,40,1,\n", "one column off"),
+    ],
+)
+def test_a_file_that_could_lose_a_row_or_shift_a_column_is_refused(tmp_path, text, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        load(tmp_path, text, "y")

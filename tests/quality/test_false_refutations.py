@@ -42,6 +42,20 @@ X, TINY = {"X": distributions(0, 1)}, {"x": scales(1e-20, 1)}
 NOISY = Instance(quadratic(box([4]), [1, 3], [[[1]], [[1]]], [[1.5], [-0.5]]))
 
 
+def unstable_from_a_literal(t):
+    x = 1 / 3
+    for _ in range(t):
+        x = 4 * x - 1
+    return abs(x) <= 1 / 3 + 0 * t
+
+
+def unstable_from_a_constant(t):
+    integral = 1 - 1 / math.e
+    for k in range(1, int(t) + 1):
+        integral = 1 - k * integral
+    return abs(integral) <= 1 / (t + 1)
+
+
 def result_of(function, scale=1.0, **draws):
     return check(claim("one", **draws)(function), Options(effort="quick", scale_bound=scale))
 
@@ -61,6 +75,15 @@ def result_of(function, scale=1.0, **draws):
         (lambda x: 1 / 2 - x * x / 24 <= (1 - math.cos(x.value)) / x.value**2, TINY),
         (lambda x: np.log(np.exp(x.value)) == x, {"x": reals(-800, 800)}),
         (lambda x: float(np.float32(x.value) * 3) == 3 * x, {"x": scales(0.1, 10)}),
+        (
+            lambda n: 1 / (2 * rb.sqrt(n + 1)) <= math.sqrt(int(n) + 1) - math.sqrt(int(n)),
+            {"n": sample_sizes()},
+        ),
+        (lambda n: (n.value + 1) ** 0.75 - n.value**0.75 <= 0.75 * n**-0.25, {"n": sample_sizes()}),
+        (lambda n: math.lgamma(int(n) + 1) - math.lgamma(int(n)) == rb.log(n), {"n": sample_sizes()}),
+        (lambda a: abs(a[-1] - a[0]) <= np.abs(np.diff(a.value)).sum(), {"a": sequences(0, 1, 1, 8)}),
+        (unstable_from_a_literal, {"t": steps(high=40)}),
+        (unstable_from_a_constant, {"t": steps(high=40)}),
         (lambda n: rb.log(1 + 1 / n) == math.log(1 + 1 / int(n)), {"n": sample_sizes()}),
     ],
 )

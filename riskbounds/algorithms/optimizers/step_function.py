@@ -16,6 +16,8 @@ from riskbounds.quantities.quantity import Quantity
 from riskbounds.quantities.tensors import Vector
 from riskbounds.trials import costs
 
+_NEGLIGIBLE = 1e-10
+
 
 class StepFunction(Optimizer):
     """An optimizer that may ask the loss anything at each step, as a line search does.
@@ -66,4 +68,11 @@ def _plain(value: Any, name: str) -> Any:
         return value.center.ravel().copy()
     if isinstance(value, Quantity) and type(value.estimate) is not float and not any(value.laws):
         return value.estimate.ravel().copy()
-    return setting(value, name) if isinstance(value, Quantity) else value
+    if not isinstance(value, Quantity):
+        return value
+    # A measured setting may well be 0, as a least risk is, and then has no relative accuracy.
+    return (
+        value.estimate
+        if type(value.estimate) is float and value.high - value.low < _NEGLIGIBLE
+        else setting(value, name)
+    )
