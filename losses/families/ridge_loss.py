@@ -66,19 +66,23 @@ class RidgeLoss(Loss):
         self.directions = finite_array(self.directions, "directions", (terms, self.d))
         self.offsets = finite_array(self.offsets, "offsets", (terms,))
         self.weights = finite_array(self.weights, "weights", (self.atoms, terms))
-        table = NO_TABLE
         if "profile" in self.links:
             self.knots = finite_array(self.knots, "knots", (None,))
             self.levels = finite_array(self.levels, "levels", self.knots.shape)
             if (np.diff(self.knots) <= 0).any() or self.levels.min() < 0:
                 raise InvalidInput("a profile needs increasing knots and levels that are not negative")
-            table = profile_table(self.knots, self.levels)
-        kinds = np.array([link.kind for link in self._links])
-        lengths = np.sqrt((self.directions * self.directions).sum(axis=1))
-        spans = self.domain.support(self.directions)
-        self.ridges = Ridges(kinds, self.directions, self.offsets, table, lengths, spans)
         self.rounding = (terms + self.d + 16) * EPS
         self._arrangements: dict[tuple[bool, bool], tuple[TermLayout, Array]] = {}
+
+    @cached_property
+    def ridges(self) -> Ridges:
+        """Made on first use, as a strategy builds its loss from several that it never evaluates."""
+        table = profile_table(self.knots, self.levels) if "profile" in self.links else NO_TABLE
+        kinds = np.array([link.kind for link in self._links])
+        lengths = np.sqrt(np.add.reduce(self.directions * self.directions, axis=1))
+        return Ridges(
+            kinds, self.directions, self.offsets, table, lengths, self.domain.support(self.directions)
+        )
 
     @cached_property
     def _derived(self) -> tuple[Array, Array, Array]:

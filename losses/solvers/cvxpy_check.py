@@ -79,8 +79,6 @@ def _program(shape: Shape, d: int, curved: tuple[tuple[int, int], ...], pieces: 
 
 def conic_minimum(loss: RidgeLoss, frequencies: Array) -> Array:
     """A minimum of one convex risk, to Clarabel's accuracy."""
-    import cvxpy as cp
-
     kinds, domain = loss.ridges.kinds, bounded_ridge_loss(loss).domain
     weights = frequencies @ loss.weights / _scale(loss, frequencies)
     directions = loss.directions * domain.extent
@@ -104,8 +102,17 @@ def conic_minimum(loss: RidgeLoss, frequencies: Array) -> Array:
         curved.append((kind, len(chosen)))
     shape = "box" if loss.d == 1 else domain.shape
     program = _program(shape, loss.d, tuple(curved), len(values.get("widths", ())))
-    for name, parameter in program.param_dict.items():
-        parameter.save_value(np.asarray(values[name]))
+    data = tuple(np.asarray(values[name], dtype=float).tobytes() for name in program.param_dict)
+    return domain.project(_solution(program, data) * domain.extent)
+
+
+@functools.lru_cache(maxsize=256)
+def _solution(program: Any, data: tuple[bytes, ...]) -> Any:
+    """Remembered, as the search often keeps a loss and changes only the sample size or a step."""
+    import cvxpy as cp
+
+    for parameter, numbers in zip(program.param_dict.values(), data, strict=True):
+        parameter.save_value(np.frombuffer(numbers).reshape(parameter.shape))
     try:
         with warnings.catch_warnings(action="ignore"):
             program.solve(solver=cp.CLARABEL, warm_start=False)
@@ -113,7 +120,7 @@ def conic_minimum(loss: RidgeLoss, frequencies: Array) -> Array:
         raise SolverFailure(f"Clarabel failed: {error}") from error
     if program.status not in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
         raise SolverFailure(f"Clarabel stopped with status {program.status}")
-    return domain.project(program.var_dict["x"].value * domain.extent)
+    return program.var_dict["x"].value.copy()
 
 
 def _scale(loss: RidgeLoss, frequencies: Array) -> float:

@@ -53,10 +53,12 @@ class Claim:
 
     def inputs(self, name: str, arguments: Mapping[str, Any]) -> dict[str, str]:
         """`needs` for one argument, where None stands for the first argument that is a problem."""
-        needs = self.needs[name]
+        needs: Any = self.needs[name]
+        if None not in needs.values():
+            return needs
         problems = (earlier for earlier in self.draws if isinstance(arguments.get(earlier), Instance))
-        first = next(problems, "") if None in needs.values() else ""
-        if None in needs.values() and first not in list(self.draws)[: list(self.draws).index(name)]:
+        first = next(problems, "")
+        if first not in list(self.draws)[: list(self.draws).index(name)]:
             raise InvalidInput(f"the strategy for {name} needs a problem, and none is drawn before it")
         return {parameter: argument or first for parameter, argument in needs.items()}
 

@@ -48,6 +48,6 @@ class Bindings:
                 )
                 if not (same or then is _UNSET):
                     raise InvalidInput(
-                        f"{self._claim_id} reads {name}, which has changed since the claim was declared, so it would be "
-                        f"checked with the new value; give its function the argument {name}={name}"
+                        f"{self._claim_id} reads {name}, which has changed since the claim was declared, so it "
+                        f"would be checked with the new value; give its function the argument {name}={name}"
                     )

@@ -1,6 +1,7 @@
 """A number as a claim sees it: an interval around an estimate, and the formula that produced it."""
 
 import copy
+import functools
 import math
 from collections.abc import Callable, Iterator
 from numbers import Integral, Real
@@ -36,6 +37,11 @@ NUMPY_FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 """What NumPy's functions mean for formulas. `numpy_functions` fills it."""
 
 
+@functools.cache
+def _slots_of(kind: type) -> list[str]:
+    return [name for base in kind.__mro__ for name in vars(base).get("__slots__", ())]
+
+
 class Formula(Node):
     """What numbers, vectors and matrices have in common."""
 
@@ -44,6 +50,12 @@ class Formula(Node):
     @property
     def steps(self) -> int:
         raise NotImplementedError
+
+    def __copy__(self) -> Self:
+        other = object.__new__(type(self))
+        for name in _slots_of(type(self)):
+            setattr(other, name, getattr(self, name))
+        return other
 
     def named(self, name: str) -> Self:
         """The same formula, printed as `name` and defined on a line of its own."""

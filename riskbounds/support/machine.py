@@ -54,5 +54,5 @@ def _skip_last_collection() -> None:
 
 def collect_garbage_rarely() -> None:
     """For a process of our own. Walking the libraries' objects would take a fifth of a short run or a compilation."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000, 30)
     atexit.register(_skip_last_collection)

@@ -220,6 +220,7 @@ def test_a_failing_conic_solver_is_a_solver_failure(monkeypatch):
     def fail(*_args, **_options):
         raise cp.SolverError("no progress")
 
+    cvxpy_check._solution.cache_clear()
     monkeypatch.setattr(cp.Problem, "solve", fail)
     with pytest.raises(SolverFailure, match="no progress"):
         cvxpy_check.conic_minimum(bowl(losses.l2_ball(2), np.ones(2)), ONE[0])
@@ -227,6 +228,7 @@ def test_a_failing_conic_solver_is_a_solver_failure(monkeypatch):
 
 def test_a_conic_solver_that_stops_early_is_a_solver_failure(monkeypatch):
     # cvxpy fills in the variables even then.
+    cvxpy_check._solution.cache_clear()
     solve = cp.Problem.solve
     monkeypatch.setattr(cp.Problem, "solve", lambda self, **options: solve(self, max_iter=1, **options))
     with pytest.raises(SolverFailure, match="user_limit"):
