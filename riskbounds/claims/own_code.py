@@ -17,6 +17,8 @@ from riskbounds.quantities import floats
 
 MARGIN = 64
 """How far a violation must stand above the measured rounding."""
+COARSE_NUDGES = (1e-7, 3e-7, 1e-6, 3e-6, 1e-5, 3e-5)
+COARSE_MARGIN = 16
 _NUDGES = (1e-14, 1e-13, 1e-12, 1e-11)
 _ROUNDS_IN_A_CONFIRMATION = 3
 _RANDOM_ROUNDINGS = 12

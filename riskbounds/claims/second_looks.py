@@ -2,11 +2,13 @@
 
 import contextlib
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from riskbounds.claims import own_code
+from riskbounds.claims.coarse_types import coarsest_spacing
 from riskbounds.claims.inequalities import RESOLUTION, Inequality
 from riskbounds.losses import Constants, Instance
 from riskbounds.quantities.floats import LostDigits
@@ -21,6 +23,8 @@ Measure = Callable[[Mapping[str, Any], Trial], list[Inequality]]
 
 _SET_ASIDE = (Excluded, Undecided, ArithmeticError, InvalidInput, SolverFailure)
 _MAX_BRANCHES = 16
+_ENDS_IN_A_SEARCH, _ENDS_IN_A_CONFIRMATION = 4, 24
+_ENDS_MARGIN = 2
 
 
 class SecondLooks:
@@ -35,6 +39,11 @@ class SecondLooks:
         self._function = function
         self._measure, self._arguments, self._trial, self._found = measure, dict(arguments), trial, found
 
+    @cached_property
+    def _usual(self) -> list[Any]:
+        """The excesses before any allowance."""
+        return [one.excess for one in self._found]
+
     @property
     def _violated(self) -> bool:
         return any(one.ratio > 1 for one in self._found)
@@ -48,8 +57,18 @@ class SecondLooks:
             self._audit_losses()
         if findings.may_query_outside or audit:
             self._watch_boundary()
-        if self._violated and (findings.own_code or findings.plain_inputs):
+        has_own_code = findings.own_code or findings.plain_inputs
+        if self._violated and findings.uncertain_values:
+            self._allow_for_estimates()
+        if self._violated and (has_own_code or findings.computed_floats):
+            self._allow_for_coarse_types()
+        if self._violated and has_own_code:
             self._allow_for_own_code()
+        if self._violated and findings.listed_outcomes is not None:
+            raise InvalidInput(
+                f"{findings.listed_outcomes} is random, and its .value lists some outcomes without their chances; "
+                "reduce it with E or P, or compare it as it is"
+            )
         if self._violated and findings.ties:
             self._try_other_branches()
         if self._violated and audit and (unmet := surely_false(findings.tied_hypotheses)) is not None:
@@ -81,28 +100,60 @@ class SecondLooks:
             if broken := [name for name in needed if not instance.holds_everywhere(name)]:
                 raise Excluded(f"a run evaluates the loss outside W, where {broken[0]} need not hold")
 
+    def _excesses(self, arguments: Any = None, under: Any = None, **changes: Any) -> list[Any]:
+        narrow = bool(self._trial.findings.refined_bits)
+        return [one.excess for one in self._again(arguments, under, narrow_loops=narrow, **changes)[1]]
+
+    def _allow_for_change(self, other: list[Any], margin: float) -> bool:
+        """False if the two evaluations do not state the same inequalities."""
+        if list(map(np.shape, other)) != list(map(np.shape, self._usual)):
+            return False
+        for one, before, after in zip(self._found, self._usual, other, strict=True):
+            one.allow_for(margin * np.fmax(np.abs(after - before), 0.0))
+        return True
+
+    def _allow_for_estimates(self) -> None:
+        """`.value` drops an interval, so the violation must outlast any end of it."""
+        for seed in range(_ENDS_IN_A_CONFIRMATION if self._trial.settings.audit else _ENDS_IN_A_SEARCH):
+            try:
+                other = self._excesses(ends_seed=seed)
+            except ValueError:  # As from math.sqrt, at an end below zero.
+                other = []
+            comparable = not any(np.isnan(excess).any() for excess in other)
+            if comparable and self._allow_for_change(other, _ENDS_MARGIN):
+                if not self._violated:
+                    return
+            elif not any(np.any(excess > 0) for excess in other):
+                raise Undecided("the error of an estimate that the claim takes with .value decides it")
+
+    def _allow_for_coarse_types(self) -> None:
+        if spacing := coarsest_spacing(self._function, self._arguments, self._excesses):
+            self._allow_for_change(self._excesses(own_spacing=spacing), own_code.MARGIN)
+        if not (self._violated and self._trial.findings.own_code and self._trial.settings.audit):
+            return
+        # A library may hide its float32. Nudges that large also change the true value, but along a straight line.
+        for seed, nudge in enumerate(own_code.COARSE_NUDGES):
+            near, far = (
+                self._excesses(
+                    own_code.Disturbance(share).arguments(self._arguments, np.random.default_rng(seed))
+                )
+                for share in (nudge, 2 * nudge)
+            )
+            if list(map(np.shape, near)) == list(map(np.shape, far)):
+                back = [2 * first - second for first, second in zip(near, far, strict=True)]
+                self._allow_for_change(back, own_code.COARSE_MARGIN)
+
     def _allow_for_own_code(self) -> None:
         findings, rng = self._trial.findings, np.random.default_rng(0)
-        usual = [one.excess for one in self._found]
-        shapes = list(map(np.shape, usual))
         for disturbance in own_code.disturbances(findings.own_code, thorough=self._trial.settings.audit):
             arguments = disturbance.arguments(self._arguments, rng)
-            settings = {
-                "wary": disturbance.wary,
-                "literal_nudge": disturbance.literal_nudge,
-                "narrow_loops": bool(findings.refined_bits),
-            }
+            settings = {"wary": disturbance.wary, "literal_nudge": disturbance.literal_nudge}
             try:
-                other = [
-                    one.excess
-                    for one in self._again(arguments, disturbance.applied(self._function), **settings)[1]
-                ]
+                other = self._excesses(arguments, disturbance.applied(self._function), **settings)
             except LostDigits:
                 raise Undecided("the claim's own NumPy code underflows or overflows") from None
-            if list(map(np.shape, other)) == shapes:
-                for one, before, after in zip(self._found, usual, other, strict=True):
-                    one.allow_for(own_code.MARGIN * np.fmax(np.abs(after - before), 0.0))
-            elif other and not disturbance.nudge and not any(np.any(excess > 0) for excess in other):
+            comparable = self._allow_for_change(other, own_code.MARGIN)
+            if other and not (comparable or disturbance.nudge or any(np.any(excess > 0) for excess in other)):
                 raise Undecided("the rounding of the claim's own code decides what is claimed")
             if not self._violated:
                 return

@@ -25,6 +25,8 @@ _COMPUTED = 5e-8
 """The relative error that is allowed for a computed float. It leaves room to cancel half of the digits."""
 _BESIDE_INPUTS = 1e-13
 _LAST_BITS = 64
+_FLOAT32 = 2.0**-23
+_ROUNDING_ONLY = 1e-12
 _EXACT_BITS = 40
 _OUR_FOLDER = str(Path(__file__).parent)
 # 16**16 is the first power of its kind that wraps around to 0 in 64 bits.
@@ -69,7 +71,8 @@ def _own_error(value: float, inputs: float, largest: float) -> float:
     if meant(value) is not None or (not inputs and _last_bit(value) > abs(value) / 256):
         return max(2 * EPS * abs(value), TINY)
     cancelled = _LAST_BITS * min(_last_bit(value), _BESIDE_INPUTS * largest * largest)
-    return max(_COMPUTED * abs(value), cancelled, _BESIDE_INPUTS * inputs, TINY)
+    share = 4 * _FLOAT32 if _last_bit(value) > _FLOAT32 / 2 * abs(value) else _COMPUTED
+    return max(share * abs(value), cancelled, _BESIDE_INPUTS * inputs, TINY)
 
 
 def plain_error(value: float) -> float:
@@ -81,7 +84,12 @@ def plain_error(value: float) -> float:
     findings = trial.findings
     largest = max(findings.plain_inputs, findings.largest_plain_count, 1.0)
     error = _own_error(value, findings.plain_inputs, largest)
-    findings.own_code |= bool(findings.plain_inputs) and error > 2 * EPS * abs(value)
+    if error > 2 * EPS * abs(value):
+        findings.computed_floats = True
+        findings.own_code |= bool(findings.plain_inputs)
+    if (spacing := trial.settings.own_spacing) and not _is_typed(value):
+        smallest = findings.smallest_plain_input or 1.0
+        return max(error, spacing * max(abs(value), findings.plain_inputs / smallest / smallest) / 8)
     if not (trial.settings.wary and findings.plain_inputs) or _is_typed(value):
         return error
     # The last bit of a large term, as in lgamma(n + 1) - lgamma(n), or that of 1 over a square: (1 - cos x) / x**2.
@@ -120,6 +128,20 @@ def note_plain_input(values: float | Array) -> None:
         findings.plain_inputs = max(findings.plain_inputs, size if size < math.inf else 0.0, 1.0)
         findings.smallest_plain_input = min(findings.smallest_plain_input or 1.0, size or 1.0)
         findings.own_code = True
+
+
+def within_interval(estimate: Any, below: Any, above: Any) -> Any:
+    """What `.value` gives: the estimate, or in a second look some end of the interval around it."""
+    trial = active()
+    if trial is None or not np.any(below + above > _ROUNDING_ONLY * np.abs(estimate)):
+        return estimate
+    trial.findings.uncertain_values += 1
+    if (seed := trial.settings.ends_seed) is None:
+        return estimate
+    # Errors that go the same way add up in a sum, and those that go opposite ways in a difference.
+    rng = np.random.default_rng([seed, trial.findings.uncertain_values])
+    upwards = seed == 1 if seed < 2 else rng.random(np.shape(estimate) if seed % 2 else ()) < 0.5
+    return estimate + np.where(upwards, above, -below)
 
 
 def note_plain_count(count: int) -> None:

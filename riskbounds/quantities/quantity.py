@@ -5,12 +5,18 @@ import functools
 import math
 from collections.abc import Callable, Iterator
 from numbers import Integral, Real
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self, cast
 
 import numpy as np
 
 from riskbounds.numerics.arrays import EPS
-from riskbounds.quantities.floats import distrust_wrapped, note_plain_count, note_plain_input, plain_error
+from riskbounds.quantities.floats import (
+    distrust_wrapped,
+    note_plain_count,
+    note_plain_input,
+    plain_error,
+    within_interval,
+)
 from riskbounds.quantities.intervals import Triple, combine
 from riskbounds.quantities.laws import ATOMS, CERTAIN, RUNS, SETS, STEPS, Laws, joint, step_index
 from riskbounds.quantities.nodes import (
@@ -53,7 +59,7 @@ class Formula(Node):
 
     def __copy__(self) -> Self:
         other = object.__new__(type(self))
-        for name in _slots_of(type(self)):
+        for name in _slots_of(cast("type", type(self))):
             setattr(other, name, getattr(self, name))
         return other
 
@@ -87,11 +93,13 @@ class Formula(Node):
         self._require_steps("Python's for, sum, min or max")
         return (self[k] for k in range(self.steps))
 
-    def _as_plain(self, estimate: Any) -> Any:
+    def _as_plain(self, estimate: Any, below: Any, above: Any) -> Any:
         """Without those of the four axes that it does not run along."""
         note_plain_input(estimate)
-        array = np.array(estimate, ndmin=4)
+        array = np.array(within_interval(estimate, below, above), ndmin=4)
         kept = (array.shape[SETS] > 1, array.shape[RUNS] > 1, self.has_axis(STEPS), self.has_axis(ATOMS))
+        if kept[0] or kept[1]:
+            current().findings.listed_outcomes = self
         array = array[tuple(slice(None) if keep else 0 for keep in kept)]
         return array if array.ndim else float(array)
 
@@ -174,7 +182,8 @@ class Quantity(Formula):
     @property
     def value(self) -> Any:
         """The estimate for your own code: a float, or an array with an entry for each step, z or random outcome."""
-        return self._as_plain(self.triple[1])
+        low, estimate, high = self.triple
+        return self._as_plain(estimate, estimate - low, high - estimate)
 
     def _length(self, axis: int) -> int:
         return 1 if type(self.triple[1]) is float else int(self.triple[1].shape[axis])

@@ -90,7 +90,8 @@ class Tensor(Formula):
     @property
     def value(self) -> Array:
         """The estimate as a NumPy array, for your own code. Any steps, z or random outcomes are its leading axes."""
-        return self._as_plain(self.center)
+        radii = self.radii[(..., *(None,) * (self.center.ndim - 4))]
+        return self._as_plain(self.center, radii, radii)
 
     @property
     def radii(self) -> Array:

@@ -26,6 +26,12 @@ class Findings:
     """Likewise the smallest, and at most 1. None if it got only whole numbers, as from `range(t)`."""
     largest_plain_count: int = 0
     """The largest whole number that the claim's own code got."""
+    computed_floats: bool = False
+    """Whether the claim's own code put a float into a formula that is no short decimal or simple fraction."""
+    uncertain_values: int = 0
+    """How often `.value` gave an estimate that is off by more than rounding, as a sampled mean is."""
+    listed_outcomes: Any = None
+    """A random formula whose `.value` the claim took. That lists some outcomes without their chances."""
     nodes: int = 0
     guesses: list[Any] = field(default_factory=list)
     """Events in a loop that were decided by their estimates. More bits must bear each of them out."""

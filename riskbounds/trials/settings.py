@@ -28,6 +28,10 @@ class Settings:
     """Find out what runs and minima do at the boundary of W, which takes recording each run."""
     wary: bool = False
     """Give the floats of the claim's own code the error that its smallest or largest input could cause."""
+    own_spacing: float = 0.0
+    """Give them at least the error of a coarse type, such as float32, with this relative spacing."""
+    ends_seed: int | None = None
+    """With this, `.value` gives a random end of its interval and not the estimate."""
     literal_nudge: int = 0
     """Move each inexact float in the claim's source to the next one up (1) or down (-1)."""
     flipped_ties: tuple[int, ...] = ()

@@ -103,6 +103,7 @@ def test_a_failing_solver_neither_passes_nor_refutes(monkeypatch, factor):
     def fail(*_args, **_kwargs):
         raise cvxpy.SolverError("no progress")
 
+    cvxpy_check._solution.cache_clear()
     monkeypatch.setattr(cvxpy.Problem, "solve", fail)
     result = check(descent_claim(lambda problem, t: factor * rate(problem, t)), QUICK)
     assert result.verdict == "inconclusive"

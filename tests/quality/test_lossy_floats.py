@@ -1,0 +1,47 @@
+"""Floats that are off by more than float64's rounding: estimates, and results of coarser types."""
+
+import math
+import struct
+
+import numpy as np
+import pytest
+import torch
+
+from riskbounds import E, InvalidInput, Options, check, claim, exp, log, sample_mean, total
+from riskbounds.strategies import distributions, reals, sample_sizes, scales, sequences
+
+SAMPLED = {"X": distributions(0, 1), "n": sample_sizes(100, 100_000)}
+SCORES, NUMBER = {"a": sequences(-5, 5, 2, 10)}, {"x": reals(-2, 2)}
+
+
+def verdict_of(function, draws, scale=1.0):
+    return check(claim("lossy", **draws)(function), Options(effort="quick", scale_bound=scale)).verdict
+
+
+def hidden_float32(value):
+    return struct.unpack("f", struct.pack("f", value))[0]
+
+
+@pytest.mark.parametrize(
+    ("function", "draws"),
+    [
+        (lambda a: torch.logsumexp(torch.tensor(a.value.tolist()), 0).item() == log(total(exp(a))), SCORES),
+        (lambda x: float(np.log(np.cosh(np.float32(x.value)))) <= x**2 / 2, NUMBER),
+        (lambda x: math.pi * hidden_float32(math.exp(x.value)) == math.pi * exp(x), NUMBER),
+        (
+            lambda x: x * (math.e * torch.tensor(1.05).log().item()) == x * exp(1) * log(1.05),
+            {"x": scales(1, 9)},
+        ),
+        (lambda X, n: E(sample_mean(X, n)).value == E(X), SAMPLED),
+        (lambda X, n: E(X) + E(sample_mean(X, n)).value - E(sample_mean(X, 2 * n)).value <= E(X), SAMPLED),
+    ],
+    ids=["torch", "numpy", "hidden", "constant", "sampled", "two sampled"],
+)
+def test_a_lossy_float_refutes_a_false_claim_and_no_true_one(function, draws):
+    assert verdict_of(function, draws) != "refuted"
+    assert verdict_of(function, draws, scale=0.95) == "refuted"
+
+
+def test_a_list_of_random_outcomes_refutes_nothing():
+    with pytest.raises(InvalidInput, match="without their chances"):
+        verdict_of(lambda X, n: np.mean(sample_mean(X, n).value) <= E(X), SAMPLED)
