@@ -89,7 +89,7 @@ def plain_error(value: float) -> float:
         findings.own_code |= bool(findings.plain_inputs)
     if (spacing := trial.settings.own_spacing) and not _is_typed(value):
         smallest = findings.smallest_plain_input or 1.0
-        return max(error, spacing * max(abs(value), findings.plain_inputs / smallest / smallest) / 8)
+        return max(error, spacing * max(abs(value), (findings.plain_inputs or 1.0) / smallest / smallest) / 8)
     if not (trial.settings.wary and findings.plain_inputs) or _is_typed(value):
         return error
     # The last bit of a large term, as in lgamma(n + 1) - lgamma(n), or that of 1 over a square: (1 - cos x) / x**2.
