@@ -21,7 +21,7 @@ def finite_array(values: Any, name: str, shape: tuple[int | None, ...]) -> Array
     ):
         wanted_shape = str(shape).replace("None", "any")
         raise InvalidInput(f"{name} must have shape {wanted_shape}, not {array.shape}")
-    if not np.isfinite(array).all():
+    if np.count_nonzero(np.isfinite(array)) < array.size:
         raise InvalidInput(f"{name} must be finite, but holds NaN or infinity")
     return array
 

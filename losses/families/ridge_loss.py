@@ -180,7 +180,9 @@ class RidgeLoss(Loss):
         return self._weighted(order, product(frequencies, self.weights), points)
 
     def at_atoms(self, order: int, atoms: Array, points: Array) -> Array:
-        return self._weighted(order, self.weights[atoms], points)
+        # A link's derivative may be a plain constant, whose product with plain weights would round in float64.
+        weights = self.weights[atoms]
+        return self._weighted(order, precise(weights) if points.dtype == object else weights, points)
 
     def _weighted(self, order: int, weights: Array, points: Array) -> Array:
         rows = np.ascontiguousarray(points, dtype=np.result_type(points, np.float64)).reshape(-1, self.d)

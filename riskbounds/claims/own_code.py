@@ -21,7 +21,7 @@ COARSE_NUDGES = (1e-7, 3e-7, 1e-6, 3e-6, 1e-5, 3e-5)
 COARSE_MARGIN = 16
 _NUDGES = (1e-14, 1e-13, 1e-12, 1e-11)
 _ROUNDS_IN_A_CONFIRMATION = 3
-_RANDOM_ROUNDINGS = 12
+_RANDOM_ROUNDINGS, _JITTERS = 12, 4
 
 
 def _raise_if_in_users_code(_kind: str, _flags: int) -> None:
@@ -89,6 +89,8 @@ class Disturbance(NamedTuple):
     """Rounding always up shows a term that is lost in a sum, which no nudge would."""
     rounding_seed: int | None = None
     """With this, each operation in the claim's file rounds up or down at random."""
+    jitter_seed: int | None = None
+    """With this, the floats in its local variables change in their last bits."""
     wary: bool = False
     """Allow for what cannot be made to show: a library's exp of a tiny number is 1 however it rounds."""
     literal_nudge: int = 0
@@ -108,6 +110,11 @@ class Disturbance(NamedTuple):
                 stack.enter_context(rounding_modes.rounding(self.direction))
             if self.rounding_seed is not None:
                 stack.enter_context(rounding_modes.random_rounding(_own_codes(function), self.rounding_seed))
+            if self.jitter_seed is not None:
+                codes = _own_codes(function)
+                stack.enter_context(
+                    rounding_modes.jittered_variables(codes, self.jitter_seed, floats.drawn_error)
+                )
             yield
 
 
@@ -119,5 +126,6 @@ def disturbances(on_floats: bool, thorough: bool) -> list[Disturbance]:
         Disturbance(literal_nudge=1),
         *(Disturbance(direction=code) for code in rounding_modes.directions()),
         *(Disturbance(rounding_seed=seed) for seed in range(_RANDOM_ROUNDINGS if thorough else 0)),
+        *(Disturbance(jitter_seed=seed) for seed in range(_JITTERS if thorough else 1)),
         *map(Disturbance, nudges),
     ]

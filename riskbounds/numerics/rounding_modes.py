@@ -4,9 +4,10 @@ import contextlib
 import ctypes
 import ctypes.util
 import functools
+import math
 import random
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import CodeType
 from typing import Any
 
@@ -40,18 +41,47 @@ def rounding(direction: int) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def random_rounding(codes: Iterable[CodeType], seed: int) -> Iterator[None]:
-    """Choose a new direction before each instruction of this code. In one direction, two errors can cancel."""
-    monitoring, rng, set_rounding, either = sys.monitoring, random.Random(seed), _set_rounding(), directions()
+def _calling_at(event: int, codes: Iterable[CodeType], callback: Callable[..., Any]) -> Iterator[None]:
+    monitoring = sys.monitoring
     tool = next(tool for tool in reversed(range(_MONITORING_TOOLS)) if monitoring.get_tool(tool) is None)
     monitoring.use_tool_id(tool, "riskbounds")
     try:
-        monitoring.register_callback(
-            tool, monitoring.events.INSTRUCTION, lambda *_: set_rounding(either[rng.getrandbits(1)])
-        )
+        monitoring.register_callback(tool, event, callback)
         for code in codes:
-            monitoring.set_local_events(tool, code, monitoring.events.INSTRUCTION)
+            monitoring.set_local_events(tool, code, event)
         yield
     finally:
         monitoring.free_tool_id(tool)
+
+
+@contextlib.contextmanager
+def random_rounding(codes: Iterable[CodeType], seed: int) -> Iterator[None]:
+    """Choose a new direction before each instruction of this code. In one direction, two errors can cancel."""
+    rng, set_rounding, either = random.Random(seed), _set_rounding(), directions()
+    try:
+        with _calling_at(
+            sys.monitoring.events.INSTRUCTION, codes, lambda *_: set_rounding(rng.choice(either))
+        ):
+            yield
+    finally:
         set_rounding(_NEAREST)
+
+
+def jittered_variables(
+    codes: Iterable[CodeType], seed: int, is_inexact: Callable[[float], Any]
+) -> contextlib.AbstractContextManager[None]:
+    """Move each new inexact float in a local variable by its last bit. `math.exp` ignores the rounding mode."""
+    rng, moved = random.Random(seed), dict[float, float]()
+
+    def jitter(code: CodeType, _line: int) -> None:
+        variables = sys._getframe(1).f_locals
+        for name, value in list(variables.items()):
+            # A free variable outlives the evaluation.
+            if name not in code.co_freevars and isinstance(value, float) and is_inexact(float(value)):
+                if value not in moved:
+                    # Equal numbers stay equal, and none moves twice.
+                    near = math.nextafter(value, rng.choice((-math.inf, math.inf)))
+                    moved[value] = moved.setdefault(near, near)
+                variables[name] = type(value)(moved[value])
+
+    return _calling_at(sys.monitoring.events.LINE, codes, jitter)

@@ -101,7 +101,7 @@ def _arithmetic(trial: Trial) -> str:
         if kernels or findings.refined_bits
         else "in float64"
     )
-    if findings.own_code:
+    if findings.own_code or findings.plain_inputs:
         return f"{bits}, far above the measured rounding of your own code"
     if bits != "in float64":
         return f"{bits}, with estimated errors" if findings.estimated else bits

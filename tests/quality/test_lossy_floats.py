@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from riskbounds import E, InvalidInput, Options, check, claim, exp, log, sample_mean, total
-from riskbounds.strategies import distributions, reals, sample_sizes, scales, sequences
+from riskbounds.strategies import distributions, reals, sample_sizes, scales, sequences, steps
 
 SAMPLED = {"X": distributions(0, 1), "n": sample_sizes(100, 100_000)}
 SCORES, NUMBER = {"a": sequences(-5, 5, 2, 10)}, {"x": reals(-2, 2)}
@@ -40,6 +40,26 @@ def hidden_float32(value):
 def test_a_lossy_float_refutes_a_false_claim_and_no_true_one(function, draws):
     assert verdict_of(function, draws) != "refuted"
     assert verdict_of(function, draws, scale=0.95) == "refuted"
+
+
+def integrals_by_parts(t):
+    integral = 1 - math.exp(-1)
+    for k in range(1, int(t) + 1):
+        integral = 1 - k * integral
+    return abs(integral) <= 1 / (t + 1)
+
+
+def doubling_map(t):
+    x = 0.1
+    for _ in range(4 * int(t)):
+        x = 2 * x % 1
+    return x == 0.6 + 0 * t
+
+
+@pytest.mark.parametrize("function", [integrals_by_parts, doubling_map])
+def test_a_loop_that_amplifies_one_rounding_refutes_nothing(function):
+    assert verdict_of(function, {"t": steps(high=40)}) != "refuted"
+    assert verdict_of(function, {"t": steps(high=40)}, scale=0.5) == "refuted"
 
 
 def test_a_list_of_random_outcomes_refutes_nothing():
