@@ -58,7 +58,7 @@ class Inequality:
 
     def _compare(self) -> None:
         self.ratios = _ratio(self.lhs.low, self.rhs.high) * self.applies
-        self.ratio = _largest(self.ratios)
+        self.ratio = _largest(self.ratios) + 0.0  # Never -0.
 
     def allow_for(self, noise: Any) -> None:
         """Lower the left side's lower limit, by an error that its interval did not know of."""

@@ -147,7 +147,7 @@ FLAGS: dict[str, dict[str, Any]] = {
     "target": {"metavar": "COLUMN", "help": "with --data: the column to predict"},
     "features": {
         "metavar": "A,B,...",
-        "help": "with --data: the columns to predict from (default: all others)",
+        "help": "with --data: the columns to predict from (default: all others that hold numbers)",
     },
     "loss": {"choices": ["square", "logistic", "pseudo_huber"], "help": "with --data (default square)"},
     "radius": {
