@@ -6,6 +6,7 @@ import struct
 import numpy as np
 import pytest
 import torch
+from hypothesis import strategies as st
 
 from riskbounds import E, InvalidInput, Options, check, claim, exp, log, sample_mean, total
 from riskbounds.strategies import distributions, reals, sample_sizes, scales, sequences, steps
@@ -65,3 +66,8 @@ def test_a_loop_that_amplifies_one_rounding_refutes_nothing(function):
 def test_a_list_of_random_outcomes_refutes_nothing():
     with pytest.raises(InvalidInput, match="without their chances"):
         verdict_of(lambda X, n: np.mean(sample_mean(X, n).value) <= E(X), SAMPLED)
+
+
+def test_a_tiny_violation_shows_in_the_printed_sides():
+    declared = claim("tiny", x=st.just(22.5))(lambda x: x + 2e-8 <= x)
+    assert "left  = 22.50000002" in str(check(declared, Options(effort="quick")).witness)
