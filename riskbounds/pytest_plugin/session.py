@@ -1,5 +1,6 @@
 """One pytest run: gathering the results of its claims from any worker, and reporting them."""
 
+import json
 import shlex
 from collections.abc import Generator
 from dataclasses import asdict
@@ -92,11 +93,11 @@ class Session:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, Any, Any]:
         report = yield
-        # Plain data on the report is what survives the trip from an xdist worker.
+        # Only plain data survives the trip from an xdist worker, and a NumPy float is not plain.
         if claim := getattr(item, "riskbounds_claim", None):
             report.riskbounds_id = claim.id
         if call.when == "call" and (result := getattr(item, "riskbounds_result", None)):
-            report.riskbounds = asdict(result)
+            report.riskbounds = json.loads(json.dumps(asdict(result)))
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
