@@ -75,9 +75,10 @@ class Chooser:
         """An assumption that the values may break, when the search asks whether a claim needs it."""
 
     def _position(self, name: str, span: Range) -> float:
-        position = span.clip(self._source(name, span)) if span.low < span.high else span.low
-        if span.low < span.high:
-            self.made[name] = (position, span)
+        if not span.low < span.high:
+            return span.low
+        position = span.clip(self._source(name, span))
+        self.made[name] = (position, span)
         return position
 
     def draw(self, strategy: st.SearchStrategy[Value]) -> Value:
@@ -99,7 +100,7 @@ class Chooser:
 
         A choice that does not matter is still drawn, so that later ones stay in place as Hypothesis shrinks.
         """
-        span = Range(0, len(options) - 1, 0, 1, "option")
+        span = _option_range(len(options))
         if not matters:
             self._source(name, span)
         return options[int(self._position(name, span)) if matters else 0]
@@ -142,6 +143,11 @@ class Chooser:
         return low + (high - low) * _eighths(seed, simplest.shape) if seed else simplest.astype(float)
 
 
+@functools.cache
+def _option_range(count: int) -> Range:
+    return Range(0, count - 1, 0, 1, "option")
+
+
 @functools.lru_cache(maxsize=1024)
 def _eighths(seed: int, shape: tuple[int, ...]) -> Array:
     return np.random.default_rng([seed, *shape]).integers(0, 9, shape) / 8
@@ -152,11 +158,13 @@ def _step(low: float, high: float, ticks: int) -> float:
     return 2.0 ** math.ceil(math.log2((high - low) / ticks)) if high > low else 1.0
 
 
-_integers = functools.cache(st.integers)
+@functools.lru_cache(maxsize=4096)
+def _ticks(span: Range) -> st.SearchStrategy[int]:
+    return st.integers(*span.ticks)
 
 
 def drawing_with(draw: st.DrawFn) -> Source:
-    return lambda _name, span: span.simplest + span.step * draw(_integers(*span.ticks))
+    return lambda _name, span: span.simplest + span.step * draw(_ticks(span))
 
 
 @dataclass(eq=False, repr=False)

@@ -97,7 +97,8 @@ def _counts(choose: Chooser, problem: Instance, n: int) -> TrainingSet:
         frequencies = (1 - share) * frequencies + share * (np.arange(loss.atoms) == favourite)
     totals = np.minimum(np.round(np.cumsum(frequencies) * n), n).astype(int)
     totals[-1] = n
-    counts = np.diff(totals, prepend=0)
+    counts = totals.copy()
+    counts[1:] -= totals[:-1]
     return TrainingSet(tuple(counts.tolist()) if loss.atoms <= _FEW_ATOMS else counts)
 
 

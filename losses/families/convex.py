@@ -52,7 +52,7 @@ def quadratic(
     """
     atoms, d = len(masses), domain.d
     hessians = finite_array(hessians, "hessians", (atoms, d, d))
-    if not np.allclose(hessians, hessians.mT, rtol=0, atol=1e-12 * np.abs(hessians).max()):
+    if np.abs(hessians - hessians.mT).max() > 1e-12 * np.abs(hessians).max():
         raise InvalidInput("hessians must be symmetric")
     spectra, bases = np.linalg.eigh(hessians)
     spectra[np.abs(spectra) <= 4 * d * EPS * np.abs(spectra).max(axis=1, keepdims=True)] = 0

@@ -115,7 +115,7 @@ def _solution(program: Any, data: tuple[bytes, ...]) -> Any:
         parameter.save_value(np.frombuffer(numbers).reshape(parameter.shape))
     try:
         with warnings.catch_warnings(action="ignore"):
-            program.solve(solver=cp.CLARABEL, warm_start=False)
+            program.solve(solver=cp.CLARABEL, warm_start=False, canon_backend=cp.CPP_CANON_BACKEND)
     except cp.SolverError as error:
         raise SolverFailure(f"Clarabel failed: {error}") from error
     if program.status not in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):

@@ -43,7 +43,7 @@ def along(axis: int, law: Law | None) -> Laws:
 
 def on_axis(axis: int, values: Array) -> Array:
     """Place the first axis of `values` on the given one of the four, and keep the others last."""
-    return values.reshape(*(-1 if i == axis else 1 for i in range(4)), *values.shape[1:])
+    return values.reshape((1,) * axis + (-1,) + (1,) * (3 - axis) + values.shape[1:])
 
 
 def joint(one: Laws, other: Laws) -> Laws:
