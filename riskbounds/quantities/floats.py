@@ -94,7 +94,9 @@ def plain_error(value: float) -> float:
         return error
     # The last bit of a large term, as in lgamma(n + 1) - lgamma(n), or that of 1 over a square: (1 - cos x) / x**2.
     smallest = findings.smallest_plain_input or 1.0
-    return max(error, EPS * largest * (1 + math.log(largest)) / 4, EPS / 8 / smallest / smallest)
+    # Or the digits of a small input that are lost beside a large one: ((x + y)**2 - (x - y)**2) / y.
+    lost = EPS * abs(value) * findings.plain_inputs / smallest / 4
+    return max(error, lost, EPS * largest * (1 + math.log(largest)) / 4, EPS / 8 / smallest / smallest)
 
 
 def distrust_wrapped(integers: Any) -> None:

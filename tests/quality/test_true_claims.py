@@ -48,3 +48,8 @@ def test_a_sample_of_each_family(half):
 @pytest.mark.parametrize("first", range(0, 10_000, BATCH))
 def test_ten_thousand(first):
     assert_sound_and_powerful([GENERATOR["true_claim"](index) for index in range(first, first + BATCH)])
+
+
+@pytest.mark.parametrize("index", [8146, 8658])
+def test_a_small_input_lost_beside_a_large_one_refutes_nothing(index):
+    assert_sound_and_powerful([GENERATOR["true_claim"](index)])
