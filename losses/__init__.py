@@ -16,6 +16,7 @@ from riskbounds.losses.families.convex import (
     pseudo_huber,
     quadratic,
 )
+from riskbounds.losses.families.interpolants import Interpolant
 from riskbounds.losses.families.max_affine import MaxAffine
 from riskbounds.losses.families.ridge_loss import RidgeLoss
 from riskbounds.losses.families.saddles import PeriodicSpline, RankOne, TiltedCosines
@@ -30,6 +31,7 @@ __all__ = [
     "Distribution",
     "Domain",
     "Instance",
+    "Interpolant",
     "InvalidInput",
     "LinearModel",
     "Loss",

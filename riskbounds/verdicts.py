@@ -27,12 +27,15 @@ from riskbounds.search.objectives import informative_ratio
 from riskbounds.strategies.classes import problem_class
 from riskbounds.support.collector import collecting_less
 from riskbounds.support.options import EFFORTS, Options
+from riskbounds.worst_case.settling import settle
 
 # The odd badly scaled instance has no certified minimum, and is left out. More than this is a fault.
 _TOLERATED_FAILURES = 0.02
 # A few instances may lie just where a true claim changes its form. More suggest a false one that cannot be confirmed.
 _TOLERATED_TIES = 2
 _MOST_NOTED = 10
+# Where the programs have settled a claim, draws only have to show that it says something.
+_FEW_DRAWS = 8
 _CONSTANTS = ("L0", "L1", "L2", "M", "D", "mu")
 
 
@@ -57,6 +60,14 @@ def _open_examples(evaluator: Evaluator, examples: list[Case]) -> list[str]:
         elif not all(part.is_met for part in outcome.inequalities):
             notes.append(f"example {number} is undecided: its two sides cannot be told apart")
     return notes
+
+
+def _simpler(searched: Found | None, exact: Found | None) -> Found | None:
+    """In as many dimensions, the search's counterexample is a formula, which is easier to check than a table."""
+    dimensions = {
+        id(found): problem.d for found in (searched, exact) if found and (problem := problem_of(found.case))
+    }
+    return exact if exact and (not searched or dimensions[id(exact)] < dimensions[id(searched)]) else searched
 
 
 def _refuted(witness: Found) -> tuple[Verdict, str]:
@@ -127,10 +138,16 @@ def check(claim: Claim, options: Options | None = None) -> Result:
     # The matrices are tiny, and other workers need the cores.
     # Infinite bounds are ordinary here, and NaN is looked for explicitly.
     with threadpool_limits(1), np.errstate(all="ignore"), collecting_less():
-        drawn_instances = explore(evaluator, examples, effort)
-        push(evaluator, drawn_instances.found, effort.evaluations)
-        edges = look_past_edges(evaluator, effort.evaluations)
-        witness, (extreme, informative) = smallest_violation(evaluator), sharpest(evaluator, examples)
+        settled = settle(claim, options)
+        drawn_instances = explore(
+            evaluator, examples, effort._replace(generated=_FEW_DRAWS) if settled.is_final else effort
+        )
+        edges = []
+        if not settled.is_final:
+            push(evaluator, drawn_instances.found, effort.evaluations)
+            edges = look_past_edges(evaluator, effort.evaluations)
+        witness = _simpler(smallest_violation(evaluator), settled.witness)
+        extreme, informative = sharpest(evaluator, examples, [found for found in [settled.sharpest] if found])
         if extreme and extreme.outcome.ratio > 1:
             witness = witness or extreme
         if witness and not (extreme and extreme.outcome.ratio > witness.outcome.ratio):
@@ -141,6 +158,7 @@ def check(claim: Claim, options: Options | None = None) -> Result:
             _open_examples(evaluator, examples[: len(examples) - len(stored)]) if verdict == "holds" else []
         )
         diagnostics = diagnose(claim, options, drawn_instances, extreme, witness is not None)
+        diagnostics["worst_case"] = settled.diagnostics
         drawn = witness or extreme
         picture, points = drawn and scene(claim, drawn), measured_points(extreme, drawn_instances.found)
 
@@ -178,5 +196,6 @@ def check(claim: Claim, options: Options | None = None) -> Result:
         points=points,
         scene=picture,
         code=source_code(claim),
+        proof=settled.proof(claim, options.scale_bound) if verdict == "holds" else None,
         arguments=argument_meanings(claim, shown),
     )

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses.base import Loss, Minima
+from riskbounds.losses.families.interpolants import Interpolant
 from riskbounds.losses.families.max_affine import MaxAffine
 from riskbounds.losses.families.ridge_loss import RidgeLoss
 from riskbounds.losses.solvers.minima import ridge_minima
 from riskbounds.losses.solvers.quadratic_model_newton import proximal_newton
 from riskbounds.losses.validation import finite_array
 from riskbounds.numerics.arrays import Array
-from riskbounds.support.errors import InvalidInput
+from riskbounds.support.errors import InvalidInput, SolverFailure
 
 
 @functools.singledispatch
@@ -32,6 +33,13 @@ def _by_kernels(loss: RidgeLoss, frequencies: Array, start: Any = 0.0, l2: float
 @global_minima.register
 def _by_formula(loss: MaxAffine, frequencies: Array, start: Any = 0.0, l2: float = 0.0) -> Minima:
     return loss.penalized_minima(len(frequencies), l2) if l2 else loss.known_minima(frequencies)
+
+
+@global_minima.register
+def _by_table(loss: Interpolant, frequencies: Array, start: Any = 0.0, l2: float = 0.0) -> Minima:
+    if l2:
+        raise SolverFailure("the minimum of an Interpolant with a penalty is not known")
+    return loss.known_minima(frequencies)
 
 
 def minimize(loss: Loss, frequencies: Any, center: Any = 0.0, reach: float = math.inf) -> Minima:

@@ -23,7 +23,7 @@ class ERM:
         l2 = setting(self.l2, "l2", CURVATURE)
         if l2 < 0:
             raise InvalidInput(f"l2 must not be negative, not {l2}")
-        return S.penalized_minimum(l2) if l2 else S.minimum
+        return S.penalized_minimum(l2) if l2 > 0 else S.minimum
 
 
 @dataclass(eq=False)

@@ -14,7 +14,7 @@ from riskbounds.algorithms import boundary
 from riskbounds.algorithms.batch import STATE, Batch
 from riskbounds.algorithms.dataclass_family import DataclassFamily
 from riskbounds.algorithms.descent_kernel import descent_kernel, project_rows_near
-from riskbounds.algorithms.interpreter import advance_own_code, advance_together, checked_point
+from riskbounds.algorithms.interpreter import Step, advance_own_code, advance_together, checked_point
 from riskbounds.algorithms.optimizer import Optimizer
 from riskbounds.algorithms.oracle import Oracle
 from riskbounds.algorithms.orders import Order
@@ -28,10 +28,12 @@ from riskbounds.numerics.jit import inlined
 from riskbounds.numerics.simd import WIDTH
 from riskbounds.numerics.threads import share_rows
 from riskbounds.quantities.nodes import Units
-from riskbounds.quantities.quantity import Number, Quantity, constant, plain
+from riskbounds.quantities.quantity import Number, Quantity, as_quantity, constant, plain
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
+from riskbounds.trials.interruptions import NoProgram
+from riskbounds.trials.trial import is_tracing
 
 # Steps are taken in chunks of this many picks, so that memory does not grow with t.
 _CHUNK = 1 << 18
@@ -111,11 +113,12 @@ class FirstOrderOptimizer(DataclassFamily, Optimizer):
 
     def step_size(self, k: Any) -> Any:
         """The step size eta at step k. Like a schedule, an override may be written for one step or an array."""
-        decay = setting(self.decay, "decay")
-        eta = setting(self.lr, "lr", self._known_units) / ((k + 1.0) ** decay if decay else 1.0)
+        eta, decay = setting(self.lr, "lr", self._known_units), setting(self.decay, "decay")
+        if isinstance(decay, Quantity) or decay:
+            eta = eta / (k + 1.0) ** decay
         return eta * scheduled(self.schedule, "schedule", k) if self.schedule else eta
 
-    def coefficients(self, k: Array) -> Any:
+    def coefficients(self, k: Any) -> Any:
         """The numbers that the rule uses at the steps k: a NamedTuple of arrays like k, or of single numbers."""
         return Coefficients(k, self._step_sizes(k))
 
@@ -141,6 +144,9 @@ class FirstOrderOptimizer(DataclassFamily, Optimizer):
         for c in method.each_step(t):
             w, state = method.update(w, f.gradient(method.look_ahead(w, state, c)), state, c)
         """
+        if is_tracing():
+            yield from map(self.coefficients, range(step_count(steps)))
+            return
         for k in _chunks(step_count(steps), _CHUNK_STEPS):
             columns = self.coefficients(k)
             lists = (np.broadcast_to(column, k.shape).tolist() for column in columns)
@@ -148,6 +154,8 @@ class FirstOrderOptimizer(DataclassFamily, Optimizer):
 
     def total_rate(self, steps: Number) -> Quantity:
         """The sum of the step sizes of that many steps."""
+        if is_tracing():
+            return as_quantity(sum(map(self.step_size, range(step_count(steps)))))
         total = self._step_sizes(np.arange(step_count(steps))).sum()
         return constant(total, "sum(eta_k)", self._known_units, 1e-13)
 
@@ -175,6 +183,8 @@ class FirstOrderOptimizer(DataclassFamily, Optimizer):
         return twin
 
     def _step_sizes(self, k: Array) -> Array:
+        if is_tracing():
+            return self.step_size(k)
         if self._overrides("step_size"):
             return scheduled(self._with_plain_settings().step_size, "step_size", k)
         return np.full(len(k), self.step_size(k))
@@ -212,14 +222,21 @@ class FirstOrderOptimizer(DataclassFamily, Optimizer):
         c = type(columns)(*(np.reshape(column, (-1, 1, 1)) for column in columns))
         boundary.note_queries(batch.S.instance, self.look_ahead(next(before), type(state)(*before), c))
 
+    def _traced_step(self, loss: Loss, steps: int) -> Step:
+        if self.within is not None:
+            raise NoProgram("a run keeps within a ball")
+        return _InterpretedRule(self, steps, loss).unprojected_step
+
     def _advance(self, batch: Batch) -> None:
         loss = batch.S.instance.loss
         if not self._has_built_in_rule:
-            advance_own_code(_InterpretedRule(self._with_plain_settings(), batch).checked_step, batch)
+            advance_own_code(
+                _InterpretedRule(self._with_plain_settings(), batch.steps, loss).checked_step, batch
+            )
         elif isinstance(loss, RidgeLoss):
             self._advance_compiled(batch, loss)
         else:
-            advance_together(_InterpretedRule(self, batch).step, batch)
+            advance_together(_InterpretedRule(self, batch.steps, loss).step, batch)
 
     def _advance_compiled(self, batch: Batch, loss: RidgeLoss) -> None:
         points, domain, (center, reach) = batch.points, loss.domain, self._ball(loss)
@@ -257,12 +274,12 @@ def _chunks(steps: int, length: int) -> Iterator[Array]:
 class _InterpretedRule:
     """A rule in the form of a step function, for the runs of one batch."""
 
-    def __init__(self, method: FirstOrderOptimizer, batch: Batch) -> None:
+    def __init__(self, method: FirstOrderOptimizer, steps: int, loss: Loss) -> None:
         self.method, self.name = method, type(method).__name__
-        self.coefficients = list(method.each_step(batch.steps))
-        self.domain, self.ball = batch.S.instance.domain, method._ball(batch.S.instance.loss)
+        self.coefficients = list(method.each_step(steps))
+        self.domain, self.ball = loss.domain, method._ball(loss)
 
-    def _update(self, w: Array, loss: Oracle, memory: dict[str, Any], k: int) -> Any:
+    def unprojected_step(self, w: Array, loss: Oracle, memory: dict[str, Any], k: int) -> Any:
         method, c = self.method, self.coefficients[k]
         state = memory["_state"] if k else method.init(w.copy())
         result = method.update(w, loss.gradient(method.look_ahead(w, state, c)), state, c)
@@ -279,7 +296,9 @@ class _InterpretedRule:
         return w
 
     def step(self, w: Array, loss: Oracle, memory: dict[str, Any], k: int) -> Array:
-        return self._kept_near(self._update(w, loss, memory, k))
+        return self._kept_near(self.unprojected_step(w, loss, memory, k))
 
     def checked_step(self, w: Array, loss: Oracle, memory: dict[str, Any], k: int) -> Array:
-        return self._kept_near(checked_point(self._update(w, loss, memory, k), f"{self.name}.update", w, k))
+        return self._kept_near(
+            checked_point(self.unprojected_step(w, loss, memory, k), f"{self.name}.update", w, k)
+        )

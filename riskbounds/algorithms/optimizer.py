@@ -7,10 +7,12 @@ import numpy as np
 
 from riskbounds.algorithms import boundary
 from riskbounds.algorithms.batch import FLOOR, Batch
+from riskbounds.algorithms.interpreter import Step
 from riskbounds.algorithms.orders import Order, Visits, visits
 from riskbounds.algorithms.parameters import iterate_name, starting_point, step_count
 from riskbounds.algorithms.traces import Trace
-from riskbounds.losses import Instance
+from riskbounds.algorithms.unrolling import unrolled
+from riskbounds.losses import Instance, Loss
 from riskbounds.model.risks import Risk, point
 from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.laws import ATOMS, RUNS, SETS, along, joint
@@ -81,6 +83,10 @@ class Optimizer(ABC):
     @abstractmethod
     def _advance(self, batch: Batch) -> None:
         """Take all steps, in place, and fill `batch.recorded`. If it has "state", add the state's parts."""
+
+    @abstractmethod
+    def _traced_step(self, loss: Loss, steps: int) -> Step:
+        """One step, before its projection, that can be run on formulas."""
 
     def _proven_error(self, S: Risk, steps: int) -> tuple[float, Any] | None:
         """The rounding error of one step and the factor by which a step can stretch an error, if known."""
@@ -161,6 +167,8 @@ class Optimizer(ABC):
 
     def _launch(self, S: Risk, steps: int, record: tuple[str, ...]) -> Trace:
         trial, domain = current(), S.instance.domain
+        if trial.settings.tracing:
+            return unrolled(self._traced_step(S.instance.loss, steps), self, S, steps, bool(record))
         if trial.settings.keep_paths and not record:
             self._launch(S, min(steps, PLOTTED_STEPS), ("w",))
         start, proven = starting_point(S, self.start), self._proven_error(S, steps)

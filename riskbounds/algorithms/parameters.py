@@ -11,13 +11,15 @@ from riskbounds.quantities.quantity import Number, Quantity, plain, whole
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.interruptions import Undecided
-from riskbounds.trials.trial import current
+from riskbounds.trials.trial import current, is_tracing
 
 STEP_SIZE: Units = (-1, 2)
 
 
-def setting(number: Number, name: str, units: Units | None = None) -> float:
-    """A finite setting. A formula is noted, so that its units can be checked."""
+def setting(number: Number, name: str, units: Units | None = None) -> Any:
+    """A finite setting, as a float. A formula is noted, so that its units can be checked. A tracing keeps it whole."""
+    if is_tracing():
+        return number
     value = number.estimate if isinstance(number, Quantity) else number
     if not (type(value) is float or np.ndim(value) == 0):
         raise InvalidInput(f"{name} must be one finite number, not {number}")

@@ -13,7 +13,7 @@ from riskbounds.quantities.nodes import PURE
 from riskbounds.quantities.quantity import Number, Quantity
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
-from riskbounds.trials.trial import current
+from riskbounds.trials.trial import current, is_tracing
 
 Schedule = Callable[[Any], Any]
 """From a step, counted from 0, to a number or quantity. One that takes an array of steps is faster."""
@@ -25,6 +25,8 @@ def scheduled(value: Number | Schedule, name: str, k: Array | int) -> Any:
     """The setting `name` at the steps k, as one plain number or an array shaped like k."""
     if not callable(value):
         return setting(value, name, PURE)
+    if is_tracing():
+        return value(k)
     steps = np.atleast_1d(k)
     values = _all_at_once(value, name, steps)
     if values is None:

@@ -61,7 +61,9 @@ def _wants_more_bits(found: list[Inequality], trial: Trial) -> bool:
     suspect = [one for one in found if one.estimate > 1 + RESOLUTION and one.ratio <= 1]
     loops = [one for one in found if findings.certain and one.event.depth >= LOOP_DEPTH and one.is_wide]
     if not (loops or findings.guesses):
-        return bool(suspect) and settings.precise
+        return (bool(suspect) and settings.precise) or (
+            settings.always_narrow and any(one.is_wide for one in found)
+        )
     findings.needs_more_bits = True
     violated = any(one.ratio > 1 for one in found)
     return settings.narrow_loops or bool(suspect) or (violated and bool(findings.guesses))

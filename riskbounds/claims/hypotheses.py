@@ -36,6 +36,9 @@ def _closeness(condition: Event) -> float:
 
 def _require(condition: Event, site: Site, trial: Trial) -> None:
     findings = trial.findings
+    if trial.settings.keeps_hypotheses:
+        findings.kept_hypotheses.append(condition)
+        return
     if len(stated := findings.hypotheses.setdefault(site, [])) < _KEPT_PER_SITE:
         stated.append(condition)
     if type(condition.low) is float and condition.low == 1:

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -155,13 +156,20 @@ def _without_zero(event: Event) -> Event:
     return event
 
 
-def inequalities_of(statement: Any, scale: float) -> list[Inequality]:
-    """Those of what a claim's function returned. An equality gives two."""
+def comparisons_of(statement: Any) -> Iterator[tuple[Event, Event | None]]:
+    """Those of what a claim's function returned, each with its condition. An equality gives two."""
     if isinstance(statement, tuple | list) and statement and not isinstance(statement, Conditional):
-        return [found for one in statement for found in inequalities_of(one, scale)]
+        for one in statement:
+            yield from comparisons_of(one)
+        return
     event, condition = statement if isinstance(statement, Conditional) else (statement, None)
     if isinstance(event, Event) and event.is_equality and event.op is Op.MINIMUM:
-        return [Inequality(_without_zero(side), condition, scale) for side in event.args]
-    if not isinstance(event, Event) or event.op not in COMPARISONS:
+        yield from ((_without_zero(side), condition) for side in event.args)
+    elif isinstance(event, Event) and event.op in COMPARISONS:
+        yield event, condition
+    else:
         raise InvalidInput(f"a claim must return an inequality between quantities, {_instead(statement)}")
-    return [Inequality(event, condition, scale)]
+
+
+def inequalities_of(statement: Any, scale: float) -> list[Inequality]:
+    return [Inequality(event, condition, scale) for event, condition in comparisons_of(statement)]

@@ -63,13 +63,13 @@ class Problem(Risk):
         super().__init__(instance, instance.loss.masses[None])
         self.frequencies = instance.loss.probabilities[None]
         self.misstated = misstated or {}
-        self.d = constant(instance.d, "d", PURE)
+        self.d = constant(instance.d, "d", PURE, detail=instance)
         """The dimension of w."""
 
     @property
     def K(self) -> Quantity:
         """The number of local minima of the population risk."""
-        return constant(self.instance.K, "K", PURE)
+        return constant(self.instance.K, "K", PURE, detail=self.instance)
 
     @cached_property
     def f(self) -> EachAtom:

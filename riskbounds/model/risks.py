@@ -32,7 +32,7 @@ from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measur
 from riskbounds.quantities.tensors import Matrix, Vector, unless_nan
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
-from riskbounds.trials.trial import active, current
+from riskbounds.trials.trial import active, current, is_tracing
 
 _SAFE = 1 + CONSTANT_ROUNDING
 
@@ -212,9 +212,10 @@ class Risk(Differentiable):
             cvxpy_check.cross_check(loss, self.frequencies, self._solved, len(self.masses) // 2)
         return self._solved
 
-    def penalized_minimum(self, l2: float) -> Vector:
-        points, radii, _ = self._solve(l2)
-        return self._points(points, radii, f"w*{self.subscript}(l2)")
+    def penalized_minimum(self, l2: Number) -> Vector:
+        points, radii, _ = self._solve((weight := as_quantity(l2)).estimate)
+        origin = {"args": (weight,), "op": Op.PENALIZED_MINIMIZER, "detail": self._twin}
+        return self._points(points, radii, f"w*{self.subscript}(l2)", **(origin if is_tracing() else {}))
 
     def _points(self, points: Array, radii: Array, template: str, **origin: Any) -> Vector:
         domain, trial = self.instance.domain, current()

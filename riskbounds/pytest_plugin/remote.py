@@ -19,7 +19,7 @@ from riskbounds.claims.declaration import Claim
 from riskbounds.claims.loading import load_claims
 from riskbounds.claims.locations import bundled_claims, source_name
 from riskbounds.losses import Instance
-from riskbounds.results.records import INSTANCES, Result, require_readable, witness_path
+from riskbounds.results.records import Result, documents_of, require_readable, witness_path
 from riskbounds.results.storage import encode
 from riskbounds.search.cases import fixed_value
 from riskbounds.support import cluster
@@ -81,9 +81,8 @@ def _saved(path: Path) -> Result | None:
     """None if it is missing or damaged, so that the claim is checked again."""
     with contextlib.suppress(Refusal), blaming(path, "a result"):
         result = typed(Result, read_json(path))
-        for kind in INSTANCES:
-            if getattr(result, kind) is not None:
-                require_readable(getattr(result, kind))
+        for holder, key in documents_of(vars(result)).values():
+            require_readable(holder[key])
         return result
     return None
 

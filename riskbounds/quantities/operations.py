@@ -33,7 +33,7 @@ class Op(IntEnum):
     LOWER_BOUND = auto()
     """Likewise for one such as mu, which may be lowered."""
     CONSTANT = auto()
-    """Any other named number, such as e or a dimension."""
+    """Any other named number, such as e. If it describes a problem, as d does, `detail` is that problem."""
 
     # From vectors to numbers.
     NORM = auto()
@@ -62,6 +62,8 @@ class Op(IntEnum):
     """`detail` is the domain."""
     MINIMIZER = auto()
     """`detail` is the risk, as a copy that does not refer back to this node."""
+    PENALIZED_MINIMIZER = auto()
+    """The minimum of the risk in `detail` plus l2 |w|^2 / 2. Its part is l2."""
     RUN = auto()
     """The iterates of an optimizer. `detail` is the optimizer, the risk, the start and the number of steps."""
 

@@ -34,8 +34,8 @@ from riskbounds.quantities.operations import COMPARISONS, Op
 from riskbounds.quantities.printing import LONG, figure, formula
 from riskbounds.quantities.ranges import both_ranges
 from riskbounds.support.errors import InvalidInput
-from riskbounds.trials.interruptions import Undecided
-from riskbounds.trials.trial import current
+from riskbounds.trials.interruptions import NoProgram, Undecided
+from riskbounds.trials.trial import current, is_tracing
 
 _TIE = 1e-9
 _ONE_NUMBER = 1e-6
@@ -46,6 +46,14 @@ NUMPY_FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 @functools.cache
 def _slots_of(kind: type) -> list[str]:
     return [name for base in kind.__mro__ for name in vars(base).get("__slots__", ())]
+
+
+def _note_look(formula: Any, value: Any) -> None:
+    """A traced formula stands for every instance only if the claim's own code saw nothing of this one's loss."""
+    if is_tracing():
+        if not isinstance(formula, Quantity) or formula.is_measured:
+            raise NoProgram(f"it branches on {formula}, or takes it as a plain number")
+        current().findings.looked_at.append((formula, value))
 
 
 class Formula(Node):
@@ -95,6 +103,7 @@ class Formula(Node):
 
     def _as_plain(self, estimate: Any, below: Any, above: Any) -> Any:
         """Without those of the four axes that it does not run along."""
+        _note_look(self, estimate)
         note_plain_input(estimate)
         array = np.array(within_interval(estimate, below, above), ndmin=4)
         kept = (array.shape[SETS] > 1, array.shape[RUNS] > 1, self.has_axis(STEPS), self.has_axis(ATOMS))
@@ -205,22 +214,23 @@ class Quantity(Formula):
         symbol = Symbol(template, known.units, *both_ranges(self), known.risk, needs=ATOMIC)
         return type(self)((low, value, high), symbol, self.laws, (self,), Op.SLICE, index, axes)
 
+    def _beside_tensor(self, other: Any) -> bool:
+        return type(other) is not Quantity and isinstance(other, Formula) and not isinstance(other, Quantity)
+
     def __add__(self, other: Number) -> Quantity:
-        return apply(Op.ADD, self, other)
+        return NotImplemented if self._beside_tensor(other) else apply(Op.ADD, self, other)
 
     def __radd__(self, other: float) -> Quantity:
         return apply(Op.ADD, other, self)
 
     def __sub__(self, other: Number) -> Quantity:
-        return apply(Op.SUBTRACT, self, other)
+        return NotImplemented if self._beside_tensor(other) else apply(Op.SUBTRACT, self, other)
 
     def __rsub__(self, other: float) -> Quantity:
         return apply(Op.SUBTRACT, other, self)
 
     def __mul__(self, other: Number) -> Quantity:
-        if type(other) is not Quantity and isinstance(other, Formula) and not isinstance(other, Quantity):
-            return NotImplemented
-        return apply(Op.MULTIPLY, self, other)
+        return NotImplemented if self._beside_tensor(other) else apply(Op.MULTIPLY, self, other)
 
     def __rmul__(self, other: float) -> Quantity:
         return apply(Op.MULTIPLY, other, self)
@@ -345,6 +355,9 @@ class Event(Quantity):
             raise InvalidInput(
                 f"{self} has no single truth value; use given, minimum, maximum, sup or inf for if, min and max"
             )
+        if is_tracing():
+            _note_look(self, decision := self.with_ties_equal == 1)
+            return bool(decision)
         if self.low == self.high:
             return self.low == 1
         trial = current()
@@ -407,6 +420,7 @@ def plain(number: Number) -> float:
     if not isinstance(number, Quantity):
         return float(number)
     low, value, high = number.triple
+    _note_look(number, value)
     if type(value) is not float or high - low > _ONE_NUMBER * abs(value):
         raise InvalidInput(f"{number} must be one exact number")
     return value

@@ -102,6 +102,8 @@ class Tensor(Formula):
 
     def _plus(self, other: Any, op: Op) -> Self:
         if type(other) is not type(self):
+            if _is_plain_zero(other):
+                return self
             raise InvalidInput(f"cannot combine {self} with {other!r}; make points with problem.point(...)")
         laws = joint(self.laws, other.laws)
         require_fit(self, other)
@@ -118,6 +120,10 @@ class Tensor(Formula):
 
     def __sub__(self, other: Self) -> Self:
         return self._plus(other, Op.SUBTRACT)
+
+    def copy(self) -> Self:
+        """Itself, as it never changes. This lets a step that was written for NumPy run on it."""
+        return self
 
     def __radd__(self, other: float) -> Self:
         """A plain 0 stands for the origin, as at the start of `sum` or of a momentum."""
@@ -253,6 +259,11 @@ def _of_product(one: Tensor, other: Tensor) -> tuple[Units | None, float]:
 
 
 def _is_plain_zero(value: Any) -> bool:
+    """0, or a quantity times 0, as a momentum is at its first step."""
+    if isinstance(value, Quantity):
+        return value.op is Op.MULTIPLY and any(
+            part.op is Op.NUMBER and part.estimate == 0 for part in value.args
+        )
     return type(value) in (int, float) and value == 0
 
 

@@ -1,13 +1,14 @@
 """Which verdicts of a folder's earlier results stay beside those of a new run."""
 
+import copy
 from dataclasses import replace
 from pathlib import Path
 
 from riskbounds.results.records import (
-    INSTANCES,
     RESULTS,
     Result,
     Results,
+    documents_of,
     may_declare_claims,
     natural_order,
     read_verdicts,
@@ -47,14 +48,16 @@ def _is_displaced(old: Result, fresh: Result) -> bool:
 
 
 def _with_witnesses(folder: Path, old: Result, notes: list[str]) -> Result:
-    documents = {}
-    for kind in INSTANCES:
+    whole = copy.deepcopy(old)
+    for kind, (holder, key) in documents_of(vars(whole)).items():
         try:
-            documents[kind] = read_witness(folder, getattr(old, kind))
+            holder[key] = read_witness(folder, holder[key])
         except Refusal as refusal:
-            documents[kind] = None
-            notes.append(f"The verdict on {old.id} is kept without a witness: {refusal}")
-    return replace(old, **documents)
+            setattr(whole, kind, None)
+            notes.append(
+                f"The verdict on {old.id} is kept without a {'proof' if kind == 'proof' else 'witness'}: {refusal}"
+            )
+    return whole
 
 
 def with_earlier_verdicts(folder: Path, new: Results, whole: bool) -> tuple[Results, list[str]]:

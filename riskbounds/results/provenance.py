@@ -108,11 +108,11 @@ def _traits(value: Any) -> Iterator[tuple[str, float]]:
             yield from _traits(item)
 
 
-def _sample(strategy: SearchStrategy[Any]) -> list[Any]:
+def sample_of(strategy: SearchStrategy[Any], count: int = _SAMPLE) -> list[Any]:
     drawn = []
 
     @hypothesis.seed(0)
-    @hypothesis_settings(_SAMPLE, hypothesis.Phase.generate)
+    @hypothesis_settings(count, hypothesis.Phase.generate)
     @hypothesis.given(strategy)
     def collect(value: Any) -> None:
         drawn.append(as_instance(value))
@@ -140,7 +140,7 @@ def _why_not_drawn(
         return ""
     if (unmet := unmet_conditions(strategy, value)) is not None:
         return f"{name} is not {unmet[0]}, as its strategy asks" if unmet else ""
-    sample = _sample(strategy)
+    sample = sample_of(strategy)
     if any(_same(claim, drawn, value) for drawn in sample):
         return ""
     # Only a witness that does not say how it was drawn is judged by its sizes.

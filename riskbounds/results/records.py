@@ -14,7 +14,6 @@ from riskbounds.support.ownership import is_free, is_read_only
 
 FORMAT = 1
 RESULTS = "results.json"
-INSTANCES = ("witness", "sharpest")
 SETTINGS = ("seed", "effort", "scale_bound", "search_only", "diagnose")
 """The options that results depend on."""
 Verdict = Literal["holds", "refuted", "vacuous", "inconclusive"]
@@ -84,6 +83,8 @@ class Result:
     """The claim as it is written, with its decorator."""
     arguments: dict[str, str] = field(default_factory=dict)
     """What each argument stands for, in words."""
+    proof: dict[str, Any] | None = None
+    """What is proved of a claim that holds. Its "certificate" is a document in memory, and a path in results.json."""
     kept_from: Origin | None = None
     """Set if the verdict is stale: an earlier run gave it, and the latest did not check the claim."""
 
@@ -96,6 +97,18 @@ class Result:
         if self.expected in ("not refuted", "any") and not self.fault:
             return self.expected == "any" or self.verdict != "refuted"
         return self.verdict == self.expected
+
+
+def documents_of(entry: dict[str, Any]) -> dict[str, tuple[dict[str, Any], str]]:
+    """Where a result's fields have each kind of document that is saved as a file of its own: a dict and its key."""
+    places = {
+        "witness": (entry, "witness"),
+        "sharpest": (entry, "sharpest"),
+        "proof": (entry["proof"], "certificate"),
+    }
+    return {
+        kind: (holder, key) for kind, (holder, key) in places.items() if holder and holder[key] is not None
+    }
 
 
 def natural_order(claim_id: str) -> list[Any]:
@@ -170,14 +183,14 @@ def result_files(folder: Path, results: Results) -> dict[str, str]:
     beside_claims = any(may_declare_claims(file) for home in homes for file in home.glob("*.py"))
     document, files = asdict(results), {}
     entries, table = document.pop("claims"), {"table": table} if (table := document.pop("table")) else {}
-    for entry, kind in itertools.product(entries, INSTANCES):
-        if entry[kind] is not None:
+    for entry in entries:
+        for kind, (holder, key) in documents_of(entry).items():
             paths = results.witness_paths.setdefault(entry["id"], {})
             if not entry["kept_from"]:
-                text = as_json(entry[kind] | table)
+                text = as_json(holder[key] | table)
                 paths[kind] = _place(folder, witness_path(entry["id"], kind), text, beside_claims)
                 files[paths[kind]] = text
-            entry[kind] = paths[kind]
+            holder[key] = paths[kind]
     del document["options"], document["witness_paths"]
     return files | {
         RESULTS: as_json({"format": FORMAT, **results.settings, **document, **table, "claims": entries})
@@ -194,8 +207,9 @@ def read_verdicts(folder: Path) -> Results:
         document = read_json(folder / RESULTS)
         require_format(document, FORMAT)
         results = typed(Results, document | {"options": document, "witness_paths": {}})
-        for result, kind in itertools.product(results.claims, INSTANCES):
-            if (path := typed(str | None, getattr(result, kind), kind)) is not None:
+        for result in results.claims:
+            for kind, (holder, key) in documents_of(vars(result)).items():
+                path = typed(str, holder[key], key)
                 if not re.fullmatch(rf"witnesses/{file_stem(result.id)}(\.[a-z0-9-]+)*\.json", path):
                     raise ValueError(f"{path!r} is no place for a witness of {result.id!r}")
                 results.witness_paths.setdefault(result.id, {})[kind] = path
@@ -207,9 +221,7 @@ def require_readable(witness: Any) -> None:
     typed(list[str], witness["text"], "text")
 
 
-def read_witness(folder: Path, path: str | None) -> Any:
-    if path is None:
-        return None
+def read_witness(folder: Path, path: str) -> Any:
     with blaming(folder / path, "a valid witness", "check that claim again"):
         require_readable(document := read_json(folder / path))
     return document
@@ -217,6 +229,7 @@ def read_witness(folder: Path, path: str | None) -> Any:
 
 def read_results(folder: Path) -> Results:
     results = read_verdicts(folder)
-    for result, kind in itertools.product(results.claims, INSTANCES):
-        setattr(result, kind, read_witness(folder, getattr(result, kind)))
+    for result in results.claims:
+        for holder, key in documents_of(vars(result)).values():
+            holder[key] = read_witness(folder, holder[key])
     return results

@@ -12,6 +12,9 @@ from riskbounds.results.records import Origin, Result
 
 _NAMED = 3
 _MOST_LINES, _WIDEST = 16, 110
+POINT_NAMES = (
+    "g is the gradient. p1, p2, ... are the other points at which the claim uses the loss, in order."
+)
 NEEDED = {True: "needed", False: "no counterexample without it", None: "not tested: every draw meets it"}
 
 
@@ -61,6 +64,10 @@ def _class_lines(results: list[Result]) -> Iterator[str]:
         yield f"{named} covered {words}"
 
 
+def _proved(result: Result) -> list[str]:
+    return [f"proved {result.proof['covers']}"] if result.proof else []
+
+
 def verdict_table(results: list[Result]) -> str:
     rows = [
         (
@@ -91,6 +98,7 @@ def verdict_table(results: list[Result]) -> str:
         if (names := result.declared_constants)
     )
     notes += "".join(f"\n{line}" for line in _class_lines(results))
+    notes += "".join(f"\n{result.id}: {line}" for result in results for line in _proved(result))
     notes += "".join(f"\n{result.id}: {note}" for result in results for note in result.notes)
     return f"{table}\n{notes}\n{counts}; {f'{surprises} not' if surprises else 'all'} as declared"
 
@@ -117,7 +125,7 @@ def short_text(result: Result) -> str:
         ratios = map(sharpness_text, (result.informative_sharpness, result.sharpness))
         lines.append("sharpness {}, overall {}".format(*ratios))
         lines += [f"covered {ranges}" for ranges in [ranges_text(result)] if ranges]
-    return "\n    ".join([*lines, *result.notes])
+    return "\n    ".join([*lines, *_proved(result), *result.notes])
 
 
 def _slope(slope: dict[str, float]) -> str:
@@ -171,6 +179,41 @@ def diagnostics_text(found: dict[str, Any]) -> Iterator[str]:
         yield indented(tabulate(study["rows"], "keys", floatfmt=".3g", intfmt=",").splitlines())
 
 
+def ratio_text(ratio: float | None) -> str:
+    return "-" if ratio is None else "infinite" if ratio >= 1e300 else f"{ratio:.6g}"
+
+
+def _proof_text(result: Result) -> Iterator[str]:
+    found, proof = result.diagnostics.get("worst_case") or {}, result.proof
+    if found.get("ratios"):
+        yield "\nBest constant: the least factor on the bound that " + (
+            "is true for the whole class"
+            if found["exact"]
+            else "follows from the inequalities that hold on W"
+        )
+        yield indented([f"{one['at'] or 'always'}: {ratio_text(one['ratio'])}" for one in found["ratios"]])
+    if proof:
+        yield "\nProof"
+        yield indented(
+            [
+                f"Proved {proof['covers']}.",
+                *[f"Not for all that was tried: {found.get('obstacle')}."] * bool(found.get("obstacle")),
+            ]
+        )
+        place = f"At {proof['shown_at']}, it" if proof["shown_at"] else "It"
+        yield indented(
+            [f"{place} adds up these inequalities with these weights, and what is left is a sum of squares:"]
+        )
+        yield indented(
+            tabulate(proof["inequalities"], tablefmt="plain", disable_numparse=True).splitlines() or ["none"],
+            2,
+        )
+        yield indented([*(f"{name}: {text}" for name, text in proof["rules"].items()), POINT_NAMES])
+    elif found.get("obstacle") and result.verdict != "refuted":
+        yield "\nProof"
+        yield indented([f"None, so the verdict rests on the search: {found['obstacle']}."])
+
+
 def explanation(result: Result) -> str:
     blocks = [
         finding(result),
@@ -188,4 +231,4 @@ def explanation(result: Result) -> str:
             f"\nOverall sharpness {sharpness_text(result.sharpness)}, reached on",
             indented(result.sharpest["text"]),
         ]
-    return "\n".join([*blocks, *diagnostics_text(result.diagnostics)])
+    return "\n".join([*blocks, *_proof_text(result), *diagnostics_text(result.diagnostics)])

@@ -94,11 +94,14 @@ def _require_stored_form(value: Any) -> None:
         _require_stored_form(item)
 
 
-def _checked_fields(path: Path) -> _Fields:
+def read_document(path: Path) -> Any:
     if path.stat().st_size > _MAX_BYTES:
         raise InvalidInput(f"it is larger than {_MAX_BYTES >> 20} MB")
-    data = json.loads(path.read_bytes())
-    require_format(data, FORMAT)
+    return json.loads(path.read_bytes())
+
+
+def _checked_fields(path: Path) -> _Fields:
+    require_format(data := read_document(path), FORMAT)
     fields = typed(_Fields, data)
     if fields.scale_bound < 0 or fields.seed < 0:
         raise InvalidInput("its scale_bound and seed must not be negative")
@@ -121,21 +124,24 @@ def _local_file(witness: Path, name: str, suffix: str, advice: str) -> Path:
     raise InvalidInput(f"{witness} names {name!r}, which {fault}; {advice}")
 
 
+def named_claim(path: Path, claim_id: str, named: str | None, source: Path | None) -> Claim:
+    """The claim that the file at `path` is for, from the user's `source` or else from the file that it has `named`."""
+    if not source and named:
+        source = _local_file(path, named, ".py", "if you trust the claim's file, name it after the witness")
+    claims = load_claims(source or bundled_claims())
+    if claim_id not in claims:
+        raise InvalidInput(f"{path} is for the unknown claim {claim_id!r}")
+    return claims[claim_id]
+
+
 def _claim_of(path: Path, fields: _Fields, source: Path | None, data: Path | None) -> Claim:
-    if not source and fields.source:
-        source = _local_file(
-            path, fields.source, ".py", "if you trust the claim's file, name it after the witness"
-        )
     if table := fields.table:
         table = replace(
             table, data=str(data or _local_file(path, table.data, "", "name the table with --data"))
         )
     elif data:
         raise InvalidInput(f"{path} was not found on a table, so --data does not apply")
-    claims = load_claims(source or bundled_claims())
-    if fields.claim not in claims:
-        raise InvalidInput(f"{path} is for the unknown claim {fields.claim!r}")
-    claim = claims[fields.claim]
+    claim = named_claim(path, fields.claim, fields.source, source)
     return own_problem.on_problem(claim, own_problem.load(table)) if table else claim
 
 

@@ -1,5 +1,7 @@
 """Turning what the search found into a confirmed counterexample and a confirmed sharpness."""
 
+from collections.abc import Sequence
+
 from riskbounds.claims.evaluate import bulk
 from riskbounds.search.cases import Case
 from riskbounds.search.evaluator import Evaluator, Found, kinds
@@ -97,9 +99,11 @@ def _confirmed_leaders(evaluator: Evaluator, confirmed: list[Found], informative
     return best()
 
 
-def sharpest(evaluator: Evaluator, examples: list[Case]) -> tuple[Found | None, Found | None]:
+def sharpest(
+    evaluator: Evaluator, examples: list[Case], known: Sequence[Found] = ()
+) -> tuple[Found | None, Found | None]:
     """The case with the largest confirmed ratio, and the same among those where the bound beats the trivial one."""
-    confirmed = list(map(evaluator.confirm, examples[:_MAX_EXAMPLES]))
+    confirmed = [*map(evaluator.confirm, examples[:_MAX_EXAMPLES]), *known]
     _confirmed_leaders(evaluator, confirmed, informative=False)
     informative = _confirmed_leaders(evaluator, confirmed, informative=True)
     measured = (found for found in confirmed if found.outcome.inequalities)

@@ -51,6 +51,12 @@ class Findings:
     """Whether a hypothesis fixes the size of W, so that the claim need not survive a rescaling of w."""
     hypotheses: dict[Any, list[Any]] = field(default_factory=dict)
     """The events that the claim passed to `given`, by where it did so."""
+    kept_hypotheses: list[Any] = field(default_factory=list)
+    """With `keeps_hypotheses`, all of those events."""
+    looked_at: list[tuple[Any, Any]] = field(default_factory=list)
+    """In a tracing, each formula that the claim's own code got as a plain number or truth value, with that value."""
+    visits_points: bool = False
+    """In a tracing, whether a run goes through the points of a training set one at a time."""
     broke_dropped: bool = False
     """Whether the hypothesis that the settings drop was in fact not met."""
     numbers: dict[str, Any] = field(default_factory=dict)

@@ -9,6 +9,10 @@ class Excluded(Exception):
         self.closeness, self.site = closeness, site
 
 
+class NoProgram(Exception):
+    """The claim's worst case is not that of a semidefinite program. The message says why, for `explain`."""
+
+
 class Undecided(Exception):
     """The instance is valid, but a measurement that the claim needs could not be made."""
 

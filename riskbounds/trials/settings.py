@@ -20,6 +20,8 @@ class Settings:
     """Run kernels in high precision, where they are small enough."""
     narrow_loops: bool = False
     """Evaluate a loop again with more bits whenever its intervals are wide, and not only if it looks violated."""
+    always_narrow: bool = False
+    """Do so for any formula whose intervals are wide, and not only for a loop."""
     cross_check: bool = False
     """Have cvxpy check the minima that the claim uses."""
     audit: bool = False
@@ -42,6 +44,10 @@ class Settings:
     """An assumption, or the site of a hypothesis, to ignore, for asking whether the claim needs it."""
     stand_in: tuple[Any, Any] | None = None
     """Count vectors and their law, to take the place of the training sets that the law's `draw` names."""
+    keeps_hypotheses: bool = False
+    """List what the claim passes to `given`, and set no instance aside for it."""
+    tracing: bool = False
+    """Make a formula that stands for every instance: write out each step of a run, and note each look at a number."""
     keep_paths: bool = False
     """Keep the first iterates of each run, for a plot."""
 

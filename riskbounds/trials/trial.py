@@ -74,3 +74,7 @@ def active() -> Trial | None:
 def current() -> Trial:
     """The active trial. Outside a claim, each call gets a new one with default settings."""
     return active() or Trial(Settings(seed=int(_outside.integers(2**63))))
+
+
+def is_tracing() -> bool:
+    return (trial := _current.get(None)) is not None and trial.settings.tracing

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,7 +11,9 @@ import numpy as np
 from riskbounds.algorithms.first_order import FirstOrderOptimizer, compiled_rule
 from riskbounds.algorithms.schedules import Schedule, scheduled
 from riskbounds.numerics.arrays import Array
-from riskbounds.quantities.quantity import Number
+from riskbounds.quantities.elementary import sqrt
+from riskbounds.quantities.quantity import Number, Quantity, as_quantity
+from riskbounds.trials.trial import is_tracing
 
 
 class MomentumState(NamedTuple):
@@ -51,16 +54,28 @@ class HeavyBall(FirstOrderOptimizer):
         return w + c.momentum * (w - state.previous) - c.eta * g, MomentumState(w)
 
 
+def _next_weight(t: Any, root: Callable[[Any], Any]) -> Any:
+    return (1 + root(1 + 4 * t**2)) / 2
+
+
+@functools.cache
+def _exact_weight(k: int) -> Quantity:
+    """t_k as a formula, as a proof must not take an irrational number for its float."""
+    return as_quantity(1) if k < 2 else _next_weight(_exact_weight(k - 1), sqrt)
+
+
 @functools.lru_cache(maxsize=2)
 def _nesterov_momenta(count: int) -> Array:
     """(t_k - 1) / t_{k+1}, where t_1 = 1 and t_{k+1} = (1 + sqrt(1 + 4 t_k^2)) / 2."""
     t = np.ones(count + 1)
     for k in range(2, count + 1):
-        t[k] = (1 + math.sqrt(1 + 4 * t[k - 1] ** 2)) / 2
+        t[k] = _next_weight(t[k - 1], math.sqrt)
     return (t[:-1] - 1) / t[1:]
 
 
-def _accelerating(k: Array) -> Array:
+def _accelerating(k: Any) -> Any:
+    if is_tracing():
+        return (_exact_weight(k) - 1) / _exact_weight(k + 1)
     # Rounding the count up lets one table serve many chunks and runs.
     return _nesterov_momenta(max(1 << int(k[-1]).bit_length(), 1024))[k]
 

@@ -1,19 +1,23 @@
 """A user's own optimizer, as a plain function that takes one step."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 from riskbounds.algorithms.batch import Batch
-from riskbounds.algorithms.interpreter import advance_own_code, checked_point
+from riskbounds.algorithms.interpreter import Step, advance_own_code, checked_point
 from riskbounds.algorithms.optimizer import Optimizer
 from riskbounds.algorithms.oracle import Oracle
 from riskbounds.algorithms.orders import Order
 from riskbounds.algorithms.parameters import setting
+from riskbounds.losses.base import Loss
 from riskbounds.model.risks import Risk
 from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.quantity import Quantity
 from riskbounds.quantities.tensors import Vector
 from riskbounds.trials import costs
+from riskbounds.trials.interruptions import NoProgram
+from riskbounds.trials.trial import is_tracing
 
 _NEGLIGIBLE = 1e-10
 
@@ -43,7 +47,9 @@ class StepFunction(Optimizer):
         self, step: Callable[..., Array], start: Any = None, *, order: Order = "full", **settings: Any
     ) -> None:
         self.step, self.start, self.order = step, start, order
-        self.settings = {name: _plain(value, name) for name, value in settings.items()}
+        self.settings = (
+            settings if is_tracing() else {name: _plain(one, name) for name, one in settings.items()}
+        )
 
     def _work(self, S: Risk, rows: int) -> tuple[float, bool]:
         loss = S.instance.loss
@@ -51,6 +57,11 @@ class StepFunction(Optimizer):
 
     def _may_query_outside(self) -> bool:
         return True
+
+    def _traced_step(self, loss: Loss, steps: int) -> Step:
+        if not self._takes_any_numbers:
+            raise NoProgram("it runs an optimizer of torch")
+        return functools.partial(self.step, **self.settings)
 
     def _checked_step(self, w: Array, loss: Oracle, state: dict[str, Any], k: int) -> Array:
         name = getattr(self.step, "__name__", "the step")

@@ -1,0 +1,202 @@
+"""The search over a claim's scalars, which gets the exact worst ratio at each value that it tries."""
+
+import heapq
+import math
+import random
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from riskbounds.algorithms.unrolling import TOO_LARGE
+from riskbounds.claims.declaration import Claim
+from riskbounds.search.cases import Key, random_source
+from riskbounds.strategies.choices import Range
+from riskbounds.support import watchdog
+from riskbounds.trials.interruptions import Excluded, NoProgram
+from riskbounds.worst_case.scalar_space import Drawn, ScalarSpace, Source, usual
+from riskbounds.worst_case.worst_cases import WorstCase
+
+_FIRST_COUNTS, _LONGEST = 10, 40
+_SMALL_COUNTS = 3
+_DRAWS, _MOVES = 16, 12
+_ATTEMPTS = 24
+_USUAL_SIZE = 32
+"""A larger program is solved only if a claim has no smaller one, or is likely to fail there."""
+
+
+class Tried(NamedTuple):
+    drawn: Drawn
+    worst: WorstCase
+    is_listed: bool
+    """Whether it is one of an orderly list, for which a proof is wanted."""
+
+
+class Survey:
+    def __init__(self, claim: Claim, scale: float, seed: int, budget: float) -> None:
+        self._claim, self._scale, self._budget = claim, scale, budget
+        self._space, self._rng = ScalarSpace(claim), random.Random(seed)
+        self._known: dict[str, WorstCase | None] = {}
+        self._varied: set[Key] = set()
+        self.spent = 0.0
+        self.obstacle = "no value of its scalars that was tried meets the hypotheses"
+        self.is_exhaustive = False
+        """Whether the list has had every value of every scalar."""
+
+    def _solved(self, drawn: Drawn | None, largest: float = _USUAL_SIZE) -> WorstCase | None:
+        if drawn is None:
+            return None
+        if (key := repr(drawn.scalars)) not in self._known:
+            watchdog.next_step()
+            self._known[key], self.spent = None, self.spent + 1
+            try:
+                worst = WorstCase(self._claim, drawn.scalars, self._scale)
+                if worst.size > largest:
+                    raise NoProgram(TOO_LARGE)
+                self._known[key], self.spent = worst, self.spent + worst.work
+            except Excluded:
+                pass
+            except NoProgram as obstacle:
+                self.obstacle = str(obstacle)
+                # Another value of a scalar would rarely help, and tracing may be slow.
+                self._budget *= (
+                    any(self._known.values()) or "zero" in self.obstacle or "finite" in self.obstacle
+                )
+        return self._known[key]
+
+    def _draw(self, offsets: dict[str, int], source: Source) -> Drawn | None:
+        return self._space.draw(offsets, source, self._varied)
+
+    def _at_random(self, like: Drawn) -> Drawn | None:
+        """On the grid of choices, and often at or beside an end of a range."""
+        rng, anywhere = self._rng, random_source(self._rng)
+
+        def source(key: Key, span: Range) -> float:
+            ends = (
+                span.low,
+                span.high,
+                *(
+                    span.simplest + span.step * (end + way)
+                    for end, way in zip(span.ticks, (1, -1), strict=True)
+                ),
+            )
+            return rng.choice(ends) if rng.random() < 0.5 and span.kind == "real" else anywhere("", span)
+
+        return self._draw(
+            {name: rng.randrange(int(min(length, _SMALL_COUNTS))) for name, length in like.lengths.items()},
+            source,
+        )
+
+    def _like(
+        self, model: Drawn, offsets: dict[str, int], moves: dict[Key, float] | None = None
+    ) -> Drawn | None:
+        positions = {key: position for key, (position, _) in model.choices.items()} | (moves or {})
+        return self._draw(offsets, lambda key, span: positions.get(key, usual(key, span)))
+
+    def _first(self) -> Tried | None:
+        drawn = model = self._draw({}, usual)
+        for _ in range(_ATTEMPTS if model else 0):
+            if drawn and (worst := self._solved(drawn, math.inf)):
+                programs = worst.programs
+                self._varied = {
+                    key for key, shown in programs.constant_names.items() if shown in programs.tied
+                }
+                return Tried(self._like(drawn, drawn.offsets) or drawn, worst, True)
+            if not self._budget:
+                break
+            drawn = model and self._at_random(model)
+        return None
+
+    def _counting_up(self, start: Tried, limit: float) -> Iterator[Tried]:
+        """All small values of the counts that matter, the smallest programs first."""
+        model, names = (
+            start.drawn,
+            [name for name in start.drawn.offsets if name in start.worst.programs.tied],
+        )
+        most = _LONGEST if self._budget > 1e4 else _FIRST_COUNTS
+        first = tuple(0 for _ in names)
+        pending, seen, is_whole = [(0, 0, first)], {first}, all(model.lengths[name] <= most for name in names)
+        while pending:
+            *_, offsets = heapq.heappop(pending)
+            drawn = self._like(model, dict(zip(names, offsets, strict=True)))
+            if self.spent > limit and offsets != first:
+                return
+            if drawn and (worst := self._solved(drawn, max(_USUAL_SIZE, start.worst.size + 2 * (most - 1)))):
+                yield Tried(drawn, worst, True)
+            else:
+                is_whole = False
+                if drawn is None or (self.obstacle == TOO_LARGE and any(offsets)):
+                    continue
+            for i, name in enumerate(names):
+                if (more := (*offsets[:i], offsets[i] + 1, *offsets[i + 1 :])) not in seen and more[i] < min(
+                    model.lengths[name], most
+                ):
+                    seen.add(more)
+                    heapq.heappush(pending, (worst.size if drawn and worst else 0, sum(more), more))
+        has_units = any(
+            tied.powers and name in model.scalars.values for name, tied in start.worst.programs.tied.items()
+        )
+        self.is_exhaustive = is_whole and not (model.choices or model.depends or has_units)
+
+    def _climbing(self, start: Tried, limit: float) -> Iterator[Tried]:
+        """Draws of the other scalars, and then ever smaller moves from the best."""
+        best = start
+        for turn in range(_DRAWS + _MOVES):
+            if self.spent > limit:
+                return
+            if turn < _DRAWS:
+                drawn = self._at_random(start.drawn)
+            else:
+                reach = 0.8 ** (turn - _DRAWS)
+                moves = {
+                    key: position + self._rng.gauss(0, reach * span.step)
+                    for key, (position, span) in best.drawn.choices.items()
+                }
+                drawn = self._like(best.drawn, best.drawn.offsets, moves)
+            if drawn and (worst := self._solved(drawn)):
+                yield (tried := Tried(drawn, worst, False))
+                best = (
+                    tried if worst.ratio > best.worst.ratio + 1e-6 or math.isnan(best.worst.ratio) else best
+                )
+
+    def _further(self, listed: list[Tried]) -> Iterator[Tried]:
+        """Longer runs, for as long as the ratio rises fast enough to pass 1."""
+        last = max(listed, key=lambda one: (one.worst.ratio, sum(one.drawn.offsets.values())))
+        before = [
+            one for one in listed if 2 * sum(one.drawn.offsets.values()) <= sum(last.drawn.offsets.values())
+        ]
+        earlier = max((one.worst.ratio for one in before), default=math.inf)
+        while last.worst.ratio + 2 * (last.worst.ratio - earlier) > 1 + 1e-6:
+            name, offset = max(last.drawn.offsets.items(), key=lambda pair: pair[1])
+            further = int(min(2 * offset + 1, _LONGEST - 1, last.drawn.lengths[name] - 1))
+            drawn = self._like(last.drawn, last.drawn.offsets | {name: further})
+            if further <= offset or not (drawn and (worst := self._solved(drawn, math.inf))):
+                return
+            earlier, last = last.worst.ratio, Tried(drawn, worst, False)
+            yield last
+
+    def __iter__(self) -> Iterator[Tried]:
+        """Raises NoProgram if no scalars have one."""
+        if (first := self._first()) is None:
+            raise NoProgram(self.obstacle)
+        listed: list[Tried] = []
+        for tried in self._counting_up(
+            first, self.spent + self._budget * (0.5 if first.drawn.choices else 1)
+        ):
+            listed.append(tried)
+            yield tried
+        if first.drawn.choices:
+            climbed = []
+            for tried in self._climbing(first, self.spent + self._budget * 0.4):
+                climbed.append(tried)
+                yield tried
+            best = max(climbed[:_DRAWS], key=_sharpness, default=first)
+            if _sharpness(best) > max(map(_sharpness, listed), default=0) + 1e-3:
+                listed = []
+                for tried in self._counting_up(best, self.spent + self._budget * 0.3):
+                    listed.append(tried)
+                    yield tried
+        if listed and not self.is_exhaustive:
+            yield from self._further(listed)
+
+
+def _sharpness(tried: Tried) -> float:
+    return 0.0 if math.isnan(tried.worst.ratio) else tried.worst.ratio
