@@ -22,7 +22,7 @@ from riskbounds.search.confirming import sharpest, smallest_violation
 from riskbounds.search.edges import look_past_edges
 from riskbounds.search.emptiness import why_untested
 from riskbounds.search.evaluator import Evaluator, Found
-from riskbounds.search.exploring import MIN_INFORMATIVE, DrawnInstances, explore
+from riskbounds.search.exploring import MIN_INFORMATIVE, DrawnInstances, explore, glance
 from riskbounds.search.objectives import informative_ratio
 from riskbounds.strategies.classes import problem_class
 from riskbounds.support.collector import collecting_less
@@ -34,8 +34,6 @@ _TOLERATED_FAILURES = 0.02
 # A few instances may lie just where a true claim changes its form. More suggest a false one that cannot be confirmed.
 _TOLERATED_TIES = 2
 _MOST_NOTED = 10
-# Where the programs have settled a claim, draws only have to show that it says something.
-_FEW_DRAWS = 8
 _CONSTANTS = ("L0", "L1", "L2", "M", "D", "mu")
 
 
@@ -82,7 +80,7 @@ def _covered(evaluator: Evaluator, case: Case) -> Covered:
     return Covered(classes, evaluator.coverage.ranges)
 
 
-def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances) -> tuple[Verdict, str]:
+def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances, is_proved: bool) -> tuple[Verdict, str]:
     total, informative = len(drawn_instances.found), len(drawn_instances.informative)
     failed, undecided = drawn_instances.count(Status.SOLVER_FAILED), drawn_instances.count(Status.UNDECIDED)
     measured = [found.outcome for found in drawn_instances.found if found.outcome.status is Status.MEASURED]
@@ -99,6 +97,8 @@ def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances) -> tuple[V
         return "inconclusive", drawn_instances.commonest_reason(Status.TIED)
     if untested := why_untested(evaluator, drawn_instances.found):
         return "vacuous", untested
+    if is_proved:
+        return "holds", "proved for every value of its arguments"
     if informative >= MIN_INFORMATIVE:
         return "holds", f"no counterexample; {informative} of {total} instances are informative"
     searched = [found.outcome for kind in ("exact", "rough") for found in evaluator.best(kind)]
@@ -139,13 +139,12 @@ def check(claim: Claim, options: Options | None = None) -> Result:
     # Infinite bounds are ordinary here, and NaN is looked for explicitly.
     with threadpool_limits(1), np.errstate(all="ignore"), collecting_less():
         settled = settle(claim, options)
-        drawn_instances = explore(
-            evaluator, examples, effort._replace(generated=_FEW_DRAWS) if settled.is_final else effort
-        )
-        edges = []
-        if not settled.is_final:
+        if settled.is_final:
+            drawn_instances, edges = glance(evaluator, examples), []
+        else:
+            drawn_instances = explore(evaluator, examples, effort)
             push(evaluator, drawn_instances.found, effort.evaluations)
-            edges = look_past_edges(evaluator, effort.evaluations)
+            edges = settled.notes + look_past_edges(evaluator, effort.evaluations)
         witness = _simpler(smallest_violation(evaluator), settled.witness)
         extreme, informative = sharpest(evaluator, examples, [found for found in [settled.sharpest] if found])
         if extreme and extreme.outcome.ratio > 1:
@@ -153,7 +152,9 @@ def check(claim: Claim, options: Options | None = None) -> Result:
         if witness and not (extreme and extreme.outcome.ratio > witness.outcome.ratio):
             extreme = witness
         informative = extreme if witness else informative
-        verdict, reason = _refuted(witness) if witness else _unrefuted(evaluator, drawn_instances)
+        verdict, reason = (
+            _refuted(witness) if witness else _unrefuted(evaluator, drawn_instances, settled.is_final)
+        )
         edges += (
             _open_examples(evaluator, examples[: len(examples) - len(stored)]) if verdict == "holds" else []
         )

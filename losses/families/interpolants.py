@@ -26,7 +26,7 @@ class Interpolant(Loss):
     Counterexamples from the exact worst case are of this kind. Its only minimum is the first point, whose gradient
     must be 0. If no function of the class has such a table, the result is still in the class, and differs from it.
 
-    It is the highest such function: for mu = 0, the convex hull of the parabolas with curvature L1 that touch the table.
+    It is the highest such function: for mu = 0, the convex hull of parabolas of curvature L1 that touch the table.
     With `lowest`, it is the lowest one, a rounded maximum of tangents, which at mu = 0 is no steeper than the table.
 
         Interpolant(whole_space(1), [1], [[0], [2]], [[0], [1]], [0, 1.5], mu=0, L1=1)  # Huber's, up to w = 2

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from riskbounds.model.risks import Risk, as_point
+from riskbounds.quantities.floats import meant
 from riskbounds.quantities.nodes import Units
 from riskbounds.quantities.quantity import Number, Quantity, plain, whole
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.interruptions import Undecided
-from riskbounds.trials.trial import current, is_tracing
+from riskbounds.trials.trial import active, current, is_tracing
 
 STEP_SIZE: Units = (-1, 2)
 
@@ -33,6 +34,8 @@ def setting(number: Number, name: str, units: Units | None = None) -> Any:
             raise Undecided(f"{name} = {number} is not known closely enough to run with")
         if units is not None:
             current().findings.parameters.append((number, units))
+    elif (trial := active()) and trial.settings.audit and meant(float(value)) is None:
+        trial.findings.computed_floats = True
     return float(value)
 
 

@@ -27,6 +27,7 @@ def scheduled(value: Number | Schedule, name: str, k: Array | int) -> Any:
         return setting(value, name, PURE)
     if is_tracing():
         return value(k)
+    current().findings.computed_floats |= current().settings.audit
     steps = np.atleast_1d(k)
     values = _all_at_once(value, name, steps)
     if values is None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from importlib import metadata
 from importlib.util import find_spec
 
-from riskbounds.bench import cifar, engine, minima, optimizers
+from riskbounds.bench import cifar, engine, minima, optimizers, worst_cases
 from riskbounds.bench.timings import OURS, Timings
 from riskbounds.bench.workload import Workload, best_seconds
 from riskbounds.support import machine
@@ -14,11 +14,17 @@ _ROUNDS = 4
 
 def all_workloads(device: str = "cpu") -> list[Workload]:
     """Only the CIFAR step uses `device`."""
-    return [*optimizers.workloads(), *minima.workloads(), *cifar.workloads(device), *engine.workloads()]
+    return [
+        *optimizers.workloads(),
+        *minima.workloads(),
+        *worst_cases.workloads(),
+        *cifar.workloads(device),
+        *engine.workloads(),
+    ]
 
 
 def measure(workloads: Iterable[Workload]) -> Timings:
-    peers = {name: metadata.version(name) for name in ("jax", "torch") if find_spec(name)}
+    peers = {name: metadata.version(name) for name in ("jax", "torch", "PEPit") if find_spec(name)}
     timings = Timings(machine.hardware(), machine.versions() | peers, {}, {})
     for workload in workloads:
         calls, results, first = {}, {}, {}

@@ -57,6 +57,11 @@ class Timings:
                 f"Certified minima come {geometric_mean(ratios):.0f} times as fast as from a cvxpy loop "
                 f"(from {min(ratios):.0f} to {max(ratios):.0f})."
             )
+        if ratios := [row.ratio for row in self.compared("worst-case/")]:
+            sentences.append(
+                f"Exact worst cases come {geometric_mean(ratios):.1f} times as fast as from PEPit with its faster free "
+                f"solver (from {min(ratios):.1f} to {max(ratios):.1f})."
+            )
         return " ".join([*sentences, f"Measured on {self.hardware}."])
 
     def save(self, folder: Path) -> None:

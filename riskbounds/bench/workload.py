@@ -13,6 +13,7 @@ from riskbounds.bench.timings import OURS
 
 Call = Callable[[], Any]
 _LIBRARIES = {"JAX": "jax", "torch.compile": "torch", "batched torch": "torch", "DataLoader loop": "torch"}
+_LIBRARIES |= dict.fromkeys(("PEPit with SCS", "PEPit with Clarabel"), "PEPit")
 _SECONDS, _LEAST_CALLS = 0.2, 1
 
 

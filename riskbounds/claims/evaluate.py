@@ -12,7 +12,6 @@ from riskbounds.claims.exact_ties import fail_exact_ties
 from riskbounds.claims.hypotheses import Site
 from riskbounds.claims.inequalities import RESOLUTION, Inequality, inequalities_of
 from riskbounds.claims.outcomes import Outcome, Status
-from riskbounds.claims.own_code import with_literals_moved
 from riskbounds.claims.rare_events import narrow_rare_chances
 from riskbounds.claims.second_looks import SecondLooks
 from riskbounds.losses import Instance
@@ -36,8 +35,7 @@ def _measure(
     first, findings = nodes_made(), trial.findings
 
     def stated() -> Any:
-        function = with_literals_moved(claim.function, trial.settings.literal_nudge)
-        return function(**claim_arguments(claim, arguments, misstated))
+        return claim.function(**claim_arguments(claim, arguments, misstated))
 
     try:
         statement = stated()

@@ -2,14 +2,14 @@
 
 import contextlib
 import dataclasses
-import math
 import sys
 from collections.abc import Callable, Iterator
-from types import CodeType, FrameType, FunctionType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from riskbounds.claims.constant_floats import ConstantFloats
 from riskbounds.claims.mentions import mentioned
 from riskbounds.losses import Distribution
 from riskbounds.numerics import rounding_modes
@@ -47,28 +47,6 @@ def _nudged(value: Any, share: float, rng: np.random.Generator) -> Any:
     return value
 
 
-def _with_literals_moved(code: CodeType, direction: int) -> CodeType:
-    def moved(constant: Any) -> Any:
-        if isinstance(constant, CodeType):
-            return _with_literals_moved(constant, direction)
-        if type(constant) is tuple:
-            return tuple(map(moved, constant))
-        inexact = type(constant) is float and floats.drawn_error(constant)
-        return math.nextafter(constant, direction * math.inf) if inexact else constant
-
-    return code.replace(co_consts=tuple(map(moved, code.co_consts)))
-
-
-def with_literals_moved(function: Callable[..., Any], direction: int) -> Callable[..., Any]:
-    """Python rounds 1 / 3 when it compiles a function, and an unstable loop on floats can blow that error up."""
-    if not (direction and isinstance(function, FunctionType)):
-        return function
-    code = _with_literals_moved(function.__code__, direction)
-    return FunctionType(
-        code, function.__globals__, None, function.__defaults__, function.__closure__, function.__kwdefaults__
-    )
-
-
 def _own_codes(function: Callable[..., Any]) -> list[CodeType]:
     """Those of a claim's function and of the other functions in its file, with all that is defined inside them."""
     return [value for value in mentioned(function, whole_file=True) if isinstance(value, CodeType)]
@@ -86,13 +64,13 @@ class Disturbance(NamedTuple):
     """With this, the floats in its local variables change in their last bits."""
     wary: bool = False
     """Allow for what cannot be made to show: a library's exp of a tiny number is 1 however it rounds."""
-    literal_nudge: int = 0
+    moves_literals: bool = False
 
     def arguments(self, arguments: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
         return _nudged(arguments, self.nudge, rng) if self.nudge else arguments
 
     @contextlib.contextmanager
-    def applied(self, function: Callable[..., Any]) -> Iterator[None]:
+    def applied(self, function: Callable[..., Any], constants: ConstantFloats) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             if self.wary:
                 stack.enter_context(np.errstate(under="call", over="call", call=_raise_if_in_users_code))
@@ -101,6 +79,9 @@ class Disturbance(NamedTuple):
                 stack.callback(floats.meant.cache_clear)
             if self.direction is not None:
                 stack.enter_context(rounding_modes.rounding(self.direction))
+                stack.enter_context(constants.recomputed())
+            if self.moves_literals:
+                stack.enter_context(constants.nudged())
             if self.rounding_seed is not None:
                 stack.enter_context(rounding_modes.random_rounding(_own_codes(function), self.rounding_seed))
             if self.jitter_seed is not None:
@@ -116,7 +97,7 @@ def disturbances(on_floats: bool, thorough: bool) -> list[Disturbance]:
     nudges = (_NUDGES * _ROUNDS_IN_A_CONFIRMATION if thorough else _NUDGES[1::2]) * on_floats
     return [
         Disturbance(wary=True),
-        Disturbance(literal_nudge=1),
+        Disturbance(moves_literals=True),
         *(Disturbance(direction=code) for code in rounding_modes.directions()),
         *(Disturbance(rounding_seed=seed) for seed in range(_RANDOM_ROUNDINGS if thorough else 0)),
         *(Disturbance(jitter_seed=seed) for seed in range(_JITTERS if thorough else 1)),

@@ -9,6 +9,7 @@ import numpy as np
 
 from riskbounds.claims import own_code
 from riskbounds.claims.coarse_types import coarsest_spacing
+from riskbounds.claims.constant_floats import ConstantFloats
 from riskbounds.claims.inequalities import RESOLUTION, Inequality
 from riskbounds.losses import Constants, Instance
 from riskbounds.quantities.floats import LostDigits
@@ -44,6 +45,10 @@ class SecondLooks:
         """The excesses before any allowance."""
         return [one.excess for one in self._found]
 
+    @cached_property
+    def _constants(self) -> ConstantFloats:
+        return ConstantFloats(self._function)
+
     @property
     def _violated(self) -> bool:
         return any(one.ratio > 1 for one in self._found)
@@ -66,6 +71,10 @@ class SecondLooks:
             self._allow_for_estimates()
         if self._violated and (has_own_code or findings.computed_floats):
             self._allow_for_coarse_types()
+        if self._violated and audit and not has_own_code:
+            has_own_code = findings.measured_constants = (
+                findings.computed_floats or self._constants.may_have_cancelled
+            )
         if self._violated and has_own_code:
             self._allow_for_own_code()
         if self._violated and findings.listed_outcomes is not None:
@@ -161,11 +170,13 @@ class SecondLooks:
 
     def _allow_for_own_code(self) -> None:
         findings, rng = self._trial.findings, np.random.default_rng(0)
-        for disturbance in own_code.disturbances(findings.own_code, thorough=self._trial.settings.audit):
+        thorough = self._trial.settings.audit and not findings.measured_constants
+        for disturbance in own_code.disturbances(findings.own_code, thorough):
             arguments = disturbance.arguments(self._arguments, rng)
-            settings = {"wary": disturbance.wary, "literal_nudge": disturbance.literal_nudge}
             try:
-                other = self._excesses(arguments, disturbance.applied(self._function), **settings)
+                other = self._excesses(
+                    arguments, disturbance.applied(self._function, self._constants), wary=disturbance.wary
+                )
             except LostDigits:
                 raise Undecided("the claim's own NumPy code underflows or overflows") from None
             comparable = self._allow_for_change(other, own_code.MARGIN)

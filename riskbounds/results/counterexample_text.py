@@ -90,7 +90,7 @@ def _arithmetic(trial: Trial) -> str:
         if kernels or findings.refined_bits
         else "in float64"
     )
-    if findings.own_code or findings.plain_inputs:
+    if findings.own_code or findings.plain_inputs or findings.measured_constants:
         return f"{bits}, far above the measured rounding of the claim's own code"
     if bits != "in float64":
         return f"{bits}, with estimated errors" if findings.estimated else bits

@@ -1,5 +1,6 @@
 """The drawn instances on which a verdict of `holds` rests."""
 
+import itertools
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -27,6 +28,7 @@ _MANY_REPEATS = 200
 _MOST_ROWS = 4096
 _LARGE_PROBLEM_BUDGET = 16
 _LOOP_BUDGET = 4
+_FEW_DRAWS, _GLANCE = 4, 44
 
 
 @dataclass
@@ -165,6 +167,27 @@ def _leave_the_line(evaluator: Evaluator, drawn_instances: DrawnInstances, seeds
         evaluator.spent += 1
         if case and _dimension(case) > 1:
             drawn_instances.add_and_aim(evaluator, case, extra=True)
+
+
+def glance(evaluator: Evaluator, examples: list[Case]) -> DrawnInstances:
+    """For a claim that is already settled: a few instances, to show what it says of ordinary ones."""
+    drawn_instances, cases = (
+        DrawnInstances(),
+        evaluator.space.generate(_FEW_DRAWS, evaluator.rng.getrandbits(63)),
+    )
+    for example in examples:
+        drawn_instances.add(evaluator, example)
+    limit = evaluator.spent + _GLANCE
+    for case in itertools.chain(cases, iter(lambda: _extra_draw(evaluator, drawn_instances, cases), None)):
+        drawn_instances.add(evaluator, case)
+        if (
+            evaluator.spent > limit
+            or len(drawn_instances.informative) >= MIN_INFORMATIVE
+            or evaluator.is_violated
+        ):
+            break
+    drawn_instances.generated = min(len(cases), len(drawn_instances.found) - len(examples))
+    return drawn_instances
 
 
 def explore(evaluator: Evaluator, examples: list[Case], effort: Effort) -> DrawnInstances:

@@ -31,7 +31,9 @@ class Findings:
     largest_plain_count: int = 0
     """The largest whole number that the claim's own code got."""
     computed_floats: bool = False
-    """Whether the claim's own code put a float into a formula that is no short decimal or simple fraction."""
+    """Whether the claim's own code gave a formula or an optimizer a float that is no short decimal or fraction."""
+    measured_constants: bool = False
+    """Whether a confirmation has measured the rounding of floats that the claim computes from constants alone."""
     uncertain_values: int = 0
     """How often `.value` gave an estimate that is off by more than rounding, as a sampled mean is."""
     listed_outcomes: Any = None

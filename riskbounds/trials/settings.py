@@ -36,8 +36,6 @@ class Settings:
     """With this, `.value` gives a random end of its interval and not the estimate."""
     shadow_side: int = 0
     """With 1 or -1, a shadow run starts on that side of its run, and is compared with it at every step."""
-    literal_nudge: int = 0
-    """Move each inexact float in the claim's source to the next one up (1) or down (-1)."""
     flipped_ties: tuple[int, ...] = ()
     """Which of the ties that the claim branches on, counted from 0, are to go the other way."""
     dropped: Any = None

@@ -35,7 +35,7 @@ type Value = Any
 
 
 class Pin(NamedTuple):
-    """A measured number that is taken to be 1, because it multiplies or divides another. Rescaling must justify that."""
+    """A measured number that multiplies or divides another, and so is taken to be 1. Rescaling must justify that."""
 
     form: Form
     node: Any

@@ -74,7 +74,7 @@ def _accepts(program: Program, proof: Proof) -> bool:
 
 
 def checked(claim: Claim, scalars: Scalars, scale: float, proofs: Sequence[Proof]) -> Proved:
-    """The programs are made anew, and on other stand-ins than the solver's, so a claim that can tell them apart fails."""
+    """The programs are made anew on other stand-ins than the solver's, so a claim that tells them apart fails."""
     try:
         require_traceable(claim)
         programs = Programs(traced := trace(claim, scalars, variant=1), scalars, scale)
@@ -85,10 +85,8 @@ def checked(claim: Claim, scalars: Scalars, scale: float, proofs: Sequence[Proof
         raise Rejected(f"the claim has no program, as {obstacle}") from obstacle
     if programs.is_strict:
         raise Rejected("the inequality is strict, and weights cannot show that")
-    if len(proofs) != len(programs.each) or not all(map(_accepts, programs.each, proofs)):
-        raise Rejected(
-            "its weights do not prove the claim" + f" at {(place := wording.where(programs))}" * bool(place)
-        )
+    if len(proofs) != len(programs.each) or not all(map(_accepts, programs.each, proofs, strict=True)):
+        raise Rejected(f"its weights do not prove the claim{wording.at(programs)}")
     return Proved(Scalars(scalars.values, programs.constants), programs, proofs)
 
 

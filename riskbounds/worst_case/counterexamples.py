@@ -19,8 +19,8 @@ from riskbounds.worst_case.worst_cases import WorstCase
 
 _GRIDS = (1, 2, 4, 10, 20, *(10**digits for digits in range(2, 11)))
 _FINEST_FOR_POINTS = 10**6
-_MOST_VARIABLES = 160
-_ALL_AT_ONCE = 200
+_MOST_VARIABLES = 80
+_ALL_AT_ONCE = 80
 _MET = -1e-12
 _SOME_CURVATURE = 2.0**-30
 
@@ -30,6 +30,7 @@ class Realizer:
 
     def __init__(self, worst: WorstCase, index: int) -> None:
         self._scalars, self._ratio = worst.scalars, worst.ratios[index]
+        self._first = worst.solved[index][1]
         programs = Programs(worst.programs.traced, worst.scalars, worst.programs.scale, with_minima=True)
         self._arguments, self._geometry = programs.traced.arguments, programs.symbolic.geometry
         self._numeric = numeric = Solver(self._geometry).numeric(programs.each[index])
@@ -51,15 +52,10 @@ class Realizer:
         numeric, small = self._numeric, self._layout.identity(self._numeric.used_axes)
         has_ratio = math.isfinite(self._ratio)
         lhs, rhs = (numeric.lhs, numeric.rhs) if has_ratio else (numeric.lhs - numeric.rhs, small)
-        first = numeric.solve(lhs, rhs)
+        first = self._first if has_ratio else numeric.solve(lhs, rhs)
         if not 0 < first.value < math.inf:
             return small
-        penalty = (
-            loss
-            / 8
-            * first.value
-            / max(small[: len(first.worst)] @ np.abs(first.worst), 1 / np.linalg.norm(rhs))
-        )
+        penalty = loss / 8 * first.value / max(first.size, 1 / np.linalg.norm(rhs))
         inside = (
             loss * first.value / (sum(map(abs, first.weights.values())) + first.value * np.linalg.norm(rhs))
         )
@@ -194,9 +190,7 @@ class Realizer:
 
     def sharpest(self) -> dict[str, Any] | None:
         """As near to the worst case as can be, if that fits the dimensions that the claim allows."""
-        vectors, numbers = self._factored(
-            self._worst(2e-6 if self._has_corners else 1e-7), 1e-9 if self._has_corners else 1e-7
-        )
+        vectors, numbers = self._factored(self._worst(2e-6 if self._has_corners else 1e-7), 1e-9)
         return (
             self._as_arguments(*self._upright(vectors, numbers)) if vectors.shape[1] <= self._max_d else None
         )

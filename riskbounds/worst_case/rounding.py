@@ -1,5 +1,6 @@
 """From a solver's weights to rational ones that the checker accepts."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -116,22 +117,24 @@ def _without_margin(numeric: Numeric, goal: Form, solution: Solution) -> Weights
     return _repaired(numeric, goal, weights, directions)
 
 
+def _safer(numeric: Numeric, solution: Solution, facts: dict[int, float], slack: float) -> Solution:
+    """With a margin that covers all rounding, at a cost of about this share of the constant."""
+    allowed = slack * solution.value
+    margin = allowed / max(solution.size, 1e-300)
+    safer = numeric.solve(numeric.lhs, numeric.rhs, facts, margin)
+    if 2 * allowed < (cost := safer.value - solution.value) < math.inf:
+        # The margin has brought out a larger worst case.
+        return numeric.solve(numeric.lhs, numeric.rhs, facts, margin * allowed / cost / 2)
+    return safer
+
+
 def _with_margin(numeric: Numeric, solution: Solution) -> Iterator[tuple[fmpq, Weights]]:
-    """Give up a little of the constant for a margin that covers all rounding."""
-    program, trace = numeric.program, numeric.layout.identity(solution.live) @ solution.worst
-    for slack, facts in (
-        (slack, facts) for slack in _SLACKS for facts in (_support(solution, 1e-6), solution.weights)
-    ):
-        safer = numeric.solve(
-            numeric.lhs, numeric.rhs, facts, margin=slack * solution.value / max(trace, 1e-300)
-        )
-        if 0 < safer.value <= solution.value * (1 + 2 * slack) or (
-            slack == _SLACKS[-1] and 0 < safer.value <= 1
-        ):
-            factor, unbounded = (
-                _decimal(safer.value),
-                [{axis: ONE} for axis in np.flatnonzero(~safer.live).tolist()],
-            )
+    program = numeric.program
+    for slack, facts in itertools.product(_SLACKS, (_support(solution, 1e-6), solution.weights)):
+        safer = _safer(numeric, solution, facts, slack)
+        if 0 < safer.value <= max(solution.value * (1 + 2 * slack), slack == _SLACKS[-1]):
+            factor = _decimal(safer.value)
+            unbounded = [{axis: ONE} for axis in np.flatnonzero(~safer.live).tolist()]
             weights = {
                 index: _decimal(one / numeric.sizes[index]) for index, one in _support(safer, 1e-11).items()
             }

@@ -43,6 +43,9 @@ class Settled:
     obstacle: str | None = None
     """Why there is no proof, or none for some of the scalars that were tried."""
 
+    notes: list[str] = field(default_factory=list)
+    """For a claim that holds."""
+
     @property
     def diagnostics(self) -> dict[str, Any]:
         return {"ratios": self.ratios, "exact": self.are_exact, "obstacle": self.obstacle}
@@ -109,7 +112,7 @@ class _Settling:
         return None
 
     def _prove(self, tried: Tried) -> bool:
-        worst, place = tried.worst, f" at {where}" if (where := wording.where(tried.worst.programs)) else ""
+        worst, place = tried.worst, wording.at(tried.worst.programs)
         watchdog.next_step()
         try:
             if worst.programs.is_strict:
@@ -174,7 +177,22 @@ class _Settling:
                 next(one for one in finite if one.worst.ratio >= highest * (1 - 1e-7))
             )
         if not found.witness:
-            found.is_final = self._survey.is_exhaustive and not unproved and found.sharpest is not None
+            says_something = found.sharpest is not None and found.sharpest.outcome.informative
+            found.is_final = self._survey.is_exhaustive and not unproved and says_something
+        if violated := next((one for one in tried if one.worst.ratio > 1 + certificates.MOST_EXCESS), None):
+            cause = (
+                "no instance of the claim could be made from it"
+                if found.are_exact
+                else "it may not be reached"
+            )
+            size = (
+                f"{violated.worst.ratio:.4g} times the bound"
+                if violated.worst.ratio < math.inf
+                else "unbounded"
+            )
+            found.notes = [
+                f"its program's worst case{wording.at(violated.worst.programs)} is {size}, but {cause}"
+            ]
 
 
 def settle(claim: Claim, options: Options) -> Settled:

@@ -76,6 +76,8 @@ class Solution:
     """The inner products and numbers of a worst case, at which rhs is 1."""
     live: Array
     """The unknown vectors that the facts keep bounded. A proof must cancel the others exactly."""
+    size: float
+    """The sum of their squared lengths in that worst case."""
 
 
 class Solver:
@@ -168,11 +170,17 @@ class Numeric:
             if last and value >= last.value - _STALLED * abs(last.value) and not inside:
                 # The new facts changed the worst case but not its ratio, so the shorter proof will do.
                 return last
-            last = Solution(value, dict(zip(indices.tolist(), weights.tolist(), strict=True)), worst, live)
+            last = Solution(
+                value,
+                dict(zip(indices.tolist(), weights.tolist(), strict=True)),
+                worst,
+                live,
+                self.layout.identity(live) @ worst,
+            )
             slacks = np.where(left := usable & ~chosen, rows @ worst, np.inf) / np.abs(worst).max(
                 initial=1e-300
             )
-            violated = int((slacks < -_VIOLATED).sum())
+            violated = int((slacks < -(inside / 4 or _VIOLATED)).sum())
             if (
                 not left.any()
                 or round_ == _ROUNDS

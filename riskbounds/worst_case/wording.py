@@ -60,6 +60,11 @@ def where(programs: Programs) -> str:
     return ", ".join(others + [f"{name} = {value}" for name, value in counts.items()])
 
 
+def at(programs: Programs) -> str:
+    """The same, to end a sentence."""
+    return f" at {place}" if (place := where(programs)) else ""
+
+
 def _runs(values: Sequence[int]) -> str:
     groups = (
         list(run) for _, run in itertools.groupby(enumerate(sorted(values)), lambda pair: pair[1] - pair[0])

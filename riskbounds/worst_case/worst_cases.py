@@ -11,7 +11,7 @@ from riskbounds.worst_case.solving import Numeric, Solution, Solver
 from riskbounds.worst_case.stand_ins import Scalars
 from riskbounds.worst_case.tracing import trace
 
-_CLEARLY = 1e-7
+_CLEARLY, _BEYOND_ROUNDING = 1e-7, 5e-7
 _WORK_OF_TRACING = 2
 
 
@@ -45,7 +45,7 @@ class WorstCase:
 
     @property
     def seems_violated(self) -> bool:
-        return self.ratio > 1 + _CLEARLY
+        return self.ratio > 1 + _BEYOND_ROUNDING
 
     @property
     def work(self) -> float:

@@ -1,0 +1,170 @@
+"""Floats that Python computes before a claim runs: as it compiles a function, or at the top of the file.
+
+No rounding mode reaches them, so `math.sqrt(1e16 + 1) - 1e8` is always 0. Here they are computed anew.
+"""
+
+import ast
+import contextlib
+import functools
+import linecache
+import math
+from collections.abc import Callable, Iterator
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from riskbounds.claims.mentions import mentioned
+from riskbounds.quantities import floats
+
+_ARITHMETIC = (ast.BinOp, ast.UnaryOp, ast.Constant, ast.operator, ast.unaryop)
+
+
+class _Unfolding(ast.NodeTransformer):
+    """Writes a + b as [a][0] + b if both are constant, which the compiler leaves to run time."""
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.BinOp:
+        parts = list(ast.walk(node))
+        is_constant = all(isinstance(part, _ARITHMETIC) for part in parts)
+        has_float = any(
+            isinstance(part, ast.Div) or type(getattr(part, "value", None)) is float for part in parts
+        )
+        if is_constant and has_float and _has_sum(node):
+            for part in (part for part in parts if isinstance(part, ast.BinOp)):
+                part.left = ast.Subscript(ast.List([part.left], ast.Load()), ast.Constant(0), ast.Load())
+        else:
+            self.generic_visit(node)
+        return node
+
+
+def _has_sum(expression: ast.AST) -> bool:
+    """Digits are lost only in a sum or a difference."""
+    return any(isinstance(part, ast.Add | ast.Sub) for part in ast.walk(expression))
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        yield from _codes(constant) if isinstance(constant, CodeType) else ()
+
+
+class _Unfolded(NamedTuple):
+    codes: dict[CodeType, CodeType]
+    """For each function that has such a sum. One that is not as the source has it, after an edit, is left out."""
+    assignments: list[tuple[str, ast.expr]]
+    """Those at the top of the file."""
+
+
+@functools.lru_cache(maxsize=32)
+def _unfolded(source: str, file: str) -> _Unfolded:
+    try:
+        trees = ast.parse(source), ast.fix_missing_locations(_Unfolding().visit(ast.parse(source)))
+        usual, changed = (_codes(compile(tree, file, "exec", dont_inherit=True)) for tree in trees)
+    except SyntaxError:
+        return _Unfolded({}, [])
+    assignments = [
+        (target.id, line.value)
+        for line in trees[1].body
+        if isinstance(line, ast.Assign | ast.AnnAssign) and line.value
+        for target in (line.targets if isinstance(line, ast.Assign) else [line.target])
+        if isinstance(target, ast.Name)
+    ]
+    return _Unfolded(
+        {
+            old: new
+            for old, new in zip(usual, changed, strict=True)
+            if old.co_code != new.co_code or old.co_consts != new.co_consts
+        },
+        assignments,
+    )
+
+
+def _evaluated(expression: ast.expr, scope: dict[str, Any]) -> Any:
+    return eval(compile(ast.Expression(expression), "<constant>", "eval"), scope)
+
+
+def _is_pure(expression: ast.expr, scope: dict[str, Any]) -> bool:
+    """Whether it calls only functions of `math` and NumPy's ufuncs, so that running it again does no harm."""
+
+    def is_elementary(name: ast.expr) -> bool:
+        if not all(isinstance(part, ast.Name | ast.Attribute | ast.Load) for part in ast.walk(name)):
+            return False
+        function = _evaluated(name, scope)
+        return (
+            isinstance(function, np.ufunc)
+            or function in (float, abs)
+            or getattr(function, "__module__", "") == "math"
+        )
+
+    return all(is_elementary(part.func) for part in ast.walk(expression) if isinstance(part, ast.Call))
+
+
+def _with_literals_moved(code: CodeType) -> CodeType:
+    def moved(constant: Any) -> Any:
+        if isinstance(constant, CodeType):
+            return _with_literals_moved(constant)
+        if type(constant) is tuple:
+            return tuple(map(moved, constant))
+        return (
+            math.nextafter(constant, math.inf)
+            if type(constant) is float and floats.drawn_error(constant)
+            else constant
+        )
+
+    return code.replace(co_consts=tuple(map(moved, code.co_consts)))
+
+
+class ConstantFloats:
+    """Those of a claim's function, and of what it can reach in its file."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        reached = list(mentioned(function))
+        self._scope = reached[0].__globals__ if reached else {}
+        self._functions = [
+            one for one in reached if isinstance(one, FunctionType) and one.__globals__ is self._scope
+        ]
+        file = reached[0].__code__.co_filename if reached else ""
+        self._codes, assignments = _unfolded("".join(linecache.getlines(file)), file)
+        self._assignments: list[tuple[str, ast.expr]] = []
+        wanted = {name for code in reached if isinstance(code, CodeType) for name in code.co_names}
+        for name, expression in reversed(assignments):
+            with contextlib.suppress(Exception):
+                is_float = name in wanted and isinstance(self._scope.get(name), float)
+                if (
+                    is_float
+                    and _is_pure(expression, self._scope)
+                    and _evaluated(expression, self._scope) == self._scope[name]
+                ):
+                    self._assignments.insert(0, (name, expression))
+                    wanted |= {part.id for part in ast.walk(expression) if isinstance(part, ast.Name)}
+
+    @property
+    def may_have_cancelled(self) -> bool:
+        return any(one.__code__ in self._codes for one in self._functions) or any(
+            _has_sum(one) for _, one in self._assignments
+        )
+
+    @contextlib.contextmanager
+    def _with_code(self, change: Callable[[CodeType], CodeType]) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            for function in self._functions:
+                stack.callback(setattr, function, "__code__", function.__code__)
+                function.__code__ = change(function.__code__)
+            yield
+
+    def nudged(self) -> contextlib.AbstractContextManager[None]:
+        """Each inexact float in the code moves by its last bit. An unstable loop can blow up the rounding of 1 / 3."""
+        return self._with_code(_with_literals_moved)
+
+    @contextlib.contextmanager
+    def recomputed(self) -> Iterator[None]:
+        """In the present rounding mode."""
+        usual = {name: self._scope[name] for name, _ in self._assignments}
+        try:
+            for name, expression in self._assignments:
+                with contextlib.suppress(ArithmeticError, ValueError):
+                    self._scope[name] = _evaluated(expression, self._scope)
+            with self._with_code(lambda code: self._codes.get(code, code)):
+                yield
+        finally:
+            self._scope.update(usual)
