@@ -10,6 +10,8 @@ from riskbounds.bench.workload import Workload, best_seconds
 from riskbounds.support import machine
 
 _ROUNDS = 4
+_LONG_ROUND = 5.0
+"""In seconds. A workload that takes so long is timed once."""
 
 
 def all_workloads(device: str = "cpu") -> list[Workload]:
@@ -32,7 +34,9 @@ def measure(workloads: Iterable[Workload]) -> Timings:
             calls[name], results[name], first[name] = workload.first_call(name)
             workload.check(name, results[name], results[OURS])
         # The sides take turns, so that a busy spell of the machine does not fall on one alone.
-        rounds = [{name: best_seconds(call) for name, call in calls.items()} for _ in range(_ROUNDS)]
+        rounds = [{name: best_seconds(call) for name, call in calls.items()}]
+        more = _ROUNDS - 1 if sum(rounds[0].values()) < _LONG_ROUND else 0
+        rounds += [{name: best_seconds(call) for name, call in calls.items()} for _ in range(more)]
         timings.seconds[workload.name] = {
             name: float(f"{min(times[name] for times in rounds):.4g}") for name in calls
         }

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from flint import ctx
+from threadpoolctl import ThreadpoolController
 
 from riskbounds.bench.timings import OURS
 from riskbounds.bench.workload import Call, Workload
@@ -59,8 +60,11 @@ def _ours(method: _Method, steps: int) -> Call:
     )
     stated = claim("worst-case", f=functions, x0=points)(gap)
 
+    threads = ThreadpoolController()
+
     def run() -> float:
-        with ctx.workprec(BITS):
+        # As in `check`.
+        with ctx.workprec(BITS), threads.limit(limits=1):
             return WorstCase(stated, Scalars({}, {"f": {"L1": 1.0, "L0": 1.0, "mu": method.mu}})).ratio
 
     return run

@@ -54,7 +54,8 @@ def _ratios(args: Namespace) -> int:
     workloads = all_workloads(args.device)
     if unknown := [part for part in args.parts if not any(part in one.name for one in workloads)]:
         raise Refusal(
-            f"no workload has {unknown[0]!r} in its name; try optimizer/, minima/, worst-case/, cifar/, own/ or scaling/"
+            f"no workload has {unknown[0]!r} in its name; "
+            "try optimizer/, minima/, worst-case/, cifar/, own/ or scaling/"
         )
     chosen = [one for one in workloads if any(part in one.name for part in args.parts or [""])]
     prepare_for_benchmarks(args.report)

@@ -80,6 +80,8 @@ def _fill(template: str, sections: Sequence[Section], **values: Any) -> str:
         class_hypotheses=summary.class_hypotheses,
         slack_text=summary.slack_text,
         NEEDED=summary.NEEDED,
+        ratio_text=summary.ratio_text,
+        POINT_NAMES=summary.POINT_NAMES,
         symbols=symbols,
         font=_base64((_TEMPLATES / "math.woff2").read_bytes()),
         script=Markup(script),

@@ -1,5 +1,6 @@
 """Proofs as a JSON document, and checking one against its claim. Nothing here uses a solver."""
 
+import hashlib
 import math
 import re
 from collections.abc import Sequence
@@ -49,6 +50,17 @@ class Proved(NamedTuple):
     scalars: Scalars
     programs: Programs
     proofs: Sequence[Proof]
+
+    @property
+    def digest(self) -> str:
+        """Of the inequalities and points. Weights may happen to prove a weaker claim too, but are not for that one."""
+        sides = [side for program in self.programs.each for side in (program.lhs, program.rhs)]
+        points = [row.x for table in self.programs.each[0].tables.values() for row in table.rows]
+        terms = [
+            sorted((key, f"{float(one):z.7f}") for key, one in part.terms.items())
+            for part in (*sides, *points)
+        ]
+        return hashlib.sha256(repr(terms).encode()).hexdigest()[:16]
 
     @property
     def factor(self) -> float:
@@ -106,6 +118,7 @@ class _StoredCase:
     values: dict[str, Any]
     constants: dict[str, dict[str, float]]
     programs: list[_StoredProof]
+    digest: str
 
 
 @dataclass
@@ -126,11 +139,12 @@ def _stored(proof: Proof) -> _StoredProof:
 def document(claim: Claim, scale: float, proved: Sequence[Proved]) -> dict[str, Any]:
     cases = [
         _StoredCase(
-            {name: encode(value) for name, value in scalars.values.items()},
-            scalars.constants,
-            list(map(_stored, proofs)),
+            {name: encode(value) for name, value in one.scalars.values.items()},
+            one.scalars.constants,
+            list(map(_stored, one.proofs)),
+            one.digest,
         )
-        for scalars, _, proofs in proved
+        for one in proved
     ]
     stored = _Stored(claim.id, source_name(claim.source), scale, cases)
     return {"format": FORMAT, **asdict(stored), "text": [f"Proved {covers(proved)}."]}
@@ -174,13 +188,15 @@ class Certificate:
     claim: Claim
     scale: float
     cases: list[tuple[Scalars, list[Proof]]]
+    digests: list[str]
 
     def check(self) -> str:
         """What it proves. Raises Rejected unless every part of it is right."""
         with ctx.workprec(BITS):
-            return covers(
-                [checked(self.claim, scalars, self.scale, proofs) for scalars, proofs in self.cases]
-            )
+            proved = [checked(self.claim, scalars, self.scale, proofs) for scalars, proofs in self.cases]
+        if [one.digest for one in proved] != self.digests:
+            raise Rejected("it was made for another claim, or before this one was changed")
+        return covers(proved)
 
 
 def is_certificate(data: Any) -> bool:
@@ -200,4 +216,4 @@ def read(path: Path, source: Path | Claim | None = None) -> Certificate:
         if isinstance(source, Claim)
         else witnesses.named_claim(path, stored.claim, stored.source, source)
     )
-    return Certificate(claim, float(stored.scale_bound), cases)
+    return Certificate(claim, float(stored.scale_bound), cases, [case.digest for case in stored.proofs])

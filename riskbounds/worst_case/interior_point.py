@@ -6,6 +6,7 @@ a self-dual embedding, the scaling of Nesterov and Todd, and Mehrotra's correcti
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from riskbounds.worst_case.layouts import layout_of
 _ITERATIONS = 60
 _ACCURATE, _USABLE = 1e-9, 1e-6
 _SMALL_VALUE = 1e-4
+_ILL_CONDITIONED = 1e-8
 
 
 class Answer(NamedTuple):
@@ -74,19 +76,31 @@ class _Point:
         )
 
 
+def _least_squares(columns: Array, careful: bool) -> Callable[[Array, Array], tuple[Array, Array]]:
+    """From (a, b) to the x and z with columns @ z = a and x @ columns - z = b. Careful takes four times as long."""
+    triangle, failed = (None, True) if careful else lapack.dpotrf(columns @ columns.T)
+    if not failed:
+        return lambda a, b: (x := lapack.dpotrs(triangle, a + columns @ b)[0], x @ columns - b)
+    factors, reflections, _, _ = lapack.dgeqrf(columns.T, lwork=64 * len(columns))
+    triangle, basis = (
+        np.asfortranarray(factors[: len(columns)]),
+        lapack.dorgqr(factors, reflections, lwork=64 * len(columns))[0],
+    )
+
+    def solve(a: Array, b: Array) -> tuple[Array, Array]:
+        inner = lapack.dtrtrs(triangle, a, trans=1)[0] + b @ basis
+        return lapack.dtrtrs(triangle, inner)[0], basis @ inner - b
+
+    return solve
+
+
 def _newton(
     scaled: Array, cost: Array, point: _Point, x: Array, tau: float, kappa: float
 ) -> tuple[Array, float, float, float]:
     """Move the point. Gives the new x, tau and kappa, and the share of the residuals that is left."""
     columns, target, here = scaled[:-1], scaled[-1], np.zeros(scaled.shape[1])
     here[point.diagonal] = point.spectrum
-    factors, reflections, _, _ = lapack.dgeqrf(columns.T, lwork=64 * len(cost))
-    triangle, basis = factors[: len(cost)], lapack.dorgqr(factors, reflections, lwork=64 * len(cost))[0]
-
-    def least_squares(for_x: Array, for_dual: Array) -> tuple[Array, Array]:
-        inner = lapack.dtrtrs(triangle, for_x, trans=1)[0] + for_dual @ basis
-        return lapack.dtrtrs(triangle, inner)[0], basis @ inner - for_dual
-
+    least_squares = _least_squares(columns, careful=here @ here < _ILL_CONDITIONED * tau**2)
     residuals = (
         columns @ here + cost * tau,
         here + x @ columns - target * tau,

@@ -19,7 +19,7 @@ from riskbounds.worst_case.tables import Fact, Geometry, Table
 
 _NEGLIGIBLE = 1e-13
 _VIOLATED, _STALLED = 1e-8, 1e-8
-_ROUNDS, _FEW = 12, 16
+_ROUNDS, _FEW = 8, 32
 
 
 @functools.lru_cache(maxsize=256)
@@ -188,7 +188,7 @@ class Numeric:
                 or (math.isfinite(value) and not violated)
             ):
                 break
-            chosen[np.argsort(slacks)[: min(violated or left.sum(), 2 * max(live.sum(), _FEW))]] = True
+            chosen[np.argsort(slacks)[: min(violated or left.sum(), max(2 * len(indices), _FEW))]] = True
         assert last
         return last
 

@@ -27,6 +27,11 @@ def test_minima_agree_with_cvxpy_and_scipy():
     agree("minima/logistic-l1-d4-boundary", "cvxpy", "SciPy")
 
 
+@pytest.mark.parametrize("name", [name for name in WORKLOADS if name.endswith("-t5")])
+def test_worst_cases_agree_with_pepit(name):
+    agree(name, "PEPit with Clarabel")
+
+
 def test_the_workloads_cover_every_method_loss_domain_and_size():
     cells = [
         name.removeprefix("optimizer/").split("-") for name in WORKLOADS if name.startswith("optimizer/")

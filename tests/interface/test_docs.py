@@ -1,4 +1,4 @@
-"""The code in the README and the tutorial, run as its reader would."""
+"""The code in the README, the tutorial and the page on proofs, run as its reader would."""
 
 import re
 import shlex
@@ -7,13 +7,18 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = {page: (ROOT / page).read_text(encoding="utf-8") for page in ("README.md", "docs/tutorial.md")}
+PAGES = {
+    page: (ROOT / page).read_text(encoding="utf-8")
+    for page in ("README.md", "docs/tutorial.md", "docs/proofs.md")
+}
 FILES = {
     name: code
     for text in PAGES.values()
     for name, code in re.findall(r"```python\n# (\S+)\n(.*?)```", text, re.S)
 }
-COMMANDS = [line for text in PAGES.values() for line in re.findall(r"^riskbounds (.*)$", text, re.M)]
+COMMANDS = [
+    line for text in PAGES.values() for line in re.findall(r"^riskbounds (?!replay)(.*)$", text, re.M)
+]
 
 
 def test_every_block_of_python_is_a_named_file():

@@ -9,6 +9,7 @@ import torch
 from hypothesis import strategies as st
 
 from riskbounds import (
+    GD,
     Adam,
     AMSGrad,
     E,
@@ -19,6 +20,7 @@ from riskbounds import (
     distance,
     exp,
     log,
+    norm,
     sample_mean,
     total,
 )
@@ -28,6 +30,7 @@ from riskbounds.strategies import (
     convex_functions,
     convex_problems,
     distributions,
+    points,
     reals,
     sample_sizes,
     scales,
@@ -138,3 +141,35 @@ def test_runs_that_part_and_meet_again_on_the_boundary_refute_nothing():
         assert (
             check(claim("stays", p=problems)(stays), Options(effort="quick", seed=seed)).verdict != "refuted"
         )
+
+
+LARGE = 1e16
+LOST_AT_IMPORT = math.sqrt(LARGE + 1) - 1e8
+
+
+def lost_in_a_helper():
+    return (1e16 + 1) - 1e16
+
+
+def through_a_schedule(f, x):
+    method = GD(1 / f.L1, x, schedule=lambda k: 1e-12 / (1 - (1 - 1e-12) ** (k + 1)))
+    return distance(method.run(f, 1), x) == norm(f.gradient(x)) / f.L1
+
+
+@pytest.mark.parametrize(
+    ("function", "draws"),
+    [
+        (lambda x: x * (math.sqrt(1e16 + 1) - 1e8) >= x / (2e8 + 1), {"x": reals(1, 2)}),
+        (lambda x: x * LOST_AT_IMPORT >= x / (2e8 + 1), {"x": reals(1, 2)}),
+        (lambda x: x * lost_in_a_helper() >= x, {"x": reals(1, 2)}),
+        (through_a_schedule, {"f": convex_functions(), "x": points}),
+    ],
+    ids=["compiled", "imported", "helper", "schedule"],
+)
+def test_cancellation_among_constants_refutes_nothing(function, draws):
+    assert verdict_of(function, draws) != "refuted"
+    assert LOST_AT_IMPORT == lost_in_a_helper() == 0, "the file is left as it was"
+
+
+def test_a_sum_of_constants_hides_no_violation():
+    assert verdict_of(lambda x: x * (1 - 1e-3) >= x * (math.sqrt(2) - 0.415), {"x": reals(1, 2)}) == "refuted"
