@@ -132,7 +132,7 @@ class _Stored:
 def _stored(proof: Proof) -> _StoredProof:
     weights, sign = (
         {"{}: {} {} {}".format(*fact): str(weight) for fact, weight in part.items()} for part in proof[1:]
-    )  # type: ignore[attr-defined]
+    )
     return _StoredProof(str(proof.factor), weights, sign)
 
 

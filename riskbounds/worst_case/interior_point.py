@@ -62,7 +62,7 @@ class _Point:
         """One over the length at which these steps leave the cone."""
         relative = steps / np.sqrt(self.spectrum[self._rows] * self.spectrum[self._columns])
         least = np.linalg.eigvalsh(self.layout.matrices(relative[:, self.signs :])).min(initial=0.0)
-        return -min(least, relative[:, : self.signs].min(initial=0.0))
+        return -float(min(least, relative[:, : self.signs].min(initial=0.0)))
 
     def move(self, steps: Array) -> None:
         steps[:, self.diagonal] += self.spectrum
@@ -100,7 +100,7 @@ def _newton(
     """Move the point. Gives the new x, tau and kappa, and the share of the residuals that is left."""
     columns, target, here = scaled[:-1], scaled[-1], np.zeros(scaled.shape[1])
     here[point.diagonal] = point.spectrum
-    least_squares = _least_squares(columns, careful=here @ here < _ILL_CONDITIONED * tau**2)
+    least_squares = _least_squares(columns, careful=float(here @ here) < _ILL_CONDITIONED * tau**2)
     residuals = (
         columns @ here + cost * tau,
         here + x @ columns - target * tau,
@@ -148,8 +148,10 @@ def minimize(
             x, tau, kappa, left = _newton(point.scaled(entries, matrices), cost, point, x, tau, kappa)
         except np.linalg.LinAlgError:
             break
-        residual, value = residual * left, cost @ x / tau + offset
-        error = max(point.spectrum @ point.spectrum / tau**2, residual / tau) / max(abs(value), _SMALL_VALUE)
+        residual, value = residual * left, float(cost @ x) / tau + offset
+        error = max(float(point.spectrum @ point.spectrum) / tau**2, residual / tau) / max(
+            abs(value), _SMALL_VALUE
+        )
         if error < least_error:
             best, least_error = Answer(value, x / tau, point.dual() / tau), error
         if not error > _ACCURATE:

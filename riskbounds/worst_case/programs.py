@@ -85,9 +85,8 @@ class Programs:
             raise NoProgram(TOO_LARGE)
         pins = list(self.symbolic.algebra.pins.values())
         equalities = {f"scale {number}": pin.form - constant(ONE) for number, pin in enumerate(pins, 1)}
-        self.each = [
-            Program(*sides, self.symbolic.geometry.tables, facts, equalities) for *sides, facts in goals
-        ]  # type: ignore[call-arg]
+        tables = self.symbolic.geometry.tables
+        self.each = [Program(lhs, rhs, power, tables, facts, equalities) for lhs, rhs, power, facts in goals]
 
         self.constants = {name: problem.used for name, problem in traced.arguments.problems.items()}
         self.positive = [str(pin.node) for pin in pins]

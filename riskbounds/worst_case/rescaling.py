@@ -58,9 +58,9 @@ class Symmetry:
             self._same(_PURE, self.units[id(node)])
 
     def _same(self, *parts: Units | None) -> Units | None:
-        first, *others = [part for part in parts if part is not None] or [None]
-        self._equations += [other - first for other in others if first and other.terms != first.terms]
-        return first
+        known = [part for part in parts if part is not None]
+        self._equations += [other - known[0] for other in known if other.terms != known[0].terms]
+        return known[0] if known else None
 
     def _of_power(self, node: Any, base: Units | None, exponent: Units | None) -> Units | None:
         self._same(_PURE, exponent)

@@ -119,12 +119,14 @@ class _Settling:
                 raise Rejected("its inequality is strict, which a sum of others cannot show")
             if worst.ratio > 1 + certificates.MOST_EXCESS:
                 raise Rejected(f"the inequalities of its class leave room above the bound{place}")
-            proofs = list(itertools.takewhile(bool, itertools.starmap(rounding.prove, worst.solved)))
-            if len(proofs) < len(worst.solved):
-                raise Rejected(f"the solver's weights could not be made exact{place}")
+            proofs = []
+            for numeric, solution in worst.solved:
+                if (proof := rounding.prove(numeric, solution)) is None:
+                    raise Rejected(f"the solver's weights could not be made exact{place}")
+                proofs.append(proof)
             self.found.proved.append(
                 certificates.checked(self._claim, worst.scalars, worst.programs.scale, proofs)
-            )  # type: ignore[arg-type]
+            )
         except Rejected as rejection:
             self.found.obstacle = self.found.obstacle or str(rejection)
             return False

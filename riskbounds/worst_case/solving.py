@@ -175,7 +175,7 @@ class Numeric:
                 dict(zip(indices.tolist(), weights.tolist(), strict=True)),
                 worst,
                 live,
-                self.layout.identity(live) @ worst,
+                float(self.layout.identity(live) @ worst),
             )
             slacks = np.where(left := usable & ~chosen, rows @ worst, np.inf) / np.abs(worst).max(
                 initial=1e-300

@@ -28,7 +28,8 @@ from riskbounds.trials.interruptions import NoProgram
 from riskbounds.worst_case.classes import FunctionClass, class_of
 
 _ATOMS = 10
-_POINT, _SET, _REPLACED, _REMOVED = map(inspect.unwrap, (points, training_sets, replacements, removals))
+_STRATEGIES: tuple[Any, ...] = (points, training_sets, replacements, removals)
+_POINT, _SET, _REPLACED, _REMOVED = (inspect.unwrap(one) for one in _STRATEGIES)
 
 
 @dataclass
@@ -125,7 +126,7 @@ class Arguments:
         self.atoms.append(meaning)
         return len(self.atoms) - 1
 
-    def add_set(self, name: str, call: Builder, n: int) -> None:
+    def add_set(self, name: str, call: Builder, n: Any) -> None:
         """A mean of functions of a convex class is in that class. So points that are never told apart are one."""
         if not any(one.kind.bounded for one in self.problems.values()):
             raise NoProgram("it draws a training set for a function that has no data")

@@ -24,7 +24,6 @@ from riskbounds.worst_case import numbers
 from riskbounds.worst_case.algebra import Algebra, Value, simplified
 from riskbounds.worst_case.forms import Combination, Form
 from riskbounds.worst_case.numbers import ONE, ZERO, Exact, is_number
-from riskbounds.worst_case.stand_ins import StandIn
 from riskbounds.worst_case.tables import Geometry, Table
 from riskbounds.worst_case.tracing import Traced
 
@@ -106,7 +105,7 @@ class Symbolic:
         ):
             raise NoProgram("it has more than one largest or least value over z")
 
-    def _table(self, problem: StandIn, name: str) -> Table:
+    def _table(self, problem: Any, name: str) -> Table:
         return self.geometry.table(name, problem.kind.rules(problem.used), problem.kind.bounds(problem.used))
 
     def _atom(self, risk: Any, atom: int) -> Table:

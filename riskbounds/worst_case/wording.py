@@ -11,7 +11,7 @@ from flint import fmpq
 from riskbounds.losses.formulas import number
 from riskbounds.worst_case.programs import Program, Programs
 from riskbounds.worst_case.rescaling import Tied
-from riskbounds.worst_case.tables import Fact
+from riskbounds.worst_case.tables import Fact, Table
 
 _SHORT_WEIGHT = 24
 
@@ -136,8 +136,12 @@ def inequalities(program: Program, weights: dict[Fact, fmpq]) -> tuple[list[list
     ]
     names = {fact.rule for fact in weights if fact.table}
     return used, {
-        rule.name: rule.text
+        rule.name: rule.text + _curvature(table) * ("mu" in rule.text)
         for table in program.tables.values()
         for rule in table.rules
         if rule.name in names
     }
+
+
+def _curvature(table: Table) -> str:
+    return "" if table.bounds.mu > 0 else f", with mu = {'0' if table.bounds.mu == 0 else '-L1'}"
