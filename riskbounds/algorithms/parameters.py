@@ -1,6 +1,7 @@
 """Reading the settings of an algorithm, which may be formulas or plain numbers."""
 
 import math
+import random
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from riskbounds.model.risks import Risk, as_point
 from riskbounds.quantities.floats import meant
 from riskbounds.quantities.nodes import Units
-from riskbounds.quantities.quantity import Number, Quantity, plain, whole
+from riskbounds.quantities.quantity import Number, Quantity, as_quantity, plain, whole
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.interruptions import Undecided
@@ -34,9 +35,19 @@ def setting(number: Number, name: str, units: Units | None = None) -> Any:
             raise Undecided(f"{name} = {number} is not known closely enough to run with")
         if units is not None:
             current().findings.parameters.append((number, units))
-    elif (trial := active()) and trial.settings.audit and meant(float(value)) is None:
+    if (trial := active()) is None:
+        return float(value)
+    trial.findings.has_settings = True
+    if trial.settings.audit and not isinstance(number, Quantity) and meant(float(value)) is None:
         trial.findings.computed_floats = True
-    return float(value)
+    return float(value) if trial.settings.moved_settings is None else _at_an_end(number)
+
+
+def _at_an_end(number: Number) -> float:
+    """A kernel takes a setting as exact. So a second look moves it by its error, and equal numbers move alike."""
+    low, value, high = as_quantity(number).triple
+    seed = current().settings.moved_settings
+    return high if not seed or random.Random(f"{seed} {value}").random() < 0.5 else low
 
 
 def step_count(steps: Number) -> int:

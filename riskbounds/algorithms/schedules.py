@@ -29,7 +29,7 @@ def scheduled(value: Number | Schedule, name: str, k: Array | int) -> Any:
         return value(k)
     current().findings.computed_floats |= current().settings.audit
     steps = np.atleast_1d(k)
-    values = _all_at_once(value, name, steps)
+    values = _all_at_once(value, name, steps) if current().settings.moved_settings is None else None
     if values is None:
         values = _step_by_step(value, name, steps)
     return values.reshape(np.shape(k))[()]

@@ -8,7 +8,9 @@ import contextlib
 import functools
 import linecache
 import math
+import operator
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
@@ -18,23 +20,50 @@ from riskbounds.claims.mentions import mentioned
 from riskbounds.quantities import floats
 
 _ARITHMETIC = (ast.BinOp, ast.UnaryOp, ast.Constant, ast.operator, ast.unaryop)
+_EXACT: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: operator.pow,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+}
+_MAX_POWER = 2000
 
 
 class _Unfolding(ast.NodeTransformer):
-    """Writes a + b as [a][0] + b if both are constant, which the compiler leaves to run time."""
+    """Writes a + b as [a][0] + b if that loses digits, which the compiler leaves to run time."""
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.BinOp:
         parts = list(ast.walk(node))
-        is_constant = all(isinstance(part, _ARITHMETIC) for part in parts)
-        has_float = any(
-            isinstance(part, ast.Div) or type(getattr(part, "value", None)) is float for part in parts
-        )
-        if is_constant and has_float and _has_sum(node):
+        if not all(isinstance(part, _ARITHMETIC) for part in parts):
+            self.generic_visit(node)
+        elif _loses_digits(node):
             for part in (part for part in parts if isinstance(part, ast.BinOp)):
                 part.left = ast.Subscript(ast.List([part.left], ast.Load()), ast.Constant(0), ast.Load())
-        else:
-            self.generic_visit(node)
         return node
+
+
+def _exactly(node: Any) -> Any:
+    """With each literal as the decimal that was typed. Raises an error for anything but rational arithmetic."""
+    if isinstance(node, ast.Constant):
+        return Fraction(repr(node.value))
+    if isinstance(node, ast.UnaryOp):
+        return _EXACT[type(node.op)](_exactly(node.operand))
+    left, right = _exactly(node.left), _exactly(node.right)
+    if isinstance(node.op, ast.Pow) and not (right.denominator == 1 and abs(right) <= _MAX_POWER):
+        raise ValueError(right)
+    return _EXACT[type(node.op)](left, right)
+
+
+def _loses_digits(constant: ast.BinOp) -> bool:
+    """Whether its float differs from the true value by more than its digits show."""
+    try:
+        exact, value = _exactly(constant), _evaluated(constant, {})
+        return type(value) is float and exact not in (Fraction(value), floats.meant(value))
+    except ArithmeticError, LookupError, ValueError:
+        return _has_sum(constant)
 
 
 def _has_sum(expression: ast.AST) -> bool:
@@ -50,7 +79,7 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
 
 class _Unfolded(NamedTuple):
     codes: dict[CodeType, CodeType]
-    """For each function that has such a sum. One that is not as the source has it, after an edit, is left out."""
+    """For each function that has such a constant. One that is not as the source has it, after an edit, is left out."""
     assignments: list[tuple[str, ast.expr]]
     """Those at the top of the file."""
 

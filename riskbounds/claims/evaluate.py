@@ -89,7 +89,7 @@ def evaluate(
             measure = functools.partial(_measure, claim, scale, misstated)
             found = measure(arguments, trial)
             SecondLooks(claim.function, measure, arguments, trial, found).take()
-            fail_exact_ties(found, trial.findings)
+            fail_exact_ties(found, trial.findings, claim.function)
             return Outcome(Status.MEASURED, trial, found)
     except Excluded as unmet:
         return Outcome(

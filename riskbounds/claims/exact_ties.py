@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.algorithms import GD
+from riskbounds.claims.constant_floats import ConstantFloats
 from riskbounds.claims.inequalities import Inequality
 from riskbounds.losses.families.rationals import exact_derivative
 from riskbounds.quantities.floats import meant
@@ -217,13 +218,14 @@ def _surely_equal(one: Quantity, other: Quantity) -> bool:
     return bool(values[id(one)] == values[id(other)])
 
 
-def fail_exact_ties(found: list[Inequality], findings: Findings) -> None:
+def fail_exact_ties(found: list[Inequality], findings: Findings, function: Callable[..., Any]) -> None:
     """Mark each strict inequality whose sides are equal, unless rounding had a say in how the claim came to it."""
     strict = [one for one in found if one.event.op is Op.BELOW and one.ratio <= 1]
     if not strict or findings.plain_inputs or findings.computed_floats or findings.ties or findings.guesses:
         return
     for one in strict:
-        if _surely_equal(one.lhs, one.rhs) and all(map(_surely_met, findings.tied_hypotheses)):
+        is_tie = _surely_equal(one.lhs, one.rhs) and all(map(_surely_met, findings.tied_hypotheses))
+        if is_tie and not findings.untyped_floats and not ConstantFloats(function).may_have_cancelled:
             one.fail_by_equality()
 
 

@@ -25,6 +25,7 @@ Measure = Callable[[Mapping[str, Any], Trial], list[Inequality]]
 _SET_ASIDE = (Excluded, Undecided, ArithmeticError, InvalidInput, SolverFailure)
 _MAX_BRANCHES = 16
 _ENDS_IN_A_SEARCH, _ENDS_IN_A_CONFIRMATION = 4, 24
+_ENDS_OF_SETTINGS = 4
 _ENDS_MARGIN = 2
 
 
@@ -69,6 +70,8 @@ class SecondLooks:
         has_own_code = findings.own_code or findings.plain_inputs
         if self._violated and findings.uncertain_values:
             self._allow_for_estimates()
+        if self._violated and audit and findings.has_settings and findings.computed_floats:
+            self._allow_for_settings()
         if self._violated and (has_own_code or findings.computed_floats):
             self._allow_for_coarse_types()
         if self._violated and audit and not has_own_code:
@@ -151,9 +154,13 @@ class SecondLooks:
             elif not any(np.any(excess > 0) for excess in other):
                 raise Undecided("the error of an estimate that the claim takes with .value decides it")
 
+    def _allow_for_settings(self) -> None:
+        for seed in range(_ENDS_OF_SETTINGS):
+            self._allow_for_change(self._excesses(moved_settings=seed), _ENDS_MARGIN)
+
     def _allow_for_coarse_types(self) -> None:
         if spacing := coarsest_spacing(self._function, self._arguments, self._excesses):
-            self._allow_for_change(self._excesses(own_spacing=spacing), own_code.MARGIN)
+            self._allow_for_change(self._excesses(own_spacing=spacing, moved_settings=1), own_code.MARGIN)
         if not (self._violated and self._trial.findings.own_code and self._trial.settings.audit):
             return
         # A library may hide its float32. Nudges that large also change the true value, but along a straight line.

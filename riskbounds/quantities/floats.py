@@ -53,12 +53,13 @@ def _last_bit(value: float) -> float:
     return (top & -top) / bottom
 
 
-def _is_typed(value: float) -> bool:
-    """Whether this very object is a literal in the code that called us. A zero's digits do not tell."""
+def _is_typed(value: float, or_named: bool = False) -> bool:
+    """Whether this very object is a literal in the code that called us, or one of its globals. Digits do not tell."""
     frame: FrameType | None = sys._getframe(1)
     while frame and frame.f_code.co_filename.startswith(_OUR_FOLDER):
         frame = frame.f_back
-    return frame is not None and any(value is constant for constant in frame.f_code.co_consts)
+    known = (*frame.f_code.co_consts, *(frame.f_globals.values() if or_named else ())) if frame else ()
+    return any(value is one for one in known)
 
 
 def _own_error(value: float, inputs: float, largest: float) -> float:
@@ -83,6 +84,8 @@ def plain_error(value: float) -> float:
     if not math.isfinite(value):
         findings.computed_infinity |= value is not math.inf and value is not np.inf
         return 0.0
+    if trial.settings.audit and not findings.untyped_floats:
+        findings.untyped_floats = not _is_typed(value, or_named=True)
     largest = max(findings.plain_inputs, findings.largest_plain_count, 1.0)
     error = _own_error(value, findings.plain_inputs, largest)
     if error > 2 * EPS * abs(value):

@@ -32,6 +32,10 @@ class Findings:
     """The largest whole number that the claim's own code got."""
     computed_floats: bool = False
     """Whether the claim's own code gave a formula or an optimizer a float that is no short decimal or fraction."""
+    untyped_floats: bool = False
+    """In an audit, whether it gave a formula any float but a literal or a global. math.exp(1e-20) only looks exact."""
+    has_settings: bool = False
+    """Whether it gave any number to an algorithm."""
     measured_constants: bool = False
     """Whether a confirmation has measured the rounding of floats that the claim computes from constants alone."""
     uncertain_values: int = 0

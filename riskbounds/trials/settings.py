@@ -34,6 +34,8 @@ class Settings:
     """Give them at least the error of a coarse type, such as float32, with this relative spacing."""
     ends_seed: int | None = None
     """With this, `.value` gives a random end of its interval and not the estimate."""
+    moved_settings: int | None = None
+    """With this seed, each setting of an optimizer is at an end of its interval, and not at its estimate."""
     shadow_side: int = 0
     """With 1 or -1, a shadow run starts on that side of its run, and is compared with it at every step."""
     flipped_ties: tuple[int, ...] = ()

@@ -194,7 +194,7 @@ class Survey:
                 for tried in self._counting_up(best, self.spent + self._budget * 0.3):
                     listed.append(tried)
                     yield tried
-        if listed and not self.is_exhaustive:
+        if listed and first.drawn.offsets and not self.is_exhaustive:
             yield from self._further(listed)
 
 

@@ -35,6 +35,7 @@ from riskbounds.strategies import (
     sample_sizes,
     scales,
     sequences,
+    smooth_functions,
     steps,
 )
 
@@ -151,6 +152,11 @@ def lost_in_a_helper():
     return (1e16 + 1) - 1e16
 
 
+def in_float32(f, x, t):
+    coarse = GD(1 / f.L1, x, schedule=lambda k: np.float32(1) / np.sqrt(np.float32(k + 1)))
+    return norm(GD(1 / f.L1, x, 0.5).run(f, t)) == norm(coarse.run(f, t))
+
+
 def through_a_schedule(f, x):
     method = GD(1 / f.L1, x, schedule=lambda k: 1e-12 / (1 - (1 - 1e-12) ** (k + 1)))
     return distance(method.run(f, 1), x) == norm(f.gradient(x)) / f.L1
@@ -163,13 +169,32 @@ def through_a_schedule(f, x):
         (lambda x: x * LOST_AT_IMPORT >= x / (2e8 + 1), {"x": reals(1, 2)}),
         (lambda x: x * lost_in_a_helper() >= x, {"x": reals(1, 2)}),
         (through_a_schedule, {"f": convex_functions(), "x": points}),
+        (in_float32, {"f": smooth_functions(), "x": points, "t": steps(1, 60)}),
+        (
+            lambda f, x: norm(GD(np.float32(0.3) / f.L1, x).run(f, 2)) == norm(GD(0.3 / f.L1, x).run(f, 2)),
+            {"f": smooth_functions(), "x": points},
+        ),
+        (lambda x: x < x * (1 + 1e-17), {"x": reals(1, 2)}),
+        (lambda x: x < x + 1e-200 * 1e-200, {"x": reals(1, 2)}),
+        (lambda x: x < x * math.exp(1e-20), {"x": reals(1, 2)}),
     ],
-    ids=["compiled", "imported", "helper", "schedule"],
+    ids=[
+        "compiled",
+        "imported",
+        "helper",
+        "schedule",
+        "coarse schedule",
+        "coarse rate",
+        "tie",
+        "underflow",
+        "call",
+    ],
 )
-def test_cancellation_among_constants_refutes_nothing(function, draws):
+def test_the_rounding_of_constants_and_settings_refutes_nothing(function, draws):
     assert verdict_of(function, draws) != "refuted"
     assert LOST_AT_IMPORT == lost_in_a_helper() == 0, "the file is left as it was"
 
 
 def test_a_sum_of_constants_hides_no_violation():
+    assert verdict_of(lambda x: x < x * (1.5 - 0.5), {"x": reals(1, 2)}) == "refuted"
     assert verdict_of(lambda x: x * (1 - 1e-3) >= x * (math.sqrt(2) - 0.415), {"x": reals(1, 2)}) == "refuted"

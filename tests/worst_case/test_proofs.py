@@ -36,6 +36,7 @@ from riskbounds.strategies import (
     points,
     reals,
     replacements,
+    scales,
     smooth_functions,
     steps,
 )
@@ -285,6 +286,14 @@ def test_no_claim_is_both_proved_and_refuted(seeds, monkeypatch):
             factor = found.proved[0].factor
             assert check(stated, Options(effort="quick", scale_bound=factor)).verdict != "refuted"
     assert min(proved, refuted) >= len(seeds) / 5
+
+
+def test_scalars_of_any_size_and_no_counts():
+    def along_a_line(f, x, y, s):
+        z = x + s * (y - x)
+        return distance(f.gradient(z), f.gradient(x)) <= f.L1 * distance(z, x)
+
+    assert not settled(along_a_line, f=smooth_functions(), x=points, y=points, s=scales(1e-12, 1e6)).witness
 
 
 def test_a_step_size_is_searched_on_the_exact_ratio():
