@@ -98,7 +98,7 @@ def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances, is_proved:
     if untested := why_untested(evaluator, drawn_instances.found):
         return "vacuous", untested
     if is_proved:
-        return "holds", "proved for every value of its arguments"
+        return "holds", "proved, so no search was needed"
     if informative >= MIN_INFORMATIVE:
         return "holds", f"no counterexample; {informative} of {total} instances are informative"
     searched = [found.outcome for kind in ("exact", "rough") for found in evaluator.best(kind)]

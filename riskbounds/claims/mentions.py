@@ -11,7 +11,7 @@ _LONGEST = 256
 
 
 def mentioned(function: Callable[..., Any], whole_file: bool = False) -> Iterator[Any]:
-    """Its code, names, constants and outer variables, and those of the functions of its file that it can reach.
+    """Its code, names, constants and outer variables, and those of what it can reach in its file.
 
     Collections are opened. With `whole_file`, each variable of the file counts as reached.
     """
@@ -30,6 +30,8 @@ def mentioned(function: Callable[..., Any], whole_file: bool = False) -> Iterato
                 found += [value.__code__, *(value.__defaults__ or ()), value.__kwdefaults__]
                 found += gc.get_referents(*value.__closure__ or ())
             found.append(getattr(value, "__wrapped__", None))
+        elif isinstance(value, type) and value.__module__ == scope.get("__name__"):
+            found += vars(value).values()
         elif isinstance(value, CodeType):
             found += [*value.co_names, *value.co_consts, *map(scope.get, value.co_names)]
         elif isinstance(value, list | tuple | dict) and len(value) <= _LONGEST:

@@ -51,9 +51,10 @@ def _slots_of(kind: type) -> list[str]:
 def _note_look(formula: Any, value: Any) -> None:
     """A traced formula stands for every instance only if the claim's own code saw nothing of this one's loss."""
     if is_tracing():
+        # It is noted first, in case that code catches the error.
+        current().findings.looked_at.append((formula, value))
         if not isinstance(formula, Quantity) or formula.is_measured:
             raise NoProgram(f"it branches on {formula}, or takes it as a plain number")
-        current().findings.looked_at.append((formula, value))
 
 
 class Formula(Node):

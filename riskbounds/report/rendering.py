@@ -81,6 +81,7 @@ def _fill(template: str, sections: Sequence[Section], **values: Any) -> str:
         slack_text=summary.slack_text,
         NEEDED=summary.NEEDED,
         ratio_text=summary.ratio_text,
+        BEST_CONSTANT=summary.BEST_CONSTANT,
         POINT_NAMES=summary.POINT_NAMES,
         symbols=symbols,
         font=_base64((_TEMPLATES / "math.woff2").read_bytes()),

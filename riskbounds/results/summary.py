@@ -15,6 +15,10 @@ _MOST_LINES, _WIDEST = 16, 110
 POINT_NAMES = (
     "g is the gradient. p1, p2, ... are the other points at which the claim uses the loss, in order."
 )
+BEST_CONSTANT = {
+    True: "the least factor on the bound that makes it true for the whole class",
+    False: "a factor on the bound that makes it true for the whole class; a smaller one may do",
+}
 NEEDED = {True: "needed", False: "no counterexample without it", None: "not tested: every draw meets it"}
 
 
@@ -186,11 +190,7 @@ def ratio_text(ratio: float | None) -> str:
 def _proof_text(result: Result) -> Iterator[str]:
     found, proof = result.diagnostics.get("worst_case") or {}, result.proof
     if found.get("ratios"):
-        yield "\nBest constant: the least factor on the bound that " + (
-            "is true for the whole class"
-            if found["exact"]
-            else "follows from the inequalities that hold on W"
-        )
+        yield f"\nBest constant: {BEST_CONSTANT[found['exact']]}"
         yield indented([f"{one['at'] or 'always'}: {ratio_text(one['ratio'])}" for one in found["ratios"]])
     if proof:
         yield "\nProof"

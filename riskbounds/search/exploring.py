@@ -179,7 +179,9 @@ def glance(evaluator: Evaluator, examples: list[Case]) -> DrawnInstances:
         drawn_instances.add(evaluator, example)
     limit = evaluator.spent + _GLANCE
     for case in itertools.chain(cases, iter(lambda: _extra_draw(evaluator, drawn_instances, cases), None)):
-        drawn_instances.add(evaluator, case)
+        is_slow = drawn_instances.add(evaluator, case).outcome.trial.findings.refined_bits
+        if is_slow and drawn_instances.informative:
+            break
         if (
             evaluator.spent > limit
             or len(drawn_instances.informative) >= MIN_INFORMATIVE

@@ -63,6 +63,7 @@ class Programs:
         looked_at = [node for node, _ in findings.looked_at]
         self.symbolic = Symbolic(traced, [*events, *findings.kept_hypotheses], with_minima)
         self._compared: list[Event] = []
+        self.ignores_a_hypothesis = False
         self._require_same_branches()
 
         hypotheses = {
@@ -93,6 +94,11 @@ class Programs:
         self._find_scope(scalars, pins, looked_at)
 
     @property
+    def is_bounded(self) -> bool:
+        """Whether its class is on a set W. No inequalities are known that describe such a class exactly."""
+        return self.symbolic.geometry.W is not None
+
+    @property
     def is_strict(self) -> bool:
         return any(event.op is Op.BELOW for event, _ in self.traced.comparisons)
 
@@ -116,6 +122,7 @@ class Programs:
             small, large = self._sides(event)
         except NoProgram:
             self._compared = [one for one in self._compared if one is not event]
+            self.ignores_a_hypothesis = True
             return on_axes(Form())
 
         def slack(one: Any, other: Any) -> Form:
@@ -186,7 +193,9 @@ class Programs:
         self.free_numbers = [name for name in reals if name not in self.tied]
         for number, pin in enumerate(pins):
             if f"pin {number}" in self.tied:
-                raise NoProgram(f"it multiplies or divides by {pin.node}, which depends on the function")
+                raise NoProgram(
+                    f"{pin.node} is a factor, or a term of the bound, and no rescaling is left to fix it"
+                )
 
 
 def _is_false(slack: Form) -> bool:

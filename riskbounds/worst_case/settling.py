@@ -11,6 +11,7 @@ import numpy as np
 from flint import ctx
 
 from riskbounds.claims.declaration import Claim
+from riskbounds.claims.inequalities import LARGEST_RATIO
 from riskbounds.results.provenance import origin_of, why_outside
 from riskbounds.search.cases import Case
 from riskbounds.search.evaluator import CONFIRM, Evaluator, Found
@@ -24,6 +25,7 @@ from riskbounds.worst_case.counterexamples import Realizer
 from riskbounds.worst_case.numbers import BITS
 from riskbounds.worst_case.surveying import Survey, Tried
 from riskbounds.worst_case.tracing import require_traceable
+from riskbounds.worst_case.worst_cases import WorstCase
 
 _SHARE_OF_BUDGET = 1 / 3
 _MOST_REALIZED, _MOST_CANDIDATES = 4, 6
@@ -38,8 +40,8 @@ class Settled:
     is_final: bool = False
     """Whether the claim has no other scalars, so that a climb could add nothing."""
     ratios: list[dict[str, Any]] = field(default_factory=list)
-    are_exact: bool = True
-    """Otherwise the ratios are upper limits, as no inequalities are known that describe the class exactly."""
+    are_exact: bool = False
+    """Whether an instance has reached the highest ratio. Otherwise the ratios are upper limits."""
     obstacle: str | None = None
     """Why there is no proof, or none for some of the scalars that were tried."""
 
@@ -90,7 +92,7 @@ class _Settling:
 
     def _realize(self, tried: Tried, indices: Iterable[int]) -> Found | None:
         self._realized += 1
-        for index in itertools.islice(indices, 2 * self.found.are_exact):
+        for index in itertools.islice(indices, 0 if tried.worst.programs.is_bounded else 2):
             # A solver that has gone astray gives a table that is no function's, and then there is no counterexample.
             with contextlib.suppress(InvalidInput, NoProgram, np.linalg.LinAlgError):
                 for arguments in itertools.islice(
@@ -118,6 +120,10 @@ class _Settling:
             if worst.programs.is_strict:
                 raise Rejected("its inequality is strict, which a sum of others cannot show")
             if worst.ratio > 1 + certificates.MOST_EXCESS:
+                if worst.programs.ignores_a_hypothesis:
+                    raise Rejected(
+                        "one of its hypotheses is not a plain inequality, and a program cannot use it"
+                    )
                 raise Rejected(f"the inequalities of its class leave room above the bound{place}")
             proofs = []
             for numeric, solution in worst.solved:
@@ -132,69 +138,72 @@ class _Settling:
             return False
         return True
 
-    def _survey_scalars(self) -> list[Tried]:
+    def _survey_scalars(self) -> dict[str, Tried]:
+        """By their scalars in words. It ends at the first counterexample."""
         found, tried = self.found, dict[str, Tried]()
         for one in self._survey:
             worst, where = one.worst, wording.where(one.worst.programs)
-            if where in tried and not (one.is_listed and not tried[where].is_listed):
+            if where in tried and (tried[where].is_listed or not one.is_listed):
                 continue
             tried[where] = one
-            found.are_exact = not any(
-                problem.kind.bounded for problem in worst.programs.traced.arguments.problems.values()
-            )
             if worst.seems_violated and self._realized < _MOST_REALIZED:
-                violated = [
-                    index for index in np.argsort(worst.ratios)[::-1].tolist() if worst.ratios[index] > 1
-                ]
-                if witness := self._realize(one, violated):
+                by_ratio = np.argsort(worst.ratios)[::-1].tolist()
+                if witness := self._realize(one, (index for index in by_ratio if worst.ratios[index] > 1)):
                     found.witness = witness
                     found.is_final = not one.drawn.choices and set(one.drawn.lengths.values()) <= {1}
                     break
-        found.ratios = [
-            {
-                "at": where,
-                "ratio": None if math.isnan(one.worst.ratio) else min(float(f"{one.worst.ratio:.8g}"), 1e300),
-            }
-            for where, one in tried.items()
-            if one.is_listed or one.worst.seems_violated
-        ]
-        return list(tried.values())
+        return tried
 
-    def run(self) -> None:
-        found, tried = self.found, self._survey_scalars()
-        unproved = [one for one in tried if one.is_listed and not found.witness and not self._prove(one)]
+    def _prove_listed(self, tried: list[Tried]) -> bool:
+        """Says whether all were proved."""
+        unproved = [one for one in tried if one.is_listed and not self._prove(one)]
         for one in unproved[:1]:
             # Its ratio is no guide where the right side can be negative.
-            if not one.worst.seems_violated and not one.worst.programs.is_strict:
-                excessive = (
-                    i
-                    for i, (numeric, _) in enumerate(one.worst.solved)
-                    if numeric.largest_excess().value > 1e-7
-                )
-                found.witness = self._realize(one, excessive)
-        finite = [one for one in tried if math.isfinite(one.worst.ratio)]
-        if finite and found.are_exact:
+            if not (one.worst.seems_violated or one.worst.programs.is_strict):
+                self.found.witness = self._realize(one, one.worst.exceeded())
+        return not unproved
+
+    def _reach_highest(self, tried: list[Tried]) -> None:
+        found, finite = self.found, [one for one in tried if math.isfinite(one.worst.ratio)]
+        if finite and not finite[0].worst.programs.is_bounded:
             highest = max(one.worst.ratio for one in finite)
             found.sharpest = self._sharpest(
                 next(one for one in finite if one.worst.ratio >= highest * (1 - 1e-7))
             )
+            is_reached = found.sharpest is not None and found.sharpest.outcome.ratio > 0.999 * highest
+            found.are_exact = is_reached and (
+                bool(found.witness) or not any(one.worst.seems_violated for one in tried)
+            )
+
+    def run(self) -> None:
+        found, by_scalars = self.found, self._survey_scalars()
+        tried = list(by_scalars.values())
+        is_proved = not found.witness and self._prove_listed(tried)
+        self._reach_highest(tried)
         if not found.witness:
             says_something = found.sharpest is not None and found.sharpest.outcome.informative
-            found.is_final = self._survey.is_exhaustive and not unproved and says_something
-        if violated := next((one for one in tried if one.worst.ratio > 1 + certificates.MOST_EXCESS), None):
-            cause = (
-                "no instance of the claim could be made from it"
-                if found.are_exact
-                else "it may not be reached"
-            )
-            size = (
-                f"{violated.worst.ratio:.4g} times the bound"
-                if violated.worst.ratio < math.inf
-                else "unbounded"
-            )
-            found.notes = [
-                f"its program's worst case{wording.at(violated.worst.programs)} is {size}, but {cause}"
-            ]
+            found.is_final = self._survey.is_exhaustive and is_proved and says_something
+        found.ratios = [
+            {
+                "at": where,
+                "ratio": None
+                if math.isnan(ratio := one.worst.ratio)
+                else min(float(f"{ratio:.8g}"), LARGEST_RATIO),
+            }
+            for where, one in by_scalars.items()
+            if one.is_listed or one.worst.seems_violated
+        ]
+        above = (one.worst for one in tried if one.worst.ratio > 1 + certificates.MOST_EXCESS)
+        found.notes = [
+            _unexplained(worst)
+            for worst in itertools.islice(above, 1)
+            if not worst.programs.ignores_a_hypothesis
+        ]
+
+
+def _unexplained(worst: WorstCase) -> str:
+    size = f"{worst.ratio:.4g} times the bound" if worst.ratio < math.inf else "any multiple of the bound"
+    return f"the inequalities of its class allow {size}{wording.at(worst.programs)}, but no such instance was found"
 
 
 def settle(claim: Claim, options: Options) -> Settled:

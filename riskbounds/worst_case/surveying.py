@@ -13,12 +13,14 @@ from riskbounds.strategies.choices import Range
 from riskbounds.support import watchdog
 from riskbounds.trials.interruptions import Excluded, NoProgram
 from riskbounds.worst_case.scalar_space import Drawn, ScalarSpace, Source, usual
+from riskbounds.worst_case.tracing import require_usual_meaning
 from riskbounds.worst_case.worst_cases import WorstCase
 
 _FIRST_COUNTS, _LONGEST = 10, 40
 _SMALL_COUNTS = 3
 _DRAWS, _MOVES = 16, 12
-_ATTEMPTS = 24
+_ATTEMPTS, _OTHERS_LISTED = 24, 2
+_THOROUGH = 1e4
 _USUAL_SIZE = 32
 """A larger program is solved only if a claim has no smaller one, or is likely to fail there."""
 
@@ -96,6 +98,10 @@ class Survey:
         for _ in range(_ATTEMPTS if model else 0):
             if drawn and (worst := self._solved(drawn, math.inf)):
                 programs = worst.programs
+                require_usual_meaning(self._claim, programs.traced)
+                if programs.is_bounded:
+                    # Its programs are larger, and can give a proof but no counterexample.
+                    self._budget /= 3
                 self._varied = {
                     key for key, shown in programs.constant_names.items() if shown in programs.tied
                 }
@@ -105,35 +111,33 @@ class Survey:
             drawn = model and self._at_random(model)
         return None
 
-    def _counting_up(self, start: Tried, limit: float) -> Iterator[Tried]:
-        """All small values of the counts that matter, the smallest programs first."""
-        model, names = (
-            start.drawn,
-            [name for name in start.drawn.offsets if name in start.worst.programs.tied],
+    def _counting_up(self, start: Tried, share: float) -> Iterator[Tried]:
+        """All small values of the counts that matter, the smallest programs first, for this share of the budget."""
+        model, tied, limit = start.drawn, start.worst.programs.tied, self.spent + share * self._budget
+        names, most = (
+            [name for name in model.offsets if name in tied],
+            _LONGEST if self._budget > _THOROUGH else _FIRST_COUNTS,
         )
-        most = _LONGEST if self._budget > 1e4 else _FIRST_COUNTS
-        first = tuple(0 for _ in names)
-        pending, seen, is_whole = [(0, 0, first)], {first}, all(model.lengths[name] <= most for name in names)
+        first, largest = (0,) * len(names), max(_USUAL_SIZE, start.worst.size + 2 * (most - 1))
+        pending, seen = [(0, 0, first)], {first}
+        is_whole = all(model.lengths[name] <= most for name in names)
         while pending:
+            if self.spent > limit and len(seen) > 1:
+                return
             *_, offsets = heapq.heappop(pending)
             drawn = self._like(model, dict(zip(names, offsets, strict=True)))
-            if self.spent > limit and offsets != first:
-                return
-            if drawn and (worst := self._solved(drawn, max(_USUAL_SIZE, start.worst.size + 2 * (most - 1)))):
+            worst = self._solved(drawn, largest)
+            is_whole &= worst is not None
+            if drawn is None or (not worst and self.obstacle == TOO_LARGE and any(offsets)):
+                continue
+            if worst:
                 yield Tried(drawn, worst, True)
-            else:
-                is_whole = False
-                if drawn is None or (self.obstacle == TOO_LARGE and any(offsets)):
-                    continue
             for i, name in enumerate(names):
-                if (more := (*offsets[:i], offsets[i] + 1, *offsets[i + 1 :])) not in seen and more[i] < min(
-                    model.lengths[name], most
-                ):
+                more = (*offsets[:i], offsets[i] + 1, *offsets[i + 1 :])
+                if more not in seen and more[i] < min(drawn.lengths[name], most):
                     seen.add(more)
-                    heapq.heappush(pending, (worst.size if drawn and worst else 0, sum(more), more))
-        has_units = any(
-            tied.powers and name in model.scalars.values for name, tied in start.worst.programs.tied.items()
-        )
+                    heapq.heappush(pending, (worst.size if worst else 0, sum(more), more))
+        has_units = any(one.powers and name in model.scalars.values for name, one in tied.items())
         self.is_exhaustive = is_whole and not (model.choices or model.depends or has_units)
 
     def _climbing(self, start: Tried, limit: float) -> Iterator[Tried]:
@@ -159,12 +163,16 @@ class Survey:
 
     def _further(self, listed: list[Tried]) -> Iterator[Tried]:
         """Longer runs, for as long as the ratio rises fast enough to pass 1."""
-        last = max(listed, key=lambda one: (one.worst.ratio, sum(one.drawn.offsets.values())))
+        last = max(listed, key=lambda one: (round(_sharpness(one), 6), sum(one.drawn.offsets.values())))
+        listed = [one for one in listed if one.drawn.choices == last.drawn.choices]
         before = [
             one for one in listed if 2 * sum(one.drawn.offsets.values()) <= sum(last.drawn.offsets.values())
         ]
         earlier = max((one.worst.ratio for one in before), default=math.inf)
-        while last.worst.ratio + 2 * (last.worst.ratio - earlier) > 1 + 1e-6:
+        while (
+            not last.worst.programs.is_bounded
+            and last.worst.ratio + 2 * (last.worst.ratio - earlier) > 1 + 1e-6
+        ):
             name, offset = max(last.drawn.offsets.items(), key=lambda pair: pair[1])
             further = int(min(2 * offset + 1, _LONGEST - 1, last.drawn.lengths[name] - 1))
             drawn = self._like(last.drawn, last.drawn.offsets | {name: further})
@@ -178,24 +186,28 @@ class Survey:
         if (first := self._first()) is None:
             raise NoProgram(self.obstacle)
         listed: list[Tried] = []
-        for tried in self._counting_up(
-            first, self.spent + self._budget * (0.5 if first.drawn.choices else 1)
-        ):
-            listed.append(tried)
-            yield tried
+        yield from _noting(listed, self._counting_up(first, 0.4 if first.drawn.choices else 1))
         if first.drawn.choices:
-            climbed = []
-            for tried in self._climbing(first, self.spent + self._budget * 0.4):
-                climbed.append(tried)
-                yield tried
-            best = max(climbed[:_DRAWS], key=_sharpness, default=first)
-            if _sharpness(best) > max(map(_sharpness, listed), default=0) + 1e-3:
-                listed = []
-                for tried in self._counting_up(best, self.spent + self._budget * 0.3):
-                    listed.append(tried)
-                    yield tried
+            climbed: list[Tried] = []
+            yield from _noting(climbed, self._climbing(first, self.spent + self._budget * 0.3))
+            for other in _others_to_list(first, climbed[:_DRAWS]):
+                if self.spent < 1.25 * self._budget:
+                    yield from _noting(listed, self._counting_up(other, 0.15))
         if listed and first.drawn.offsets and not self.is_exhaustive:
             yield from self._further(listed)
+
+
+def _noting(seen: list[Tried], tried: Iterator[Tried]) -> Iterator[Tried]:
+    for one in tried:
+        seen.append(one)
+        yield one
+
+
+def _others_to_list(first: Tried, drawn: list[Tried]) -> list[Tried]:
+    """The sharpest few whose choices differ, of those that seem to hold."""
+    distinct = {repr(one.drawn.choices): one for one in drawn if not one.worst.seems_violated}
+    distinct.pop(repr(first.drawn.choices), None)
+    return sorted(distinct.values(), key=lambda one: -round(_sharpness(one), 3))[:_OTHERS_LISTED]
 
 
 def _sharpness(tried: Tried) -> float:

@@ -1,5 +1,6 @@
 """Running a claim once for its formula, which then stands for every function and point at the same scalars."""
 
+import dis
 from dataclasses import dataclass
 from types import CodeType
 from typing import Any
@@ -13,6 +14,7 @@ from riskbounds.claims.mentions import mentioned
 from riskbounds.quantities.quantity import Event
 from riskbounds.search.cases import Space
 from riskbounds.strategies.choices import builder
+from riskbounds.strategies.membership import unmet_conditions
 from riskbounds.trials.findings import Findings
 from riskbounds.trials.interruptions import Excluded, NoProgram
 from riskbounds.trials.settings import Settings
@@ -23,6 +25,8 @@ _AS_USUAL = Settings(rows=16, max_work=2e7, keeps_hypotheses=True)
 _TRACING = _AS_USUAL.but(tracing=True)
 # Through these a claim could see the numbers of one instance, and no formula would show it.
 _UNTRACED = {"low", "high", "estimate", "triple", "center", "radii", "instance", "holds_everywhere", "masses"}
+_TESTS_OF_TYPE = {"isinstance", "hasattr", "getattr", "type"}
+_HANDLER = dis.opmap["PUSH_EXC_INFO"]
 
 
 @dataclass
@@ -38,6 +42,10 @@ def require_traceable(claim: Claim) -> None:
     for code in (value for value in mentioned(claim.function) if isinstance(value, CodeType)):
         if names := sorted(_UNTRACED.intersection(code.co_names)):
             raise NoProgram(f"its code reads .{names[0]}, which tells it about one instance")
+        if _TESTS_OF_TYPE.intersection(code.co_names) or _HANDLER in code.co_code[::2]:
+            raise NoProgram(
+                "its code catches errors or tests types, and so may treat a formula in a way of its own"
+            )
 
 
 def arguments_for(claim: Claim, scalars: Scalars, variant: int, each_point: bool) -> Arguments:
@@ -52,6 +60,8 @@ def arguments_for(claim: Claim, scalars: Scalars, variant: int, each_point: bool
             raise NoProgram(f"{name} has no value")
         elif call and arguments.is_set(call):
             arguments.add_set(name, call, scalars.values[name])
+        elif unmet := unmet_conditions(strategy, scalars.values[name]):
+            raise Excluded(f"that {name} is {unmet[0]}")
         else:
             arguments.values[name] = scalars.values[name]
     if (

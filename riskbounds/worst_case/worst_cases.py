@@ -1,6 +1,7 @@
 """The worst case of a claim over its class, at fixed scalars."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -46,6 +47,10 @@ class WorstCase:
     @property
     def seems_violated(self) -> bool:
         return self.ratio > 1 + _BEYOND_ROUNDING
+
+    def exceeded(self) -> Iterator[int]:
+        """The programs whose left side can be above the right, whatever their signs."""
+        return (i for i, (numeric, _) in enumerate(self.solved) if numeric.largest_excess().value > _CLEARLY)
 
     @property
     def work(self) -> float:

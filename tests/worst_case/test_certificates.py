@@ -62,6 +62,7 @@ def test_any_one_altered_weight_is_rejected(claims, name, tmp_path):
     [
         (lambda one: one.update(scale_bound=0.999), certificates.Rejected),
         (lambda one: one["proofs"][0]["values"].update(t=2), certificates.Rejected),
+        (lambda one: one["proofs"][0]["values"].update(t=[1]), certificates.Rejected),
         (lambda one: one["proofs"][0]["values"].clear(), certificates.Rejected),
         (lambda one: one["proofs"][0]["programs"].clear(), certificates.Rejected),
         (

@@ -198,6 +198,19 @@ def in_place(w, loss, state, k, rate):
     return w + 5 * (w - before)
 
 
+def forgiving(w, loss, state, k, rate):
+    try:
+        is_steep = bool(np.linalg.norm(loss.gradient(w)) > 1)
+    except Exception:
+        is_steep = False
+    return w - (3 if is_steep else 1) * rate * loss.gradient(w)
+
+
+def either_hypothesis(f, x):
+    given((distance(x, f.minimum) <= 1) | (f.gap(x) <= f.L1 / 2))
+    return f.gap(x) <= f.L1 / 2
+
+
 def two_suprema(f, x, y):
     change = f.f.risk(x) - f.f.risk(y)
     return sup(change) + sup(-change) <= 0.1 * f.L0 * distance(x, y)
@@ -222,6 +235,12 @@ def two_suprema(f, x, y):
             {"f": convex_problems(), "x": points},
             "in W",
         ),
+        (
+            lambda f, x: within_rate(f, x, StepFunction(forgiving, x, rate=1 / f.L1).run(f, 1), 1),
+            ONE_POINT,
+            "catches",
+        ),
+        (either_hypothesis, ONE_POINT, "hypotheses"),
         (two_suprema, TWO_POINTS | {"f": convex_problems()}, "over z"),
     ],
 )
@@ -229,6 +248,7 @@ def test_what_a_formula_cannot_stand_for_is_left_to_the_search(function, draws, 
     found = settled(function, **draws)
     assert not found.proved
     assert cause in found.obstacle
+    assert not (found.are_exact and found.ratios and cause != "strict")
 
 
 @pytest.mark.parametrize("name", ["theorem-8", "hardt-stability", "eq-54-repaired", "eq-56-repaired"])
@@ -294,6 +314,19 @@ def test_scalars_of_any_size_and_no_counts():
         return distance(f.gradient(z), f.gradient(x)) <= f.L1 * distance(z, x)
 
     assert not settled(along_a_line, f=smooth_functions(), x=points, y=points, s=scales(1e-12, 1e6)).witness
+
+
+def test_a_real_scalar_is_proved_at_several_values_and_a_count_may_depend_on_another():
+    def jensen(f, x, y, b):
+        return f.gap(b * x + (1 - b) * y) <= b * f.gap(x) + (1 - b) * f.gap(y)
+
+    def earlier(f, x, t, s):
+        return within_rate(f, x, GD(1 / f.L1, x).run(f, t), s)
+
+    assert covers(jensen, **TWO_POINTS, b=reals(0, 1)).count("b = ") == 3
+    assert covers(earlier, **ONE_POINT, t=steps(1, 2), s=lambda t: steps(1, t)).endswith(
+        "t = 2 and s = 1 to 2"
+    )
 
 
 def test_a_step_size_is_searched_on_the_exact_ratio():
