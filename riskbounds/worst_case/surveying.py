@@ -99,9 +99,6 @@ class Survey:
             if drawn and (worst := self._solved(drawn, math.inf)):
                 programs = worst.programs
                 require_usual_meaning(self._claim, programs.traced)
-                if programs.is_bounded:
-                    # Its programs are larger, and can give a proof but no counterexample.
-                    self._budget /= 3
                 self._varied = {
                     key for key, shown in programs.constant_names.items() if shown in programs.tied
                 }
@@ -169,10 +166,7 @@ class Survey:
             one for one in listed if 2 * sum(one.drawn.offsets.values()) <= sum(last.drawn.offsets.values())
         ]
         earlier = max((one.worst.ratio for one in before), default=math.inf)
-        while (
-            not last.worst.programs.is_bounded
-            and last.worst.ratio + 2 * (last.worst.ratio - earlier) > 1 + 1e-6
-        ):
+        while last.worst.ratio + 2 * (last.worst.ratio - earlier) > 1 + 1e-6:
             name, offset = max(last.drawn.offsets.items(), key=lambda pair: pair[1])
             further = int(min(2 * offset + 1, _LONGEST - 1, last.drawn.lengths[name] - 1))
             drawn = self._like(last.drawn, last.drawn.offsets | {name: further})
@@ -186,6 +180,10 @@ class Survey:
         if (first := self._first()) is None:
             raise NoProgram(self.obstacle)
         listed: list[Tried] = []
+        if first.worst.programs.is_bounded:
+            # Its programs are large, and can give a proof but no counterexample, so there is nothing to climb for.
+            yield from self._counting_up(first, 0.4)
+            return
         yield from _noting(listed, self._counting_up(first, 0.4 if first.drawn.choices else 1))
         if first.drawn.choices:
             climbed: list[Tried] = []
@@ -207,7 +205,17 @@ def _others_to_list(first: Tried, drawn: list[Tried]) -> list[Tried]:
     """The sharpest few whose choices differ, of those that seem to hold."""
     distinct = {repr(one.drawn.choices): one for one in drawn if not one.worst.seems_violated}
     distinct.pop(repr(first.drawn.choices), None)
-    return sorted(distinct.values(), key=lambda one: -round(_sharpness(one), 3))[:_OTHERS_LISTED]
+    return sorted(distinct.values(), key=lambda one: (-round(_sharpness(one), 3), _extremeness(one)))[
+        :_OTHERS_LISTED
+    ]
+
+
+def _extremeness(tried: Tried) -> float:
+    """At an end of a range, a claim often says little."""
+    return sum(
+        abs((position - span.low) / (span.high - span.low) - 0.5)
+        for position, span in tried.drawn.choices.values()
+    )
 
 
 def _sharpness(tried: Tried) -> float:
