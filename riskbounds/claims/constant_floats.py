@@ -11,12 +11,13 @@ import math
 import operator
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from riskbounds.claims.mentions import mentioned
+from riskbounds.numerics.arrays import EPS
 from riskbounds.quantities import floats
 
 _ARITHMETIC = (ast.BinOp, ast.UnaryOp, ast.Constant, ast.operator, ast.unaryop)
@@ -30,6 +31,7 @@ _EXACT: dict[type, Callable[..., Any]] = {
     ast.UAdd: operator.pos,
 }
 _MAX_POWER = 2000
+_PERIODIC = ("sin", "cos", "tan")
 
 
 class _Unfolding(ast.NodeTransformer):
@@ -143,6 +145,19 @@ def _with_literals_moved(code: CodeType) -> CodeType:
     return code.replace(co_consts=tuple(map(moved, code.co_consts)))
 
 
+def _with_exact_zeros(value: Any) -> Any:
+    """A sine, cosine or tangent that is 0 where its result is only the rounding of the angle, or its module."""
+    if value is math or value is np:
+        module = ModuleType(value.__name__)
+        vars(module).update(
+            vars(value), **{name: _with_exact_zeros(getattr(value, name)) for name in _PERIODIC}
+        )
+        return module
+    if not any(value is getattr(library, name) for library in (math, np) for name in _PERIODIC):
+        return value
+    return lambda angle: (result := value(angle)) * (abs(result) > 8 * EPS * abs(angle))
+
+
 class ConstantFloats:
     """Those of a claim's function, and of what it can reach in its file."""
 
@@ -156,6 +171,7 @@ class ConstantFloats:
         self._codes, assignments = _unfolded("".join(linecache.getlines(file)), file)
         self._assignments: list[tuple[str, ast.expr]] = []
         wanted = {name for code in reached if isinstance(code, CodeType) for name in code.co_names}
+        self._names = frozenset(wanted)
         for name, expression in reversed(assignments):
             with contextlib.suppress(Exception):
                 is_float = name in wanted and isinstance(self._scope.get(name), float)
@@ -169,8 +185,11 @@ class ConstantFloats:
 
     @property
     def may_have_cancelled(self) -> bool:
-        return any(one.__code__ in self._codes for one in self._functions) or any(
-            _has_sum(one) for _, one in self._assignments
+        is_folded = any(one.__code__ in self._codes for one in self._functions)
+        return (
+            is_folded
+            or not self._names.isdisjoint(_PERIODIC)
+            or any(_has_sum(one) for _, one in self._assignments)
         )
 
     @contextlib.contextmanager
@@ -181,9 +200,22 @@ class ConstantFloats:
                 function.__code__ = change(function.__code__)
             yield
 
-    def nudged(self) -> contextlib.AbstractContextManager[None]:
-        """Each inexact float in the code moves by its last bit. An unstable loop can blow up the rounding of 1 / 3."""
-        return self._with_code(_with_literals_moved)
+    @contextlib.contextmanager
+    def nudged(self) -> Iterator[None]:
+        """Each inexact float in the code moves by its last bit, and the sine of a multiple of math.pi is 0.
+
+        An unstable loop can blow up the rounding of 1 / 3, and a sign or a branch that of pi.
+        """
+        usual = {name: self._scope[name] for name in self._names if name in self._scope}
+        changed = {
+            name: exact for name, value in usual.items() if (exact := _with_exact_zeros(value)) is not value
+        }
+        try:
+            self._scope.update(changed)
+            with self._with_code(_with_literals_moved):
+                yield
+        finally:
+            self._scope.update({name: usual[name] for name in changed})
 
     @contextlib.contextmanager
     def recomputed(self) -> Iterator[None]:

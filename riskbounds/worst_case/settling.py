@@ -16,7 +16,6 @@ from riskbounds.results.provenance import origin_of, why_outside
 from riskbounds.search.cases import Case
 from riskbounds.search.evaluator import CONFIRM, Evaluator, Found
 from riskbounds.support import watchdog
-from riskbounds.support.errors import InvalidInput
 from riskbounds.support.options import EFFORTS, Options
 from riskbounds.trials.interruptions import NoProgram
 from riskbounds.worst_case import certificates, rounding, wording
@@ -94,7 +93,7 @@ class _Settling:
         self._realized += 1
         for index in itertools.islice(indices, 0 if tried.worst.programs.is_bounded else 2):
             # A solver that has gone astray gives a table that is no function's, and then there is no counterexample.
-            with contextlib.suppress(InvalidInput, NoProgram, np.linalg.LinAlgError):
+            with contextlib.suppress(ValueError, NoProgram):
                 for arguments in itertools.islice(
                     Realizer(tried.worst, index).violations(), _MOST_CANDIDATES
                 ):
@@ -105,7 +104,7 @@ class _Settling:
         return None
 
     def _sharpest(self, tried: Tried) -> Found | None:
-        with contextlib.suppress(InvalidInput, NoProgram, np.linalg.LinAlgError):
+        with contextlib.suppress(ValueError, NoProgram):
             if case := self._case(
                 tried, Realizer(tried.worst, tried.worst.ratios.index(tried.worst.ratio)).sharpest()
             ):

@@ -145,6 +145,15 @@ class Numeric:
             excess / (np.abs(excess).max(initial=0.0) or 1), self.layout.identity(self.used_axes)
         )
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether the facts contradict each other, so that they can be met only with a unit vector of length 0."""
+        if not self.used_axes[UNIT]:
+            return False
+        return (
+            self.solve(self.layout.identity([UNIT]), self.layout.identity(self.used_axes)).value < _VIOLATED
+        )
+
     def solve(
         self, lhs: Array, rhs: Array, only: Any = None, margin: float = 0.0, inside: float = 0.0
     ) -> Solution:
@@ -205,7 +214,7 @@ def _least_factor(
 
     Gives c, the weights and a worst case.
     """
-    left, right = (math.sqrt(side @ side) or 1.0 for side in (lhs, rhs))
+    left, right = (float(np.hypot.reduce(np.abs(side))) or 1.0 for side in (lhs, rhs))
     columns, target, worst = np.vstack([-rhs / right, facts]), -lhs / left, np.zeros(len(lhs))
     zero = exact & (columns.any(axis=0) | (lhs != 0))
     basis, spectrum, directions = np.linalg.svd(columns[:, zero])

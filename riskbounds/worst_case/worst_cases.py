@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from riskbounds.claims.declaration import Claim
+from riskbounds.trials.interruptions import NoProgram
 from riskbounds.worst_case.programs import Programs
 from riskbounds.worst_case.solving import Numeric, Solution, Solver
 from riskbounds.worst_case.stand_ins import Scalars
@@ -20,6 +21,8 @@ def _ratio(numeric: Numeric, solution: Solution) -> float:
     """Above 1 if the inequality seems to fail. NaN if it seems to hold, but its sides have no largest ratio."""
     if 0 < solution.value < math.inf:
         return solution.value ** (1 / numeric.program.power)
+    if numeric.is_empty:
+        raise NoProgram("no instance meets its hypotheses where all its factors and divisors are positive")
     return math.inf if numeric.largest_excess().value > _CLEARLY else math.nan
 
 
@@ -54,4 +57,5 @@ class WorstCase:
 
     @property
     def work(self) -> float:
-        return _WORK_OF_TRACING + sum(numeric.work for numeric, _ in self.solved)
+        """Of finding the ratios, which it does if that is still to do."""
+        return _WORK_OF_TRACING * len(self.ratios) + sum(numeric.work for numeric, _ in self.solved)

@@ -211,6 +211,12 @@ def either_hypothesis(f, x):
     return f.gap(x) <= f.L1 / 2
 
 
+def negative_divisor(f, x, y):
+    slope = dot(f.gradient(x), x - y)
+    given(slope < 0)
+    return (f.risk(x) - f.risk(y)) / slope >= 1
+
+
 def two_suprema(f, x, y):
     change = f.f.risk(x) - f.f.risk(y)
     return sup(change) + sup(-change) <= 0.1 * f.L0 * distance(x, y)
@@ -241,6 +247,7 @@ def two_suprema(f, x, y):
             "catches",
         ),
         (either_hypothesis, ONE_POINT, "hypotheses"),
+        (negative_divisor, TWO_POINTS, "divisors are positive"),
         (two_suprema, TWO_POINTS | {"f": convex_problems()}, "over z"),
     ],
 )
@@ -327,6 +334,12 @@ def test_a_real_scalar_is_proved_at_several_values_and_a_count_may_depend_on_ano
     assert covers(earlier, **ONE_POINT, t=steps(1, 2), s=lambda t: steps(1, t)).endswith(
         "t = 2 and s = 1 to 2"
     )
+
+
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_the_size_of_the_sides_does_not_matter(size):
+    found = settled(lambda f, x: size * f.gap(x) <= size * f.L1 * distance(x, f.minimum) ** 2, **ONE_POINT)
+    assert [one["ratio"] for one in found.ratios] == [pytest.approx(0.5)]
 
 
 def test_a_step_size_is_searched_on_the_exact_ratio():
