@@ -4,7 +4,7 @@ import contextlib
 import gc
 from collections.abc import Iterator
 
-_THRESHOLD = 2_000_000
+_THRESHOLD = 50_000
 
 
 @contextlib.contextmanager

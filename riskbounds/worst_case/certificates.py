@@ -99,7 +99,7 @@ def checked(claim: Claim, scalars: Scalars, scale: float, proofs: Sequence[Proof
         raise Rejected("the inequality is strict, and weights cannot show that")
     if len(proofs) != len(programs.each) or not all(map(_accepts, programs.each, proofs, strict=True)):
         raise Rejected(f"its weights do not prove the claim{wording.at(programs)}")
-    return Proved(Scalars(scalars.values, programs.constants), programs, proofs)
+    return Proved(Scalars(scalars.values, programs.scope.constants), programs, proofs)
 
 
 def covers(proved: Sequence[Proved]) -> str:

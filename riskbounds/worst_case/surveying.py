@@ -100,7 +100,9 @@ class Survey:
                 programs = worst.programs
                 require_usual_meaning(self._claim, programs.traced)
                 self._varied = {
-                    key for key, shown in programs.constant_names.items() if shown in programs.tied
+                    key
+                    for key, shown in programs.scope.constant_names.items()
+                    if shown in programs.scope.tied
                 }
                 return Tried(self._like(drawn, drawn.offsets) or drawn, worst, True)
             if not self._budget:
@@ -110,7 +112,7 @@ class Survey:
 
     def _counting_up(self, start: Tried, share: float) -> Iterator[Tried]:
         """All small values of the counts that matter, the smallest programs first, for this share of the budget."""
-        model, tied, limit = start.drawn, start.worst.programs.tied, self.spent + share * self._budget
+        model, tied, limit = start.drawn, start.worst.programs.scope.tied, self.spent + share * self._budget
         names, most = (
             [name for name in model.offsets if name in tied],
             _LONGEST if self._budget > _THOROUGH else _FIRST_COUNTS,

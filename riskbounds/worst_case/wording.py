@@ -48,9 +48,11 @@ def _scalars(programs: Programs) -> tuple[list[str], dict[str, int]]:
     names = {
         name: "n" if len(sets) == 1 and "n" not in programs.traced.received else f"{name}.n" for name in sets
     }
-    names |= {f"pin {position}": text for position, text in enumerate(programs.positive)}
-    counts = {name: tied.factor for name, tied in programs.tied.items() if type(tied.factor) is int}
-    others = [f"{name} = {_tied(tied, names)}" for name, tied in programs.tied.items() if name not in counts]
+    names |= programs.scope.pinned
+    counts = {name: tied.factor for name, tied in programs.scope.tied.items() if type(tied.factor) is int}
+    others = [
+        f"{name} = {_tied(tied, names)}" for name, tied in programs.scope.tied.items() if name not in counts
+    ]
     return others, {names.get(name, name): value for name, value in counts.items()}
 
 
@@ -96,7 +98,7 @@ def _classes(programs: Programs) -> str:
         f"every {one.kind.words(one.used)}" + f" {name}" * (len(problems) > 1)
         for name, one in problems.items()
     ]
-    positive = [f"{name} > 0" for name in (*programs.free_numbers, *programs.positive)]
+    positive = [f"{name} > 0" for name in (*programs.scope.free_numbers, *programs.scope.pinned.values())]
     return f"for {_listed(classes)}, in every dimension" + f", wherever {_listed(positive)}" * bool(positive)
 
 
