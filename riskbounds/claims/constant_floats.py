@@ -12,10 +12,11 @@ import operator
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from riskbounds.claims import wide_floats
 from riskbounds.claims.mentions import mentioned
 from riskbounds.numerics.arrays import EPS
 from riskbounds.quantities import floats
@@ -79,35 +80,33 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
         yield from _codes(constant) if isinstance(constant, CodeType) else ()
 
 
-class _Unfolded(NamedTuple):
-    codes: dict[CodeType, CodeType]
-    """For each function that has such a constant. One that is not as the source has it, after an edit, is left out."""
-    assignments: list[tuple[str, ast.expr]]
-    """Those at the top of the file."""
+@functools.lru_cache(maxsize=64)
+def _recompiled(source: str, file: str, rewriting: type[ast.NodeTransformer]) -> dict[CodeType, CodeType]:
+    """For each function of the file that the rewriting changes. One that was edited since it was run is not found."""
+    try:
+        trees = ast.parse(source), ast.fix_missing_locations(rewriting().visit(ast.parse(source)))
+        pairs = zip(*(_codes(compile(tree, file, "exec", dont_inherit=True)) for tree in trees), strict=True)
+        return {
+            old: new for old, new in pairs if (old.co_code, old.co_consts) != (new.co_code, new.co_consts)
+        }
+    except SyntaxError, ValueError:
+        return {}
 
 
 @functools.lru_cache(maxsize=32)
-def _unfolded(source: str, file: str) -> _Unfolded:
+def _assignments(source: str) -> list[tuple[str, ast.expr]]:
+    """Those at the top of the file, unfolded."""
     try:
-        trees = ast.parse(source), ast.fix_missing_locations(_Unfolding().visit(ast.parse(source)))
-        usual, changed = (_codes(compile(tree, file, "exec", dont_inherit=True)) for tree in trees)
+        lines = ast.fix_missing_locations(_Unfolding().visit(ast.parse(source))).body
     except SyntaxError:
-        return _Unfolded({}, [])
-    assignments = [
+        return []
+    return [
         (target.id, line.value)
-        for line in trees[1].body
+        for line in lines
         if isinstance(line, ast.Assign | ast.AnnAssign) and line.value
         for target in (line.targets if isinstance(line, ast.Assign) else [line.target])
         if isinstance(target, ast.Name)
     ]
-    return _Unfolded(
-        {
-            old: new
-            for old, new in zip(usual, changed, strict=True)
-            if old.co_code != new.co_code or old.co_consts != new.co_consts
-        },
-        assignments,
-    )
 
 
 def _evaluated(expression: ast.expr, scope: dict[str, Any]) -> Any:
@@ -168,11 +167,12 @@ class ConstantFloats:
             one for one in reached if isinstance(one, FunctionType) and one.__globals__ is self._scope
         ]
         file = reached[0].__code__.co_filename if reached else ""
-        self._codes, assignments = _unfolded("".join(linecache.getlines(file)), file)
+        self._source = "".join(linecache.getlines(file)), file
+        self._codes = _recompiled(*self._source, _Unfolding)
         self._assignments: list[tuple[str, ast.expr]] = []
         wanted = {name for code in reached if isinstance(code, CodeType) for name in code.co_names}
         self._names = frozenset(wanted)
-        for name, expression in reversed(assignments):
+        for name, expression in reversed(_assignments(self._source[0])):
             with contextlib.suppress(Exception):
                 is_float = name in wanted and isinstance(self._scope.get(name), float)
                 if (
@@ -199,6 +199,10 @@ class ConstantFloats:
                 stack.callback(setattr, function, "__code__", function.__code__)
                 function.__code__ = change(function.__code__)
             yield
+
+    def widened(self) -> contextlib.AbstractContextManager[None]:
+        codes = _recompiled(*self._source, wide_floats.Widening)
+        return self._with_code(lambda code: wide_floats.hooked(codes.get(code, code)))
 
     @contextlib.contextmanager
     def nudged(self) -> Iterator[None]:

@@ -65,6 +65,13 @@ class Disturbance(NamedTuple):
     wary: bool = False
     """Allow for what cannot be made to show: a library's exp of a tiny number is 1 however it rounds."""
     moves_literals: bool = False
+    widens: bool = False
+    """Do the arithmetic on plain floats with many more bits."""
+
+    @property
+    def margin(self) -> float:
+        """More bits show the error itself, where the others show only its order of size."""
+        return 2 if self.widens else MARGIN
 
     def arguments(self, arguments: dict[str, Any], rng: np.random.Generator) -> dict[str, Any]:
         return _nudged(arguments, self.nudge, rng) if self.nudge else arguments
@@ -80,6 +87,8 @@ class Disturbance(NamedTuple):
             if self.direction is not None:
                 stack.enter_context(rounding_modes.rounding(self.direction))
                 stack.enter_context(constants.recomputed())
+            if self.widens:
+                stack.enter_context(constants.widened())
             if self.moves_literals:
                 stack.enter_context(constants.nudged())
             if self.rounding_seed is not None:
@@ -97,6 +106,7 @@ def disturbances(on_floats: bool, thorough: bool) -> list[Disturbance]:
     nudges = (_NUDGES * _ROUNDS_IN_A_CONFIRMATION if thorough else _NUDGES[1::2]) * on_floats
     return [
         Disturbance(wary=True),
+        Disturbance(widens=True),
         Disturbance(moves_literals=True),
         *(Disturbance(direction=code) for code in rounding_modes.directions()),
         *(Disturbance(rounding_seed=seed) for seed in range(_RANDOM_ROUNDINGS if thorough else 0)),

@@ -79,7 +79,10 @@ class SecondLooks:
                 findings.computed_floats or self._constants.may_have_cancelled
             )
         if self._violated and has_own_code:
-            self._allow_for_own_code()
+            thorough = audit and not findings.measured_constants
+            self._allow_for_own_code(own_code.disturbances(findings.own_code, thorough))
+        elif self._violated and findings.untyped_floats:
+            self._allow_for_own_code([own_code.Disturbance(widens=True)])
         if self._violated and findings.listed_outcomes is not None:
             raise InvalidInput(
                 f"{findings.listed_outcomes} is random, and its .value lists some outcomes without their chances; "
@@ -175,10 +178,9 @@ class SecondLooks:
                 back = [2 * first - second for first, second in zip(near, far, strict=True)]
                 self._allow_for_change(back, own_code.COARSE_MARGIN)
 
-    def _allow_for_own_code(self) -> None:
-        findings, rng = self._trial.findings, np.random.default_rng(0)
-        thorough = self._trial.settings.audit and not findings.measured_constants
-        for disturbance in own_code.disturbances(findings.own_code, thorough):
+    def _allow_for_own_code(self, disturbances: list[own_code.Disturbance]) -> None:
+        rng = np.random.default_rng(0)
+        for disturbance in disturbances:
             arguments = disturbance.arguments(self._arguments, rng)
             try:
                 other = self._excesses(
@@ -186,7 +188,7 @@ class SecondLooks:
                 )
             except LostDigits:
                 raise Undecided("the claim's own NumPy code underflows or overflows") from None
-            comparable = self._allow_for_change(other, own_code.MARGIN)
+            comparable = self._allow_for_change(other, disturbance.margin)
             if other and not (comparable or disturbance.nudge or any(np.any(excess > 0) for excess in other)):
                 raise Undecided("the rounding of the claim's own code decides what is claimed")
             if not self._violated:

@@ -1,5 +1,6 @@
 """The text of a witness, taken apart so that it can be typeset."""
 
+import itertools
 import re
 from dataclasses import dataclass, field
 
@@ -48,7 +49,11 @@ class Counterexample:
         """A paragraph for a review. `formulas` has the LaTeX of the claim's lines."""
 
         def items(lines: dict[str, str | None]) -> list[str]:
-            return [rf"  \item ${latex or _as_typed(line)}$" for line, latex in lines.items()]
+            return [
+                rf"  \item ${latex or _as_typed(line)}$"
+                for text, latex in lines.items()
+                for line in text.split("\n")
+            ]
 
         sides = [
             line_as_latex(side.split(",")[0].split(" (")[0]).replace(r"\inf ", r"\infty ")
@@ -77,11 +82,16 @@ def _typeset(line: str) -> str | None:
     return line_as_latex(line) if len(line) <= _LONGEST_TYPESET and not is_call else None
 
 
+def _is_table_row(line: str) -> bool:
+    return "  " in line.strip()
+
+
 def taken_apart(text: list[str]) -> Counterexample:
     """See `narrate` for the form: the instance, an empty line, the inequality, values, both sides, and remarks."""
     found, rest = Counterexample(), iter(text)
-    for line in iter(lambda: next(rest, ""), ""):
-        found.instance[line] = _typeset(line) if _MATHEMATICS.match(line) else None
+    for is_table, lines in itertools.groupby(iter(lambda: next(rest, ""), ""), _is_table_row):
+        for line in ["\n".join(lines)] if is_table else lines:
+            found.instance[line] = _typeset(line) if _MATHEMATICS.match(line) else None
     found.inequality = next(rest, "")
     is_source = found.inequality.startswith("def ")
     for line in rest:

@@ -152,6 +152,16 @@ def lost_in_a_helper():
     return (1e16 + 1) - 1e16
 
 
+def muller(steps):
+    """It tends to 6, and with any rounding to 100."""
+    a, b = 2, -4
+    for _ in range(steps):
+        after = 111 - 1130 / b
+        after += 3000 / (a * b)
+        a, b = b, after
+    return abs(a)
+
+
 def in_float32(f, x, t):
     coarse = GD(1 / f.L1, x, schedule=lambda k: np.float32(1) / np.sqrt(np.float32(k + 1)))
     return norm(GD(1 / f.L1, x, 0.5).run(f, t)) == norm(coarse.run(f, t))
@@ -179,6 +189,9 @@ def through_a_schedule(f, x):
             {"x": reals(1, 2), "t": steps(1, 6)},
         ),
         (lambda x: x * (2 if math.cos(math.pi / 2) > 0 else 1) <= x, {"x": reals(1, 2)}),
+        (lambda x, t: x * muller(t) <= 19 * x, {"x": reals(1, 2), "t": steps(1, 300)}),
+        (lambda x: x * muller(60) <= 19 * x, {"x": reals(1, 2)}),
+        (lambda x: x * math.ceil(0.07 * 100) <= 7 * x, {"x": reals(1, 2)}),
         (lambda x: x < x * (1 + 1e-17), {"x": reals(1, 2)}),
         (lambda x: x < x + 1e-200 * 1e-200, {"x": reals(1, 2)}),
         (lambda x: x < x * math.exp(1e-20), {"x": reals(1, 2)}),
@@ -192,6 +205,9 @@ def through_a_schedule(f, x):
         "coarse rate",
         "sign",
         "branch",
+        "recurrence",
+        "fixed recurrence",
+        "ceiling",
         "tie",
         "underflow",
         "call",
@@ -203,5 +219,8 @@ def test_the_rounding_of_constants_and_settings_refutes_nothing(function, draws)
 
 
 def test_a_sum_of_constants_hides_no_violation():
+    assert (
+        verdict_of(lambda x, t: x * muller(t) <= 18 * x, {"x": reals(1, 2), "t": steps(1, 300)}) == "refuted"
+    )
     assert verdict_of(lambda x: x < x * (1.5 - 0.5), {"x": reals(1, 2)}) == "refuted"
     assert verdict_of(lambda x: x * (1 - 1e-3) >= x * (math.sqrt(2) - 0.415), {"x": reals(1, 2)}) == "refuted"
