@@ -161,20 +161,19 @@ class Survey:
                 )
 
     def _further(self, listed: list[Tried]) -> Iterator[Tried]:
-        """Longer runs, for as long as the ratio rises fast enough to pass 1."""
-        last = max(listed, key=lambda one: (round(_sharpness(one), 6), sum(one.drawn.offsets.values())))
-        listed = [one for one in listed if one.drawn.choices == last.drawn.choices]
-        before = [
-            one for one in listed if 2 * sum(one.drawn.offsets.values()) <= sum(last.drawn.offsets.values())
-        ]
-        earlier = max((one.worst.ratio for one in before), default=math.inf)
-        while last.worst.ratio + 2 * (last.worst.ratio - earlier) > 1 + 1e-6:
-            name, offset = max(last.drawn.offsets.items(), key=lambda pair: pair[1])
-            further = int(min(2 * offset + 1, _LONGEST - 1, last.drawn.lengths[name] - 1))
-            drawn = self._like(last.drawn, last.drawn.offsets | {name: further})
-            if further <= offset or not (drawn and (worst := self._solved(drawn, math.inf))):
+        """Runs of twice the length, for as long as the ratio grows fast enough to pass 1 at the longest."""
+        last = max(listed, key=lambda one: (round(_sharpness(one), 6), _length(one)))
+        alike = (one for one in listed if one.drawn.choices == last.drawn.choices)
+        earlier = max((_sharpness(one) for one in alike if 2 * _length(one) <= _length(last)), default=0.0)
+        name = max(last.drawn.offsets, key=last.drawn.offsets.__getitem__)
+        longest = int(min(_LONGEST, last.drawn.lengths[name]))
+        while earlier and (length := last.drawn.offsets[name] + 1) < longest:
+            if _sharpness(last) * (_sharpness(last) / earlier) ** math.log2(longest / length) <= 1 + 1e-6:
                 return
-            earlier, last = last.worst.ratio, Tried(drawn, worst, False)
+            drawn = self._like(last.drawn, last.drawn.offsets | {name: min(2 * length, longest) - 1})
+            if not (drawn and (worst := self._solved(drawn, math.inf))):
+                return
+            earlier, last = _sharpness(last), Tried(drawn, worst, False)
             yield last
 
     def __iter__(self) -> Iterator[Tried]:
@@ -210,6 +209,10 @@ def _others_to_list(first: Tried, drawn: list[Tried]) -> list[Tried]:
     return sorted(distinct.values(), key=lambda one: (-round(_sharpness(one), 3), _extremeness(one)))[
         :_OTHERS_LISTED
     ]
+
+
+def _length(tried: Tried) -> int:
+    return sum(tried.drawn.offsets.values()) + 1
 
 
 def _extremeness(tried: Tried) -> float:

@@ -342,6 +342,13 @@ def test_the_size_of_the_sides_does_not_matter(size):
     assert [one["ratio"] for one in found.ratios] == [pytest.approx(0.5)]
 
 
+def test_a_ratio_that_grows_is_followed_beyond_the_first_counts():
+    def last_gradient(f, x, t):
+        return norm(f.gradient(GD(1 / f.L1, x).run(f, t))) ** 2 <= 30 * f.L1 * f.gap(x) / t
+
+    assert settled(last_gradient, f=smooth_functions(), x=points, t=steps()).witness.case.arguments["t"] > 10
+
+
 def test_a_step_size_is_searched_on_the_exact_ratio():
     def monotone(f, x, h):
         return f.gap(x - h / f.L1 * f.gradient(x)) <= f.gap(x)
