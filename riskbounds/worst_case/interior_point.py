@@ -77,19 +77,20 @@ class _Point:
 
 
 def _least_squares(columns: Array, careful: bool) -> Callable[[Array, Array], tuple[Array, Array]]:
-    """From (a, b) to the x and z with columns @ z = a and x @ columns - z = b. Careful takes four times as long."""
+    """From (a, b) to the x and z with columns @ z = a and x @ columns - z = b. Careful takes three times as long."""
     triangle, failed = (None, True) if careful else lapack.dpotrf(columns @ columns.T)
     if not failed:
         return lambda a, b: (x := lapack.dpotrs(triangle, a + columns @ b)[0], x @ columns - b)
     factors, reflections, _, _ = lapack.dgeqrf(columns.T, lwork=64 * len(columns))
-    triangle, basis = (
-        np.asfortranarray(factors[: len(columns)]),
-        lapack.dorgqr(factors, reflections, lwork=64 * len(columns))[0],
-    )
+    triangle = np.asfortranarray(factors[: len(columns)])
+
+    def reflected(vector: Array, way: str) -> Array:
+        return lapack.dormqr("L", way, factors, reflections, vector[:, None], 1)[0][:, 0]
 
     def solve(a: Array, b: Array) -> tuple[Array, Array]:
-        inner = lapack.dtrtrs(triangle, a, trans=1)[0] + b @ basis
-        return lapack.dtrtrs(triangle, inner)[0], basis @ inner - b
+        turned, lifted = reflected(b, "T"), lapack.dtrtrs(triangle, a, trans=1)[0]
+        x = lapack.dtrtrs(triangle, lifted + turned[: len(a)])[0]
+        return x, reflected(np.append(lifted, -turned[len(a) :]), "N")
 
     return solve
 

@@ -197,7 +197,13 @@ class Numeric:
                 or (math.isfinite(value) and not violated)
             ):
                 break
-            chosen[np.argsort(slacks)[: min(violated or left.sum(), max(2 * len(indices), _FEW))]] = True
+            # Those that are nearly violated would be next.
+            wanted = min(
+                violated + violated // 3 + 1 if violated else len(rows),
+                max(2 * len(indices), _FEW),
+                left.sum(),
+            )
+            chosen[np.argsort(slacks)[:wanted]] = True
         assert last
         return last
 
