@@ -9,7 +9,7 @@ from tabulate import tabulate
 
 from riskbounds.losses.base import Constants, Loss, Minima, penalty
 from riskbounds.losses.domains import Domain
-from riskbounds.losses.families.max_affine import MaxAffine
+from riskbounds.losses.families.max_affine import MaxAffine, require_one_function
 from riskbounds.losses.validation import finite_array, require_positive
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.support.errors import InvalidInput
@@ -47,10 +47,7 @@ class Interpolant(Loss):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.domain.bounded or self.atoms != 1:
-            raise InvalidInput(
-                "an Interpolant is one function on R^d: give it whole_space(d) and the masses [1]"
-            )
+        require_one_function(self, "an Interpolant")
         self.points = finite_array(self.points, "points", (None, self.d))
         self.gradients = finite_array(self.gradients, "gradients", self.points.shape)
         self.values = finite_array(self.values, "values", self.points.shape[:1])

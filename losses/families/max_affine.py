@@ -20,6 +20,11 @@ _rational = np.frompyfunc(gmpy2.mpq, 1, 1)
 _rounded = np.frompyfunc(gmpy2.mpfr, 1, 1)
 
 
+def require_one_function(loss: Loss, name: str) -> None:
+    if loss.domain.bounded or loss.atoms != 1:
+        raise InvalidInput(f"{name} is one function on R^d: give it whole_space(d) and the masses [1]")
+
+
 @dataclass(eq=False)
 class MaxAffine(Loss):
     """A convex function on R^d that is lowest at `center`, where its value is `lowest`.
@@ -49,10 +54,7 @@ class MaxAffine(Loss):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.domain.bounded or self.atoms != 1:
-            raise InvalidInput(
-                "a MaxAffine is one function on R^d: give it whole_space(d) and the masses [1]"
-            )
+        require_one_function(self, "a MaxAffine")
         self.slopes = finite_array(self.slopes, "slopes", (None, self.d))
         self.drops = finite_array(self.drops, "drops", (len(self.slopes),))
         self.center = finite_array(self.center, "center", (self.d,))

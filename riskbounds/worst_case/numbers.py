@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, fmpq
+from flint import arb, fmpq, fmpq_mat
 
 from riskbounds.quantities.floats import meant
 from riskbounds.trials.interruptions import NoProgram
@@ -84,3 +84,10 @@ def power(base: Exact, exponent: Exact) -> Exact:
 
 def root(number: Exact) -> Exact:
     return power(number, fmpq(1, 2))
+
+
+def echelon(rows: list[list[Any]]) -> dict[int, list[fmpq]]:
+    """The rows of the reduced echelon form, by the column of their leading 1."""
+    reduced, rank = fmpq_mat(rows).rref() if rows and rows[0] else (None, 0)
+    kept = reduced.tolist()[:rank] if reduced else []
+    return {next(i for i, entry in enumerate(row) if entry != 0): row for row in kept}

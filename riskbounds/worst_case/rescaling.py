@@ -7,14 +7,14 @@ all values. So each sum in the formula gives an equation between units, and a dr
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from flint import fmpq, fmpq_mat
+from flint import fmpq
 
 from riskbounds.quantities.floats import meant
 from riskbounds.quantities.nodes import CURVATURE, GRADIENT, LENGTH, LOSS, PURE
 from riskbounds.quantities.operations import COMPARISONS, Op
 from riskbounds.quantities.tensors import Vector
 from riskbounds.worst_case.forms import Combination
-from riskbounds.worst_case.numbers import ONE, rational
+from riskbounds.worst_case.numbers import ONE, echelon, rational
 
 Units = Combination
 """The powers of a and b, and of the unknown factors by which the drawn numbers scale, by their names."""
@@ -111,7 +111,7 @@ class Symmetry:
         """A basis of those that leave the claim as it is. A drawn number that need not scale does not."""
         columns = self._columns
         rows = [[equation.terms.get(column, 0) for column in columns] for equation in self._equations]
-        pivots = {columns[first]: row for first, row in _echelon(rows).items()}
+        pivots = {columns[first]: row for first, row in echelon(rows).items()}
         return [
             {scale: ONE} | {pivot: -row[columns.index(scale)] for pivot, row in pivots.items()}
             for scale in _SCALES
@@ -128,7 +128,7 @@ class Symmetry:
             ]
             for rescaling in self._rescalings()
         ]
-        free = {first: row for first, row in _echelon(effects).items() if order[first].may_be_free}
+        free = {first: row for first, row in echelon(effects).items() if order[first].may_be_free}
         tied = {}
         for column, one in enumerate(order):
             if column not in free:
@@ -143,10 +143,3 @@ class Symmetry:
 
 def _divided(value: Any, size: float) -> Any:
     return [entry / size for entry in value] if isinstance(value, list) else value / size
-
-
-def _echelon(rows: list[list[Any]]) -> dict[int, list[fmpq]]:
-    """The rows of the reduced echelon form, by the column of their leading 1."""
-    reduced, rank = fmpq_mat(rows).rref() if rows and rows[0] else (None, 0)
-    kept = reduced.tolist()[:rank] if reduced else []
-    return {next(i for i, entry in enumerate(row) if entry != 0): row for row in kept}

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import fmpq
 from scipy import linalg
 
 from riskbounds.numerics.arrays import Array
 from riskbounds.worst_case import checker
 from riskbounds.worst_case.certificates import MOST_EXCESS, Proof, Weights
 from riskbounds.worst_case.forms import Form
-from riskbounds.worst_case.numbers import ONE, ZERO, midpoint, rational
+from riskbounds.worst_case.numbers import ONE, ZERO, echelon, midpoint, rational
 from riskbounds.worst_case.solving import Numeric, Solution
 
 Direction = dict[int, fmpq]
@@ -63,9 +63,8 @@ def _repaired(
         for key, entry in column.items():
             left[key] = left.get(key, ZERO) - step.weight * entry
     if any(entry != 0 for entry in left.values()):
-        reduced, rank = fmpq_mat([[one.get(key, 0) for one in (*columns, left)] for key in left]).rref()
-        for row in reduced.tolist()[:rank]:
-            if (first := next(i for i, entry in enumerate(row) if entry != 0)) == len(steps):
+        for first, row in echelon([[one.get(key, 0) for one in (*columns, left)] for key in left]).items():
+            if first == len(steps):
                 return None
             steps[first] = steps[first]._replace(weight=steps[first].weight + row[-1])
     kept = {
