@@ -24,6 +24,7 @@ from riskbounds.claims.declaration import Statement, claim
 from riskbounds.claims.hypotheses import given
 from riskbounds.interactive import check
 from riskbounds.losses import Assumption
+from riskbounds.model.drawing import draw
 from riskbounds.model.estimates import (
     excess_over_empirical_minimum,
     excess_risk,
@@ -36,6 +37,7 @@ from riskbounds.model.estimates import (
 from riskbounds.model.means import sample_mean
 from riskbounds.model.problem import Problem
 from riskbounds.model.samples import Sample
+from riskbounds.quantities.draws import coin, random_index, random_indices, random_sign
 from riskbounds.quantities.elementary import e, exp, log, maximum, minimum, sqrt
 from riskbounds.quantities.expectations import E, P
 from riskbounds.quantities.numpy_functions import teach_numpy
@@ -84,9 +86,11 @@ __all__ = [
     "WrongConstant",
     "check",
     "claim",
+    "coin",
     "count_up",
     "distance",
     "dot",
+    "draw",
     "e",
     "excess_over_empirical_minimum",
     "excess_risk",
@@ -103,6 +107,9 @@ __all__ = [
     "nearest",
     "norm",
     "optimization_error",
+    "random_index",
+    "random_indices",
+    "random_sign",
     "running_total",
     "sample_mean",
     "sequence",

@@ -59,10 +59,10 @@ class Batch:
 
     @property
     def visited(self) -> Array | None:
-        """The atom of each step, on the four axes, if single atoms were visited and recorded."""
+        """The atoms of each step, with those of a minibatch on the axis of z. None unless they were recorded."""
         if "z" not in self.recorded or self.visits.atoms is None:
             return None
-        return self.recorded["z"].T.reshape(len(self.S.masses), self.visits.runs, self.steps, 1)
+        return self.recorded["z"].swapaxes(0, 1).reshape(len(self.S.masses), self.visits.runs, self.steps, -1)
 
     def fall_back_to_float64(self) -> None:
         self.points = self.points.astype(float)
@@ -98,12 +98,15 @@ class Batch:
         return parts
 
     def picks(self, first: int, count: int) -> Array:
-        """For each step and row, the atom visited, or for full gradients the training set."""
+        """For each step and row, the atom visited, or for full gradients the training set. A minibatch adds an axis."""
+        size = self.visits.batch_size
         one = (
             np.arange(len(self.S.masses)).repeat(self.visits.runs)[None]
             if self.visits.atoms is None
-            else self.visits.atoms(first, count)
+            else self.visits.atoms(first * size, count * size)
         )
+        if size > 1:
+            one = one.reshape(count, size, -1).swapaxes(1, 2)
         if "z" in self.recorded:
             self.recorded["z"][first : first + count] = one
-        return np.tile(one, (1, self.copies)) if self.copies > 1 else one
+        return np.concatenate([one] * self.copies, axis=1) if self.copies > 1 else one

@@ -28,7 +28,7 @@ from riskbounds.numerics.jit import inlined
 from riskbounds.numerics.simd import WIDTH
 from riskbounds.numerics.threads import share_rows
 from riskbounds.quantities.nodes import Units
-from riskbounds.quantities.quantity import Number, Quantity, as_quantity, constant, plain
+from riskbounds.quantities.quantity import Number, Quantity, as_quantity, constant, plain, whole
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
@@ -79,8 +79,10 @@ class FirstOrderOptimizer(DataclassFamily, Optimizer):
         decay: See `lr`.
         schedule: A function from the step to a number or quantity.
         within: A pair (center, radius). The projection is then onto the part of W in that ball.
-        order: "full" for the gradient of the whole training set. For that of one data point at a time,
-            "independent", "reshuffled", "shuffled once" or "cyclic".
+        order: "full" for the gradient of the whole training set. For that of a minibatch, "independent" (with
+            replacement), "subsets" (without, afresh at each step), "reshuffled", "shuffled once" or "cyclic".
+        batch_size: How many points a minibatch has.
+        stream: Random runs with the same whole number here are coupled, and those with different ones independent.
 
     For a method of your own, subclass this or a built-in optimizer. Add settings as fields, and write `update`
     for one run. In your methods, w and g are NumPy vectors, and the settings on `self` are plain numbers.
@@ -108,6 +110,8 @@ class FirstOrderOptimizer(DataclassFamily, Optimizer):
     schedule: Schedule | None = None
     within: tuple[Vector, Number] | None = None
     order: Order = "full"
+    batch_size: Number = 1
+    stream: Number = 0
 
     _eta_units: ClassVar[Units] = STEP_SIZE
 
@@ -196,7 +200,7 @@ class FirstOrderOptimizer(DataclassFamily, Optimizer):
 
     def _work(self, S: Risk, rows: int) -> tuple[float, bool]:
         loss = S.instance.loss
-        if not self._has_built_in_rule:
+        if not self._has_built_in_rule or whole(self.batch_size) > 1:
             return costs.own_step(loss, rows), loss.has_high_precision and self.within is None
         work = costs.built_in_step(loss, rows, self.order == "full", self._ball(loss)[1] < math.inf)
         return work, isinstance(loss, RidgeLoss) or (loss.has_high_precision and self.within is None)
@@ -233,7 +237,7 @@ class FirstOrderOptimizer(DataclassFamily, Optimizer):
             advance_own_code(
                 _InterpretedRule(self._with_plain_settings(), batch.steps, loss).checked_step, batch
             )
-        elif isinstance(loss, RidgeLoss):
+        elif isinstance(loss, RidgeLoss) and batch.visits.batch_size == 1:
             self._advance_compiled(batch, loss)
         else:
             advance_together(_InterpretedRule(self, batch.steps, loss).step, batch)

@@ -15,10 +15,11 @@ from riskbounds.algorithms.unrolling import unrolled
 from riskbounds.losses import Instance, Loss
 from riskbounds.model.risks import Risk, point
 from riskbounds.numerics.arrays import Array
+from riskbounds.quantities.joint_laws import Listed, Sampled, aligned
 from riskbounds.quantities.laws import ATOMS, RUNS, SETS, along, joint
 from riskbounds.quantities.nodes import ALONG_STEPS
 from riskbounds.quantities.operations import Op
-from riskbounds.quantities.quantity import Number
+from riskbounds.quantities.quantity import Number, whole
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.trial import PLOTTED_STEPS, current
@@ -48,6 +49,8 @@ class Optimizer(ABC):
 
     start: Any
     order: Order
+    batch_size: Number = 1
+    stream: Number = 0
 
     def run(self, S: Risk, steps: Number) -> Vector:
         """The iterate after that many steps on S, as in `GD(1 / f.L1, x0).run(f, 10)`."""
@@ -116,7 +119,8 @@ class Optimizer(ABC):
 
     def _batch(self, S: Risk, steps: int, record: tuple[str, ...], start: Vector, shadowed: bool) -> Batch:
         domain, trial = S.instance.domain, current()
-        order = visits(S, steps, self.order, start.laws[RUNS], start.center.shape[RUNS])
+        size, stream = whole(self.batch_size), whole(self.stream)
+        order = visits(S, steps, self.order, start.laws[RUNS], start.center.shape[RUNS], size, stream)
         first = self._first_points(S, start, order)
         rows, start_error = len(first), float(np.max(start.radius))
         if shadowed:
@@ -131,14 +135,18 @@ class Optimizer(ABC):
             )
             first = np.vstack([first, domain.project(moved)])
         work, capable = self._work(S, len(first))
-        points = trial.numbers(first, steps * work, capable)
+        points = trial.numbers(first, steps * work * order.batch_size, capable)
         if record and points.size * steps > _MAX_RECORDED:
             raise InvalidInput(f"a trajectory may hold {_MAX_RECORDED} numbers, not {points.size * steps}")
         if trial.settings.watch_boundary and domain.bounded and points.size * steps <= _MAX_WATCHED:
             record = ("w", "state", *record) if self._may_query_outside() else ("w", *record)
         if trial.settings.shadow_side and shadowed and points.size * steps <= _MAX_WATCHED:
             record = ("w", *record)
-        shapes = {"w": (steps, *points.shape), "z": (steps, rows), "state": (0,)}
+        shapes = {
+            "w": (steps, *points.shape),
+            "z": (steps, rows, size)[: 2 + (order.batch_size > 1)],
+            "state": (0,),
+        }
         recorded = {name: np.empty(shapes[name], int if name == "z" else points.dtype) for name in record}
         return Batch(S, steps, points, order, 1 + shadowed, recorded, start_error)
 
@@ -172,6 +180,10 @@ class Optimizer(ABC):
         if trial.settings.keep_paths and not record:
             self._launch(S, min(steps, PLOTTED_STEPS), ("w",))
         start, proven = starting_point(S, self.start), self._proven_error(S, steps)
+        if isinstance(start.laws[RUNS], Listed | Sampled):
+            # A run adds random indices only to sampled outcomes of the claim's own draws.
+            must_sample = self.order not in ("full", "cyclic")
+            (start,) = aligned(start, beside=S.laws, sets=len(S.masses), must_sample=must_sample)
         laws = joint(S.laws, (start.laws[SETS], None, None, None)) if any(start.laws) else S.laws
         batch = self._batch(S, steps, record, start, shadowed=not proven)
         first = batch.points[None].copy()

@@ -22,7 +22,7 @@ def _scrambled(w: Array) -> Array:
 
 @dataclass
 class Oracle:
-    """The loss of the current step: the empirical risk, or one data point's. It may be queried anywhere.
+    """The loss of the current step: the empirical risk, or that of a data point or minibatch. It may be queried anywhere.
 
     A `StepFunction` gets one as `loss`. Each method takes a point w as a NumPy vector, and gives a plain array.
     """
@@ -39,6 +39,8 @@ class Oracle:
         loss, points, picks = self._batch.S.instance.loss, np.asarray(w), np.asarray(self._picks)
         if current().settings.watch_boundary:
             boundary.note_queries(self._batch.S.instance, points)
+        if (size := self._batch.visits.batch_size) > 1:
+            return loss.at_atoms(order, picks, points[..., None, :]).sum(axis=-1 - order) / size
         if order == 1 and isinstance(loss, RidgeLoss) and points.shape == (*picks.shape, loss.d):
             rows = np.ascontiguousarray(points, dtype=self._batch.points.dtype).reshape(-1, loss.d)
             return gradient_rows(rows, *self._batch.risks, picks.reshape(-1)).reshape(points.shape)

@@ -8,18 +8,19 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from riskbounds.model.risks import Risk
-from riskbounds.model.samples import MIN_ROWS, Sample
+from riskbounds.model.samples import Sample
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.jit import compiled
-from riskbounds.quantities.laws import RUNS, SETS, Law
+from riskbounds.quantities.draws import distinct_indices
+from riskbounds.quantities.laws import MIN_ROWS, RUNS, SETS, Law
 from riskbounds.quantities.quantity import whole
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
 from riskbounds.trials.trial import current
 
-Order = Literal["full", "independent", "reshuffled", "shuffled once", "cyclic"]
+Order = Literal["full", "independent", "subsets", "reshuffled", "shuffled once", "cyclic"]
 Atoms = Callable[[int, int], Array]
-_MAX_SHUFFLED = 2**25
+_MAX_SHUFFLED, _MAX_BATCH = 2**25, 2**16
 # Among so few slots, counting beats halving, whose branches cannot be predicted.
 _COUNTED = 16
 # The most visits to one point that a run expects, for a visit to count as rare.
@@ -34,6 +35,8 @@ class Visits(NamedTuple):
     """From a first step and a number of steps: the atom for each step and run. None for full gradients."""
     parents: Array | None = None
     """For each set and run, which of the start's runs it goes on from, if not the one with its own index."""
+    batch_size: int = 1
+    """How many of the visits that `atoms` gives make one step."""
 
 
 class _Draws(NamedTuple):
@@ -41,9 +44,16 @@ class _Draws(NamedTuple):
 
     order: str
     steps: int
+    """The number of visits, of which a step makes `batch_size`."""
+    batch_size: int
+    stream: int
     earlier: Law | None
     """The law of the runs that the start came from."""
     earlier_runs: int
+
+    @property
+    def streams(self) -> frozenset[int]:
+        return frozenset([self.stream, *(self.earlier.streams if self.earlier else ())])
 
     def can_list(self, outcomes: int) -> bool:
         listed = self.earlier is None or self.earlier.weights is not None
@@ -51,12 +61,7 @@ class _Draws(NamedTuple):
 
 
 def _slots(S: Risk) -> tuple[Array, Array]:
-    """Each set's groups of equal points: their shares and atoms. Neighbouring sets have the same shares."""
-    sizes = S.coupling.common if isinstance(S, Sample) else S.masses
-    used = np.flatnonzero(sizes.any(axis=0))
-    sizes, atoms = sizes[:, used], np.broadcast_to(used, (len(sizes), len(used)))
-    if isinstance(S, Sample) and S.extra is not None:
-        sizes, atoms = np.column_stack([np.ones_like(S.extra), sizes]), np.column_stack([S.extra, atoms])
+    sizes, atoms = S.slots
     return sizes / sizes.sum(axis=1, keepdims=True), np.array(atoms, order="C")
 
 
@@ -89,7 +94,11 @@ def _sampled(S: Risk, draws: _Draws, rare: float = 0.0) -> tuple[np.random.Gener
     """The random numbers for sampled runs, and all but the atoms of their visits."""
     trial, earlier, sets = current(), draws.earlier, len(S.masses)
     sampled_start = earlier is not None and earlier.weights is None
-    law = earlier.continued() if earlier and sampled_start else Law(rare=rare, apart_on=S.laws[SETS])
+    law = (
+        earlier.continued()
+        if earlier and sampled_start
+        else Law(rare=rare, apart_on=S.laws[SETS], streams=draws.streams)
+    )
     seed, law = S.orders.setdefault(draws, (int(trial.rng.integers(2**63)), law))
     rng, sampled_sets = np.random.default_rng(seed), (of_sets := S.laws[SETS]) and of_sets.weights is None
     runs = (
@@ -115,7 +124,12 @@ def _listed(S: Risk, draws: _Draws, chances: Array, rounding: float, atoms: Atom
         chances = draws.earlier.weights.repeat(paths, axis=RUNS) * np.tile(chances, (1, before, 1, 1))
         rounding, parents = rounding + draws.earlier.rounding + EPS, np.arange(before).repeat(paths)[None]
         atoms = _repeated(atoms, sets, before)
-    return Visits(before * paths, S.orders.setdefault(draws, Law(chances, rounding=rounding)), atoms, parents)
+    return Visits(
+        before * paths,
+        S.orders.setdefault(draws, Law(chances, rounding=rounding, streams=draws.streams)),
+        atoms,
+        parents,
+    )
 
 
 def _repeated(atoms: Atoms, sets: int, times: int) -> Atoms:
@@ -179,11 +193,13 @@ def _in_turn(shares: Array, atoms: Array, indices: Array, n: int) -> Atoms:
     return _by_position(shares, atoms, len(indices) // len(shares), positions)
 
 
-def _shuffled(S: Sample, shares: Array, atoms: Array, draws: _Draws) -> Visits:
-    n, sets, steps = whole(S.n), len(shares), draws.steps
-    epochs = math.ceil(steps / n) if draws.order == "reshuffled" else 1
-    if n <= 6 and epochs <= 12 and draws.can_list(sets * math.factorial(n) ** epochs):
-        every = np.array(list(itertools.product(itertools.permutations(range(n)), repeat=epochs)))
+def _shuffled(S: Risk, shares: Array, atoms: Array, draws: _Draws) -> Visits:
+    n, sets, steps, size = whole(S.n), len(shares), draws.steps, draws.batch_size
+    # An epoch leaves out the points that would not fill a batch.
+    length = size if draws.order == "subsets" else n - n % size
+    epochs = 1 if draws.order == "shuffled once" else math.ceil(steps / length)
+    if length <= 6 and epochs <= 12 and draws.can_list(sets * math.perm(n, length) ** epochs):
+        every = np.array(list(itertools.product(itertools.permutations(range(n), length), repeat=epochs)))
         indices, chances = (
             np.tile(every.reshape(len(every), -1), (sets, 1)),
             np.full((1, len(every), 1, 1), 1 / len(every)),
@@ -194,14 +210,11 @@ def _shuffled(S: Sample, shares: Array, atoms: Array, draws: _Draws) -> Visits:
     current().budget.charge(costs.shuffling(rows, steps))
     if rows * steps > _MAX_SHUFFLED:
         raise InvalidInput(f"shuffled runs may take {_MAX_SHUFFLED} steps in all, not {rows * steps}")
-    if n >= steps:
-        indices = np.array([rng.choice(n, steps, replace=False) for _ in range(rows)])
-    else:
-        indices = rng.permuted(np.tile(np.arange(n), (rows, epochs, 1)), axis=2).reshape(rows, -1)
+    indices = distinct_indices(rng, n, rows * epochs, min(length, steps)).reshape(rows, -1)
     return sampled._replace(atoms=_in_turn(shares, atoms, indices, n))
 
 
-def _cyclic(S: Sample, shares: Array, atoms: Array) -> Atoms:
+def _cyclic(S: Risk, shares: Array, atoms: Array) -> Atoms:
     if S.laws[SETS]:
         raise InvalidInput("a random training set has no order to cycle through; use order='shuffled once'")
     n = whole(S.n)
@@ -210,28 +223,49 @@ def _cyclic(S: Sample, shares: Array, atoms: Array) -> Atoms:
     )
 
 
-def visits(S: Risk, steps: int, order: Order, earlier: Law | None = None, earlier_runs: int = 1) -> Visits:
-    """Runs with the same order and number of steps visit the same indices, on neighbouring sets too.
+def _single_visits(S: Risk, draws: _Draws) -> Visits:
+    (shares, atoms), runs = _slots(S), draws.earlier_runs
+    if shares.shape[1] == 1:
+        only = _repeated(
+            lambda _, count: atoms[:, :1].T.repeat(count if draws.batch_size > 1 else 1, 0), len(shares), runs
+        )
+        return Visits(runs, draws.earlier, only)
+    if draws.order == "independent":
+        return _independent(S, shares, atoms, draws)
+    if draws.order != "cyclic":
+        return _shuffled(S, shares, atoms, draws)
+    return Visits(runs, draws.earlier, _repeated(_cyclic(S, shares, atoms), 1, runs))
+
+
+def visits(
+    S: Risk,
+    steps: int,
+    order: Order,
+    earlier: Law | None = None,
+    earlier_runs: int = 1,
+    batch_size: int = 1,
+    stream: int = 0,
+) -> Visits:
+    """Runs that agree in all of these arguments visit the same indices, on neighbouring sets too.
 
     A run whose start is random, from runs with the law `earlier`, draws its indices independently of those.
     """
     if order not in get_args(Order):
         raise InvalidInput(f"order must be one of {get_args(Order)}, not {order!r}")
+    if order == "full" and batch_size != 1:
+        raise InvalidInput('a batch_size needs another order than "full", such as "independent" or "subsets"')
+    if not 1 <= batch_size <= _MAX_BATCH:
+        raise InvalidInput(f"batch_size must be from 1 to {_MAX_BATCH:,}, not {batch_size}")
     if order not in ("full", "cyclic"):
         current().findings.random_runs.append(S.instance.loss.atoms > 1)
     if order == "full" or S.instance.loss.atoms == 1 or steps == 0:
         return Visits(earlier_runs, earlier, None)
-    (shares, atoms), draws = _slots(S), _Draws(order, steps, earlier, earlier_runs)
-    if shares.shape[1] == 1:
-        return Visits(
-            earlier_runs,
-            earlier,
-            _repeated(lambda _first, _count: atoms[:, :1].T.copy(), len(shares), earlier_runs),
+    if order != "independent" and not isinstance(S, Sample) and S.instance.domain.bounded:
+        raise InvalidInput(f"the order {order!r} needs a training set or a finite sum, not the population")
+    if order != "independent" and batch_size > whole(S.n):
+        raise InvalidInput(
+            f"without replacement, a batch of {batch_size} does not fit in {whole(S.n)} points; "
+            "state that it does with given(...), before the run"
         )
-    if order == "independent":
-        return _independent(S, shares, atoms, draws)
-    if not isinstance(S, Sample):
-        raise InvalidInput(f"the order {order!r} needs a training set, not the population")
-    if order != "cyclic":
-        return _shuffled(S, shares, atoms, draws)
-    return Visits(earlier_runs, earlier, _repeated(_cyclic(S, shares, atoms), 1, earlier_runs))
+    draws = _Draws(order, steps * batch_size, batch_size, stream, earlier, earlier_runs)
+    return _single_visits(S, draws)._replace(batch_size=batch_size)

@@ -8,6 +8,7 @@ import numpy as np
 from riskbounds.losses.solvers.global_minima import global_minima
 from riskbounds.model.risks import Risk
 from riskbounds.numerics.arrays import Array
+from riskbounds.quantities.laws import ATOMS
 from riskbounds.quantities.nodes import ALONG_STEPS, GRADIENT, LOSS, Symbol
 from riskbounds.quantities.quantity import Quantity, measured
 from riskbounds.quantities.reductions import total
@@ -33,11 +34,11 @@ class Trace:
         assert self._atoms is not None
         before = self.w[:-1]
         values = self.S.instance.loss.at_atoms(order, self._atoms, before.center)
-        return values, self.S.error(order, before)
+        return values.mean(axis=ATOMS, keepdims=True), self.S.error(order, before) * values.shape[ATOMS]
 
     @property
     def losses(self) -> Quantity:
-        """The loss that each step saw: that of its data point, or for full gradients the risk, at w[k]."""
+        """The loss that each step saw: that of its minibatch, or for full gradients the risk, at w[k]."""
         if self._atoms is None:
             return self.S.risk(self.w[:-1])
         M = self.S.instance.derived("M")
@@ -56,11 +57,10 @@ class Trace:
         """The sum of `losses`, minus the least that a fixed point of W would have had."""
         if self._atoms is None:
             return total(self.S.gap(self.w[:-1]))
-        loss, (*batch, steps, _) = self.S.instance.loss, self._atoms.shape
-        seen = (
-            np.array([np.bincount(row, minlength=loss.atoms) for row in self._atoms.reshape(-1, steps)])
-            / steps
-        )
+        loss, (*batch, steps, size) = self.S.instance.loss, self._atoms.shape
+        seen = np.array(
+            [np.bincount(row, minlength=loss.atoms) for row in self._atoms.reshape(-1, steps * size)]
+        ) / (steps * size)
         points, _, excess = global_minima(loss, seen)
         incurred, shape = total(self.losses), (*batch, 1, 1)
         value = incurred.estimate - steps * loss.derivative(0, seen, points).reshape(shape)

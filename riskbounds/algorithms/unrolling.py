@@ -1,6 +1,6 @@
 """A run written out step by step, as the formula that a plain loop would give."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +9,10 @@ from riskbounds.algorithms.orders import Visits, visits
 from riskbounds.algorithms.parameters import starting_point
 from riskbounds.algorithms.traces import Trace
 from riskbounds.model.problem import Problem
-from riskbounds.model.risks import Differentiable, Risk
-from riskbounds.numerics.arrays import Array
+from riskbounds.model.risks import AtAtoms, Differentiable, Risk
 from riskbounds.quantities.laws import RUNS, along, on_axis
+from riskbounds.quantities.quantity import whole
+from riskbounds.quantities.reductions import mean
 from riskbounds.quantities.sequences import sequence
 from riskbounds.quantities.tensors import Vector
 from riskbounds.trials.interruptions import NoProgram
@@ -22,30 +23,26 @@ _MAX_RUNS = 32
 TOO_LARGE = "its program would be too large"
 
 
-class Visited(Differentiable):
-    """The loss of the point of S that each run visits at one step."""
-
-    _template = "f({}, z_k)"
-
-    def __init__(self, S: Risk, atoms: Array, order: Visits) -> None:
-        self.S, self.instance, self.atoms = S, S.instance, on_axis(RUNS, atoms)
-        self.laws, self._rows = along(RUNS, order.law), order.runs
-
-    def evaluate(self, order: int, points: Array) -> Array:
-        return self.instance.loss.at_atoms(order, self.atoms, points)
-
-
 class _FormulaOracle(NamedTuple):
-    value: Callable[..., Any]
-    gradient: Callable[..., Any]
+    losses: Sequence[Differentiable]
     project: Callable[..., Any]
+
+    def value(self, w: Vector) -> Any:
+        return _mean([loss.risk(w) for loss in self.losses])
+
+    def gradient(self, w: Vector) -> Any:
+        return _mean([loss.gradient(w) for loss in self.losses])
+
+
+def _mean(parts: Any) -> Any:
+    return mean(parts) if len(parts) > 1 else parts[0]
 
 
 def _visits(method: Any, S: Risk, start: Vector, steps: int) -> Visits:
     if any(S.laws) or any(start.laws):
         raise NoProgram("a run has a random training set or a random start")
     current().findings.visits_points |= method.order != "full"
-    order = visits(S, steps, method.order)
+    order = visits(S, steps, method.order, batch_size=whole(method.batch_size), stream=whole(method.stream))
     if steps > MAX_STEPS or order.runs > _MAX_RUNS or (order.law and order.law.weights is None):
         raise NoProgram(TOO_LARGE)
     return order
@@ -68,15 +65,20 @@ def unrolled(step: Callable[..., Any], method: Any, S: Risk, steps: int, whole_p
     """The run of the optimizer `method`, whose `step` is given vectors in place of arrays."""
     path = [starting_point(S, method.start)]
     order, project = _visits(method, S, path[0], steps), Problem(S.instance).project
-    picks = order.atoms and np.broadcast_to(order.atoms(0, steps), (steps, order.runs))
+    picks = order.atoms and np.broadcast_to(
+        order.atoms(0, steps * order.batch_size), (steps * order.batch_size, order.runs)
+    )
+    if picks is not None:
+        picks = picks.reshape(steps, order.batch_size, order.runs)
     state, history = dict[str, Any](), dict[str, list[Vector]]()
+    laws = along(RUNS, order.law)
     for k in range(steps):
-        loss = S if picks is None else Visited(S, picks[k], order)
-        w = _stepped(step, method, path[-1], _FormulaOracle(loss.risk, loss.gradient, project), state, k)
+        losses = [S] if picks is None else [AtAtoms(S, on_axis(RUNS, one), laws) for one in picks[k]]
+        w = _stepped(step, method, path[-1], _FormulaOracle(losses, project), state, k)
         path.append(project(w) if S.instance.domain.bounded else w)
         for name, value in state.items() if whole_path else ():
             if isinstance(value, Vector):
                 history.setdefault(name, []).append(value)
     states = {name: sequence(values) for name, values in history.items() if len(values) == steps}
-    visited = None if picks is None else picks.T[None, :, :, None]
+    visited = None if picks is None else picks.transpose(2, 0, 1)[None]
     return Trace(S, sequence(path) if whole_path else path[-1], states, visited)

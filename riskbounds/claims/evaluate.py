@@ -15,7 +15,7 @@ from riskbounds.claims.outcomes import Outcome, Status
 from riskbounds.claims.rare_events import narrow_rare_chances
 from riskbounds.claims.second_looks import SecondLooks
 from riskbounds.losses import Instance
-from riskbounds.model import samples
+from riskbounds.quantities.laws import MIN_ROWS
 from riskbounds.quantities.nodes import LOOP_DEPTH, nodes_made
 from riskbounds.quantities.refining import refine
 from riskbounds.support.errors import SolverDisagreement, SolverFailure
@@ -97,8 +97,8 @@ def evaluate(
         )
     except TooCostly as costly:
         fewer = int(plan.rows / costly.excess / 2.5)
-        if plan.rows > samples.MIN_ROWS and fewer >= samples.MIN_ROWS // 4:
-            return evaluate(claim, arguments, plan.but(rows=max(fewer, samples.MIN_ROWS)), scale, misstated)
+        if plan.rows > MIN_ROWS and fewer >= MIN_ROWS // 4:
+            return evaluate(claim, arguments, plan.but(rows=max(fewer, MIN_ROWS)), scale, misstated)
         # On a large problem or in a long loop, even the work before a refusal takes long enough to count.
         if bulk(arguments) <= costs.LARGE:
             trial.budget.spent = costs.formula(trial.findings.nodes)

@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from riskbounds.quantities.joint_laws import Sampled
+from riskbounds.quantities.laws import RUNS
 from riskbounds.quantities.nodes import LOOP_DEPTH
 from riskbounds.quantities.operations import COMPARISONS
 from riskbounds.quantities.quantity import Event, Quantity
+from riskbounds.quantities.ranges import certain_range
 from riskbounds.support.errors import InvalidInput
-from riskbounds.trials.interruptions import Excluded
+from riskbounds.trials.interruptions import Excluded, Undecided
 from riskbounds.trials.trial import Trial, current
 
 # A loop may state its hypothesis thousands of times.
@@ -45,6 +48,12 @@ def _require(condition: Event, site: Site, trial: Trial) -> None:
         return
     if np.isnan(condition.estimate).any():
         raise FloatingPointError(f"the hypothesis {condition} is NaN")
+    if (
+        isinstance(condition.laws[RUNS], Sampled)
+        and np.all(condition.estimate == 1)
+        and certain_range(condition)[0] < 1
+    ):
+        raise Undecided(f"{condition} is to hold on all outcomes of the draws, and they are too many to list")
     # A tie counts as met, as a step size of exactly 2 / L1 should, unless the inequality is strict.
     likely = np.all(condition.estimate == 1)
     if likely and np.all(condition.with_ties_equal == 1):

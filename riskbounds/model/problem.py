@@ -1,6 +1,7 @@
 """A problem as a claim sees it: the population risk R, its constants as symbols, and its training sets."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,7 @@ from riskbounds.losses import Assumption, Instance, TrainingSet
 from riskbounds.losses.base import Minima
 from riskbounds.losses.instance import CONSTANT_ROUNDING, printed_name
 from riskbounds.model import samples
-from riskbounds.model.risks import EachAtom, Risk, as_point, point
+from riskbounds.model.risks import AtIndex, EachAtom, Risk, as_point, point
 from riskbounds.model.samples import Sample
 from riskbounds.quantities.nodes import CURVATURE, GRADIENT, LENGTH, LOSS, PURE, Symbol, Units
 from riskbounds.quantities.operations import Op
@@ -71,6 +72,28 @@ class Problem(Risk):
         """The number of local minima of the population risk."""
         return constant(self.instance.K, "K", PURE, detail=self.instance)
 
+    def _terms(self) -> int:
+        masses = self.instance.loss.masses
+        if masses.min() < masses.max():
+            raise InvalidInput(
+                "this problem is no finite sum, as its data points are not equally likely; "
+                "use finite_sums() or a training set, or draw(problem) for the loss at a random z"
+            )
+        return len(masses)
+
+    @cached_property
+    def n(self) -> Quantity:
+        """The number of terms of a finite sum."""
+        return constant(self._terms(), "n", PURE, detail=self.instance)
+
+    def __getitem__(self, index: Number) -> AtIndex:
+        """The term f_i of a finite sum, from i = 0. The `index` may be random, or several along the steps."""
+        self._terms()
+        return AtIndex(self, index)
+
+    def __iter__(self) -> Iterator[AtIndex]:
+        return map(self.__getitem__, range(self.n))
+
     @cached_property
     def f(self) -> EachAtom:
         """The loss at every data point z, to be reduced with `sup` or `E`, or claimed for each z."""
@@ -129,6 +152,13 @@ class Problem(Risk):
     def training_set(self, *counts: int) -> Sample:
         """The one training set with these counts of the atoms."""
         return samples.one_sample(self.instance, TrainingSet(counts))
+
+    def coupled(self, one: Sample, other: Sample) -> tuple[Sample, Sample]:
+        """Two fixed training sets of one size, `one` and `other`, lined up so that they agree at most indices.
+
+        Random runs on the two that this gives visit the same indices.
+        """
+        return samples.coupled(one, other)
 
     def fix_scale(self) -> None:
         """Say that a hypothesis fixes the size of W, so that the check of units does not rescale w."""

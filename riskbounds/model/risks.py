@@ -16,6 +16,7 @@ from riskbounds.losses.solvers.global_minima import global_minima
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.precision import precise
 from riskbounds.quantities.floats import drawn_error, plain_error
+from riskbounds.quantities.joint_laws import aligned
 from riskbounds.quantities.laws import ATOMS, CERTAIN, SETS, Law, Laws, along, joint, on_axis
 from riskbounds.quantities.nodes import (
     ALONG_Z,
@@ -26,10 +27,11 @@ from riskbounds.quantities.nodes import (
     SECOND_GRADIENT,
     SUM,
     Symbol,
+    unspread,
 )
 from riskbounds.quantities.operations import Op
-from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measured
-from riskbounds.quantities.tensors import Matrix, Vector, unless_nan
+from riskbounds.quantities.quantity import Number, Quantity, as_quantity, indices, measured
+from riskbounds.quantities.tensors import Matrix, Vector, require_fit, unless_nan
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
 from riskbounds.trials.trial import active, current, is_tracing
@@ -121,6 +123,8 @@ class Differentiable(ABC):
     def _derivative(self, order: int, w: Any) -> tuple[Array, Any, dict[str, Any]]:
         """The estimate, its error, and the rest of its node."""
         loss, at, trial = self.instance.loss, as_point(self.instance, w), current()
+        if self.laws[SETS]:
+            (at,) = aligned(at, beside=self.laws, sets=self._rows)
         laws = joint(self.laws, at.laws)
         work = costs.derivative(loss, order, max(at.center.size // loss.d, self._rows))
         values = self.evaluate(order, trial.numbers(at.center, work, self.runs_in_high_precision))
@@ -139,7 +143,7 @@ class Differentiable(ABC):
         """The gradient at the point `w`."""
         values, error, origin = self._derivative(1, w)
         size = self.instance.derived("L0") * _SAFE
-        if self._axes & origin["args"][0].axes:
+        if self._axes & origin["args"][0].axes & ALONG_Z:
             origin["axes"] |= SECOND_GRADIENT
         return Vector(values, error, f"grad {self._template}", GRADIENT, size, **origin)
 
@@ -166,8 +170,53 @@ class EachAtom(Differentiable):
         return loss.at_atoms(order, on_axis(ATOMS, np.arange(loss.atoms)), points)
 
 
+class AtAtoms(Differentiable):
+    """The loss at one point of the risk `S` for each outcome. `atoms` has those, on the four axes."""
+
+    def __init__(self, S: Risk, atoms: Array, laws: Laws, name: str = "f({}, z_k)", axes: int = 0) -> None:
+        self.S, self.instance, self.atoms, self.laws, self.name = S, S.instance, atoms, laws, name
+        self._rows, self._axes = atoms.size, axes
+
+    @property
+    def _template(self) -> str:
+        return self.name
+
+    def evaluate(self, order: int, points: Array) -> Array:
+        return self.instance.loss.at_atoms(order, self.atoms, points)
+
+
+class AtIndex:
+    """One term of a finite sum, or the loss at one point of a training set. Its index may be random."""
+
+    def __init__(self, S: Risk, index: Number) -> None:
+        self.S, self.index = S, as_quantity(index)
+        if self.index.op is Op.DRAW and not (noted := current().findings.random_runs):
+            noted.append(S.instance.loss.atoms > 1)
+
+    def _at(self, w: Any) -> tuple[AtAtoms, Vector]:
+        S, name = self.S, str(unspread(self.index))
+        index, at = aligned(self.index, as_point(S.instance, w), beside=S.laws, sets=len(S.masses))
+        require_fit(at, index)
+        template = f"f_{name if name.isalnum() else f'{{{name}}}'}({{}})"
+        return AtAtoms(S, S.atoms_at(index), joint(S.laws, index.laws), template, index.axes), at
+
+    def risk(self, w: Any) -> Quantity:
+        """The value at the point `w`."""
+        return Differentiable.risk(*self._at(w))
+
+    def gradient(self, w: Any) -> Vector:
+        """The gradient at the point `w`."""
+        return Differentiable.gradient(*self._at(w))
+
+    def hessian(self, w: Any) -> Matrix:
+        """The matrix of second derivatives at the point `w`."""
+        return Differentiable.hessian(*self._at(w))
+
+
 class Risk(Differentiable):
     """`masses` has a row of unnormalized frequencies for each training set."""
+
+    n: Quantity
 
     def __init__(self, instance: Instance, masses: Array, subscript: str = "", laws: Laws = CERTAIN) -> None:
         self.instance, self.masses, self.laws, self._rows = instance, masses, laws, len(masses)
@@ -187,6 +236,15 @@ class Risk(Differentiable):
 
     def evaluate(self, order: int, points: Array) -> Array:
         return self.instance.loss.derivative(order, on_axis(SETS, self.frequencies_like(points)), points)
+
+    @cached_property
+    def slots(self) -> tuple[Array, Array]:
+        """For each set, its groups of equal points in their order: the sizes, and the atoms."""
+        used = np.flatnonzero(self.masses.any(axis=0))
+        return self.masses[:, used], np.broadcast_to(used, (len(self.masses), len(used)))
+
+    def atoms_at(self, index: Quantity) -> Array:
+        return indices(index, self.instance.loss.atoms, "the sum")
 
     def _charge_solving(self) -> None:
         current().budget.charge(costs.solving(self.instance.loss, len(self.masses)))

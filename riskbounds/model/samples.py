@@ -1,6 +1,7 @@
 """Training sets as a claim sees them: one, or a batch that stands for their whole distribution."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -12,19 +13,29 @@ from riskbounds.losses.counts import sample_size
 from riskbounds.losses.families.ridge_loss import bounded_ridge_loss
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.losses.solvers.local_minima import MAX_CELLS, Landscape
-from riskbounds.model.risks import Risk
+from riskbounds.model.risks import AtIndex, Risk
 from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.graph import is_arithmetic, parts_first
-from riskbounds.quantities.laws import CERTAIN, SETS, Draw, Law, Laws, along, enumerate_counts, on_axis
+from riskbounds.quantities.laws import (
+    CERTAIN,
+    MIN_ROWS,
+    SETS,
+    Draw,
+    Law,
+    Laws,
+    along,
+    enumerate_counts,
+    on_axis,
+)
 from riskbounds.quantities.nodes import LENGTH, PURE, Symbol
 from riskbounds.quantities.operations import Op
-from riskbounds.quantities.quantity import Event, Number, Quantity, constant, observed, plain, whole
+from riskbounds.quantities.quantity import Event, Number, Quantity, constant, indices, observed, plain, whole
 from riskbounds.quantities.tensors import Vector, norm
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
-from riskbounds.trials.trial import current
+from riskbounds.trials.interruptions import NoProgram
+from riskbounds.trials.trial import current, is_tracing
 
-MIN_ROWS = 24
 # How much thinner than the full list a coarse one may be. A confirmation can still afford the full one.
 COARSEST = 256
 _FEW_ATOMS = 32
@@ -64,6 +75,41 @@ class Sample(Risk):
         self.coupling, self.extra, self.orders = coupling, extra, coupling.orders
         self.n = n
         """The number of points in the training set."""
+
+    def __getitem__(self, index: Number) -> AtIndex:
+        """The loss at the point with this `index`, which may be random. Neighbouring sets differ at the index 0."""
+        return AtIndex(self, index)
+
+    def __iter__(self) -> Iterator[AtIndex]:
+        return map(self.__getitem__, range(self.n))
+
+    def atoms_at(self, index: Quantity) -> Array:
+        n, source = whole(self.n), index
+        while source.op in (Op.SLICE, Op.SPREAD):
+            source = source.args[0]
+        if self.laws[SETS] and not (source.op is Op.DRAW and source.detail.uniform_on == n):
+            raise InvalidInput(
+                "the points of a random training set have no order, so its index must come straight from "
+                "random_index(S.n) or random_indices(S.n)"
+            )
+        current().findings.visits_points = True
+        place, (sizes, atoms) = indices(index, n, "the training set"), self.slots
+        ends = np.cumsum(sizes, axis=1)
+        if len(ends) == 1:
+            return atoms[0, np.searchsorted(ends[0], place, side="right")]
+        current().budget.charge(costs.sampling(len(ends) * place[0].size, ends.shape[1]) / 16)
+        slot = (on_axis(SETS, ends) <= place[..., None]).sum(axis=-1, keepdims=True)
+        return np.take_along_axis(on_axis(SETS, atoms), slot, axis=-1)[..., 0]
+
+    @cached_property
+    def slots(self) -> tuple[Array, Array]:
+        """Coupled sets have the same sizes, and the slots in which they differ come first."""
+        sizes = self.coupling.common
+        used = np.flatnonzero(sizes.any(axis=0))
+        sizes, atoms = sizes[:, used], np.broadcast_to(used, (len(sizes), len(used)))
+        if self.extra is None:
+            return sizes, atoms
+        return np.column_stack([np.ones_like(self.extra), sizes]), np.column_stack([self.extra, atoms])
 
     def minimum_near(self, center: Vector, within: Number) -> Vector:
         """The global minimum on the part of W within a distance of a fixed point."""
@@ -190,6 +236,29 @@ def all_neighbours(instance: Instance, n: Quantity, remove: bool = False) -> tup
 def one_sample(instance: Instance, training_set: TrainingSet) -> Sample:
     counts = np.array([training_set.counts], dtype=np.int64)
     return Sample(instance, Coupling(counts), None, size_of_sample(int(counts.sum())))
+
+
+def coupled(one: Sample, other: Sample) -> tuple[Sample, Sample]:
+    if not all(isinstance(S, Sample) and not any(S.laws) for S in (one, other)):
+        raise InvalidInput(
+            "coupled needs two fixed training sets; for random ones, use problem.neighbours(n)"
+        )
+    if one.instance is not other.instance or whole(one.n) != whole(other.n):
+        raise InvalidInput("coupled needs two training sets of one problem, with the same number of points")
+    if is_tracing():
+        raise NoProgram("it couples two training sets")
+    common, orders = np.minimum(one.masses, other.masses)[0], dict[Any, Any]()
+    # The points that differ are paired off in the order of their atoms.
+    ends = [np.cumsum(S.masses[0] - common) for S in (one, other)]
+    cuts, shared = np.union1d(0, ends), np.flatnonzero(common)
+    pair = [
+        Sample(S.instance, Coupling(S.masses, orders), None, S.n, subscript=subscript)
+        for S, subscript in ((one, "_S"), (other, "_S'"))
+    ]
+    for S, own in zip(pair, ends, strict=True):
+        atoms = np.append(np.searchsorted(own, cuts[:-1], side="right"), shared)
+        S.slots = np.append(np.diff(cuts), common[shared])[None], atoms[None]
+    return pair[0], pair[1]
 
 
 def one_pair(instance: Instance, replacement: Replacement) -> tuple[Sample, Sample]:

@@ -18,6 +18,7 @@ from riskbounds.quantities.floats import meant
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.laws import STEPS
 from riskbounds.quantities.operations import Op
+from riskbounds.quantities.quantity import gathered
 from riskbounds.quantities.sequences import joined
 from riskbounds.quantities.tensors import Matrix, Vector
 
@@ -124,8 +125,14 @@ def _expectation(node: Any, values: Array) -> Array:
     for axis, (before, after) in reversed(list(enumerate(zip(node.args[0].laws, node.laws, strict=True)))):
         if before is not after:
             weights = _each(lambda weight, law=before: arb(weight, weight * law.rounding))(before.weights)
-            values = (values * weights).sum(axis=axis, keepdims=True)
+            values = _ENTRYWISE[Op.MULTIPLY](weights, values).sum(axis=axis, keepdims=True)
     return values
+
+
+def _partial_mean(node: Any, values: Array) -> Array:
+    index, weights, rounding, _ = node.detail
+    chances = _each(lambda weight: arb(weight, weight * rounding))(weights)
+    return _ENTRYWISE[Op.MULTIPLY](chances, values[:, index]).sum(axis=2)
 
 
 _WITH_DETAIL: dict[Op, Callable[..., Array]] = {
@@ -137,6 +144,9 @@ _WITH_DETAIL: dict[Op, Callable[..., Array]] = {
     Op.SUP: lambda node, values: _ENTRYWISE[Op.MAXIMUM].reduce(values, axis=node.detail[0], keepdims=True),
     Op.INF: lambda node, values: _ENTRYWISE[Op.MINIMUM].reduce(values, axis=node.detail[0], keepdims=True),
     Op.EXPECTATION: _expectation,
+    Op.PARTIAL_MEAN: _partial_mean,
+    Op.PICK: lambda node, values, _: gathered(values, *node.detail),
+    Op.SPREAD: lambda node, values: gathered(values, *node.detail),
     Op.DERIVATIVE: _derivative,
     Op.GAP: lambda node, here, best: here - best + _each(_between, 2)(0.0, node.detail),
     Op.PROJECTION: _projection,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.quantities.graph import nearest_first, parts_first
-from riskbounds.quantities.nodes import Node
+from riskbounds.quantities.nodes import Node, unspread
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.printing import LONG, TEXT, Notation, Printer
 from riskbounds.quantities.tensors import Tensor
@@ -19,7 +19,7 @@ _STEP_SIZE = 40
 
 
 def _shared(nodes: list[Any]) -> set[int]:
-    uses = Counter(id(part) for node in nodes for part in node.args)
+    uses = Counter(id(unspread(part)) for node in nodes if node.op is not Op.SPREAD for part in node.args)
     return {id(node) for node in nodes if uses[id(node)] > 1 and node.printed_size > 3}
 
 
@@ -47,6 +47,8 @@ class Definitions:
         for node in nodes:
             size = 1 + sum(sizes[id(part)] for part in node.args)
             is_step = stepwise and id(node) not in roots and (id(node) in shared or size > _STEP_SIZE)
+            if node.op is Op.SPREAD and not node.label:
+                is_step, size = False, size - 1
             # A name for some steps of a run, or for a result that has no formula, explains itself.
             renamed = (
                 isinstance(node, Tensor) and node.op in (Op.SLICE, Op.OPAQUE) and node.label and not stepwise

@@ -1,7 +1,7 @@
 """Expectations and probabilities: exact where the outcomes are listed, and with confidence limits where sampled."""
 
 import math
-from typing import Any, Literal
+from typing import Any, overload
 
 import numpy as np
 
@@ -13,10 +13,12 @@ from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.laws import ATOMS, RUNS, SETS, Law, on_axis
 from riskbounds.quantities.nodes import SECOND_STEP, Span
 from riskbounds.quantities.operations import Op
+from riskbounds.quantities.partial_means import partial_mean, tensor_mean
 from riskbounds.quantities.quantity import Event, Number, Quantity, apply, as_quantity
 from riskbounds.quantities.ranges import certain_range
 from riskbounds.quantities.summaries import summary
 from riskbounds.quantities.sums import enclosed_sum
+from riskbounds.quantities.tensors import Tensor
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.trial import current
 
@@ -78,12 +80,14 @@ def _pooled(triple: Triple, sets: Law, certain: Span) -> Triple:
     return np.minimum(limit(low, certain[0]), mean), mean, np.maximum(-limit(-high, -certain[1]), mean)
 
 
-def _expectation(template: str, of: Quantity, axes: list[int]) -> Quantity:
+def _expectation(template: str, of: Quantity | Tensor, axes: list[int]) -> Any:
     if ATOMS in axes and of.axes & SECOND_STEP:
         raise InvalidInput(
             "several steps along problem.f.gradient all use the same z, so this is not SGD; "
-            "for a new z at each step, use SGD(...).run(problem, t), or a StepFunction with order='independent'"
+            "for a new z at each step, use draw(problem).gradient, or SGD(...).run(problem, t)"
         )
+    if isinstance(of, Tensor):
+        return tensor_mean(template, of, axes)
     law = of.laws[RUNS] if RUNS in axes else None
     triple = _stratified(of, axes, law) if law and law.rare else _mean(of, of.triple, axes)
     return summary(template, Op.EXPECTATION, of, triple, axes)
@@ -136,15 +140,26 @@ def with_z_kept(formula: Quantity) -> Quantity:
     return fold([formula], rebuilt, is_arithmetic)[id(formula)]
 
 
-def E(quantity: Number, over: Literal["sets", "algorithm", "z"] | None = None) -> Quantity:
-    """The expectation of `quantity` over everything random, or `over` one source of randomness.
+@overload
+def E[Kind: Tensor](quantity: Kind, over: Any = None) -> Kind: ...
+@overload
+def E(quantity: Number, over: Any = None) -> Quantity: ...
+def E(quantity: Any, over: Any = None) -> Any:
+    """The expectation of `quantity`, a number, vector or matrix, over everything random or `over` one source.
 
-    The sources are the training set ("sets"), the indices that a random optimizer visits ("algorithm") and the data
+    The sources are the training set ("sets"), all draws of the claim and its optimizers ("algorithm") and the data
     point ("z"). For example, `E(S.gap(w))`, or `E(abs(E(change, over="algorithm")))`.
+
+    `over` may also be one draw or a list of draws. All others stay fixed, so this is an expectation given the past:
+
+        i = random_index(f.n)
+        return E(f.risk(x - eta * f[i].gradient(x)), over=i) <= ...
     """
-    of = as_quantity(quantity)
+    of = quantity if isinstance(quantity, Tensor) else as_quantity(quantity)
     if over is None:
         return _expectation("E[{}]", of, _EVERYTHING)
+    if not isinstance(over, str):
+        return partial_mean(of, over)
     if over not in _AXES:
         raise InvalidInput(f"over must be one of {tuple(_AXES)}, not {over!r}; along the steps, use mean")
     axis = _AXES[over]

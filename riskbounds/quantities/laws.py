@@ -4,7 +4,7 @@ import functools
 import math
 import operator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from riskbounds.support.errors import InvalidInput
 # Every array of a quantity has these four axes, most of them of length 1.
 SETS, RUNS, STEPS, ATOMS = range(4)
 
+MIN_ROWS = 24
+"""The fewest outcomes that are sampled."""
 _TAIL = 1e-13
 _SMALLEST = 1e-290
 """A smaller weight may have lost digits to underflow."""
@@ -48,6 +50,10 @@ class Law:
     """For training sets, how they were made."""
     is_tilted: bool = False
     """Whether the entries come from another law, to reach a rare event. Their plain mean then says nothing."""
+    streams: frozenset[int] = frozenset()
+    """For an optimizer's runs, the streams that they and their start took random indices from."""
+    factor: Any = None
+    """For listed runs, what stands for them among other draws."""
 
     def continued(self) -> Law:
         return replace(self, continues=self.continues or self, generation=self.generation + 1)
@@ -59,6 +65,10 @@ CERTAIN: Laws = (None,) * 4
 
 def along(axis: int, law: Law | None) -> Laws:
     return CERTAIN if law is None else tuple(law if i == axis else None for i in range(4))
+
+
+def with_law(axis: int, law: Law | None, others: Laws = CERTAIN) -> Laws:
+    return (*others[:axis], law, *others[axis + 1 :])
 
 
 def on_axis(axis: int, values: Array) -> Array:
@@ -74,8 +84,8 @@ def joint(one: Laws, other: Laws) -> Laws:
     if any(a and b and (a.continues or a) is not (b.continues or b) for a, b in zip(one, other, strict=True)):
         raise InvalidInput(
             "these quantities come from separately drawn training sets, runs or distributions; take E of each, "
-            "use one trajectory for the iterates of one run, or couple sets with problem.neighbours(n), "
-            "which cannot couple random runs once a point is removed"
+            "use one trajectory for the iterates of one run, give independent runs each a stream= of its own, "
+            "or couple sets with problem.neighbours(n), which cannot couple random runs once a point is removed"
         )
     return tuple(
         b if not a or (b and b.generation > a.generation) else a for a, b in zip(one, other, strict=True)

@@ -73,6 +73,13 @@ class Node:
         next(_made)
 
 
+def unspread(node: Any) -> Any:
+    """The formula as the claim wrote it, on the outcomes of its own draws alone."""
+    while node.op is Op.SPREAD:
+        node = node.args[0]
+    return node
+
+
 def nodes_made() -> int:
     """A counter that goes up with each new node."""
     return next(_made)

@@ -53,6 +53,18 @@ class Op(IntEnum):
     EXPECTATION = auto()
     SAMPLE_MEAN = auto()
 
+    # Of the claim's own draws.
+    DRAW = auto()
+    """Random whole numbers. `detail` is a `Drawn`."""
+    PICK = auto()
+    """The entries of its first part that its second part indexes. `detail` is the axis and those indices."""
+    MARK = auto()
+    """Along the steps, 1 at the index that is its part, and 0 elsewhere."""
+    SPREAD = auto()
+    """Its part, repeated for the outcomes of more draws. `detail` is as for PICK."""
+    PARTIAL_MEAN = auto()
+    """The mean over some draws. `detail` is a `Grouping`."""
+
     # Of a risk or a domain.
     DERIVATIVE = auto()
     """A value, gradient or Hessian. `detail` is the risk, and 0, 1 or 2."""

@@ -80,6 +80,8 @@ class Printer(NamedTuple):
 
     def reference(self, node: Node, needed: float = 0, level: int = 0) -> str:
         """A node's name, or its formula if it has none."""
+        while node.op is Op.SPREAD and not (node.label or id(node) in self.names):
+            node = node.args[0]
         if name := self.names.get(id(node), node.label):
             return self.notation.name(name)
         if level >= self.levels and node.printed_size > _SHORT:

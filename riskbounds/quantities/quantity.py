@@ -5,7 +5,7 @@ import functools
 import math
 from collections.abc import Callable, Iterator
 from numbers import Integral, Real
-from typing import Any, NamedTuple, NoReturn, Self, cast
+from typing import Any, NamedTuple, NoReturn, Self, TypeGuard, cast
 
 import numpy as np
 
@@ -18,7 +18,19 @@ from riskbounds.quantities.floats import (
     within_interval,
 )
 from riskbounds.quantities.intervals import Triple, combine
-from riskbounds.quantities.laws import ATOMS, CERTAIN, RUNS, SETS, STEPS, Laws, joint, step_index
+from riskbounds.quantities.joint_laws import aligned
+from riskbounds.quantities.laws import (
+    ATOMS,
+    CERTAIN,
+    RUNS,
+    SETS,
+    STEPS,
+    Laws,
+    joint,
+    on_axis,
+    step_index,
+    with_law,
+)
 from riskbounds.quantities.nodes import (
     ALONG_STEPS,
     ALONG_Z,
@@ -32,7 +44,7 @@ from riskbounds.quantities.nodes import (
 )
 from riskbounds.quantities.operations import COMPARISONS, Op
 from riskbounds.quantities.printing import LONG, figure, formula
-from riskbounds.quantities.ranges import both_ranges
+from riskbounds.quantities.ranges import both_ranges, certain_range, free_range
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.interruptions import NoProgram, Undecided
 from riskbounds.trials.trial import current, is_tracing
@@ -90,8 +102,49 @@ class Formula(Node):
     def _without_steps(self) -> str:
         return "use E for an expectation, and trajectory(...) or sequence([...]) for steps"
 
-    def __getitem__(self, steps: slice | int) -> Any:
+    def extent(self, axis: int) -> int:
+        """The length of one of the four axes of its arrays."""
         raise NotImplementedError
+
+    def _gathered(self, template: str, laws: Laws, args: Any, op: Op, detail: Any, axes: int) -> Self:
+        """Those of its entries that `detail`, an axis and indices along it, names."""
+        raise NotImplementedError
+
+    def spread(self, index: Any, laws: Laws) -> Self:
+        """The same formula on other outcomes, for each of which `index` gives one of its own."""
+        other = self._gathered("{}", laws, (self,), Op.SPREAD, (RUNS, index), self.axes)
+        other.printed_size, other.depth = self.printed_size, self.depth
+        return other
+
+    def picked(self, index: Quantity, axis: int = STEPS) -> Self:
+        """The entry at a random index, or along the steps those at several indices."""
+        if axis == STEPS:
+            self._require_steps("an index")
+        of, index = aligned(self, index)
+        chosen, bit = indices(index, self.extent(axis), self), ALONG_STEPS if axis == STEPS else ALONG_Z
+        laws = joint(with_law(axis, None, of.laws), index.laws)
+        template = "{}[{}]" if axis == STEPS else "{}(z_{})"
+        return of._gathered(template, laws, (of, index), Op.PICK, (axis, chosen), of.axes & ~bit | index.axes)
+
+    def replaced(self, index: Number, value: Any) -> Self:
+        """A copy with `value` at the step `index`, which may be random. It is a list's `x[index] = value`."""
+        self._require_steps("replaced")
+        index = as_quantity(index)
+        places = on_axis(STEPS, np.arange(self.steps))
+        if (chosen := indices(index, self.steps, self)).shape[STEPS] > 1:
+            raise InvalidInput(f"replaced needs one index, and {index} has {index.steps}")
+        here = (chosen == places).astype(float)
+        axes = index.axes | ALONG_STEPS
+        at = Event(
+            (here,) * 3, Symbol("[k = {}]", PURE, (0.0, 1.0)), index.laws, (index,), Op.MARK, axes=axes
+        )
+        return cast("Self", ~at * cast("Any", self) + at * value)
+
+    def __getitem__(self, steps: slice | int | Quantity) -> Any:
+        raise NotImplementedError
+
+    def __setitem__(self, index: Any, value: Any) -> NoReturn:
+        raise InvalidInput(f"{self} cannot be changed; write x = x.replaced(index, value)")
 
     def __len__(self) -> int:
         """The number of steps."""
@@ -113,7 +166,7 @@ class Formula(Node):
         array = array[tuple(slice(None) if keep else 0 for keep in kept)]
         return array if array.ndim else float(array)
 
-    def _slicing(self, steps: slice | int) -> tuple[Any, str, int]:
+    def _slicing(self, steps: Any) -> tuple[Any, str, int]:
         """The index of some steps, how to print it, and the axes that are left."""
         self._require_steps("an index")
         index, text = step_index(steps, self.steps, self)
@@ -195,18 +248,28 @@ class Quantity(Formula):
         low, estimate, high = self.triple
         return self._as_plain(estimate, estimate - low, high - estimate)
 
-    def _length(self, axis: int) -> int:
+    def extent(self, axis: int) -> int:
         return 1 if type(self.triple[1]) is float else int(self.triple[1].shape[axis])
 
     @property
     def steps(self) -> int:
-        return self._length(STEPS)
+        return self.extent(STEPS)
 
     def has_axis(self, axis: int) -> bool:
-        return bool(self.axes & (ALONG_STEPS if axis == STEPS else ALONG_Z)) or self._length(axis) > 1
+        return bool(self.axes & (ALONG_STEPS if axis == STEPS else ALONG_Z)) or self.extent(axis) > 1
 
-    def __getitem__(self, steps: slice | int) -> Quantity:
+    def _gathered(self, template: str, laws: Laws, args: Any, op: Op, detail: Any, axes: int) -> Self:
+        low, value, high = (gathered(side, *detail) for side in self.triple)
+        known, spans = self.symbol or Symbol(""), (certain_range(self), free_range(self))
+        symbol = Symbol(template, known.units, *spans, known.risk, needs=ATOMIC)
+        return (Event if self.is_event else Quantity)(
+            (low, value, high), symbol, laws, args, op, detail, axes
+        )
+
+    def __getitem__(self, steps: slice | int | Quantity) -> Quantity:
         """Some steps of a quantity that runs along a trajectory or a sequence."""
+        if is_many(steps):
+            return self.picked(steps)
         index, template, axes = self._slicing(steps)
         low, value, high = (
             self.triple if type(self.estimate) is float else (side[index] for side in self.triple)
@@ -286,6 +349,11 @@ class Quantity(Formula):
         )
 
     def __index__(self) -> int:
+        if self.laws[RUNS]:
+            raise InvalidInput(
+                f"{self} is random, so Python cannot use it as a whole number; "
+                "to index a list with it, first make that a sequence([...])"
+            )
         note_plain_count(count := whole(self))
         return count
 
@@ -385,7 +453,13 @@ class Event(Quantity):
             raise InvalidInput(
                 f"on(...) needs an event, such as an inequality between quantities, not {condition!r}"
             )
-        return Conditional(self, condition)
+        if not (self.laws[RUNS] or condition.laws[RUNS]) or not (self.is_equality or self.op in COMPARISONS):
+            return Conditional(self, condition)
+        *sides, condition = aligned(*(self.args[0] if self.is_equality else self).args, condition)
+        joint(joint(sides[0].laws, sides[1].laws), condition.laws)
+        return Conditional(
+            sides[0] == sides[1] if self.is_equality else apply(self.op, *sides, Event), condition
+        )
 
 
 class Equality(Event):
@@ -431,6 +505,35 @@ def whole(number: Number) -> int:
     if not plain(number).is_integer():
         raise InvalidInput(f"{number} must be a whole number, not {plain(number)}")
     return int(plain(number))
+
+
+def is_many(index: Any) -> TypeGuard[Quantity]:
+    return isinstance(index, Quantity) and type(index.estimate) is not float
+
+
+def indices(index: Quantity, count: int, into: object) -> Any:
+    """Whole numbers on the four axes, from 0 up to below `count`."""
+    low, value, high = (np.array(side, ndmin=4) for side in index.triple)
+    if index.op is not Op.DRAW and ((value != np.round(value)).any() or (high - low > _ONE_NUMBER).any()):
+        kind = InvalidInput if (high - low <= _ONE_NUMBER).all() else Undecided
+        raise kind(f"the index {index} must be a whole number")
+    if value.min() < 0 or value.max() >= count:
+        reached = value.min() if value.min() < 0 else value.max()
+        raise InvalidInput(f"{into} has the indices 0 to {count - 1}, but {index} can be {reached:g}")
+    if is_tracing():
+        current().findings.looked_at.append((index, value))
+    return value.astype(np.int64)
+
+
+def gathered(values: Any, axis: int, index: Any) -> Any:
+    """`values` has the four axes and maybe more, or is one value for all."""
+    values = np.array(values, ndmin=4, copy=None)
+    index = index.reshape(index.shape + (1,) * (values.ndim - 4))
+    if values.shape[axis] == 1:
+        return np.broadcast_to(values, np.broadcast_shapes(values.shape, index.shape))
+    if index.size == index.shape[axis]:
+        return values.take(index.ravel(), axis)
+    return np.take_along_axis(values, index, axis)
 
 
 _SMALL_INTEGERS = {i: Quantity((float(i),) * 3, op=Op.NUMBER) for i in range(-1, 257)}
@@ -488,6 +591,8 @@ def apply[Kind: Quantity](op: Op, first: Any, second: Any = None, kind: type[Kin
     if op >= Op.ABS:
         return kind(combine(op, a.triple, (0.0, 0.0, 0.0)), None, a.laws, (a,), op)
     b = second if type(second) is Quantity else as_quantity(second)
+    if b.laws is not CERTAIN and a.laws is not CERTAIN and a.laws != b.laws:
+        a, b = aligned(a, b)
     laws = a.laws if b.laws is CERTAIN else joint(a.laws, b.laws)
     try:
         return kind(combine(op, a.triple, b.triple), None, laws, (a, b), op)

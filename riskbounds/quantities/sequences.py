@@ -9,6 +9,7 @@ import numpy as np
 
 from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.floats import distrust_wrapped, drawn_error, plain_error
+from riskbounds.quantities.joint_laws import aligned
 from riskbounds.quantities.laws import STEPS, joint, on_axis
 from riskbounds.quantities.nodes import ALONG_STEPS, PURE, Symbol
 from riskbounds.quantities.operations import Op
@@ -36,6 +37,7 @@ def _stacked(entries: list[Any]) -> Any:
         raise InvalidInput("a sequence cannot mix numbers, vectors and matrices")
     if longer := [part for part in parts if part.steps > 1]:
         raise InvalidInput(f"{longer[0]} has steps of its own, so it cannot be one step of a sequence")
+    parts = aligned(*parts)
     laws = functools.reduce(joint, (part.laws for part in parts))
     axes = functools.reduce(operator.or_, (part.axes for part in parts), ALONG_STEPS)
     template, first = f"({', '.join(['{}'] * len(parts))})", parts[0]

@@ -7,6 +7,7 @@ import numpy as np
 
 from riskbounds.numerics.arrays import EPS, TINY, Array
 from riskbounds.quantities.floats import drawn_error
+from riskbounds.quantities.joint_laws import aligned
 from riskbounds.quantities.laws import ATOMS, CERTAIN, STEPS, Laws, joint
 from riskbounds.quantities.nodes import (
     ALONG_STEPS,
@@ -22,7 +23,16 @@ from riskbounds.quantities.nodes import (
     Units,
 )
 from riskbounds.quantities.operations import Op
-from riskbounds.quantities.quantity import Formula, Number, Quantity, as_quantity, measured, plain
+from riskbounds.quantities.quantity import (
+    Formula,
+    Number,
+    Quantity,
+    as_quantity,
+    gathered,
+    is_many,
+    measured,
+    plain,
+)
 from riskbounds.quantities.ranges import certain_range
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.interruptions import Undecided
@@ -86,6 +96,16 @@ class Tensor(Formula):
     def has_axis(self, axis: int) -> bool:
         return bool(self.axes & (ALONG_STEPS if axis == STEPS else ALONG_Z)) or self.center.shape[axis] > 1
 
+    def extent(self, axis: int) -> int:
+        return int(self.center.shape[axis])
+
+    def _gathered(self, template: str, laws: Laws, args: Any, op: Op, detail: Any, axes: int) -> Self:
+        radius = self.radius if type(self.radius) is float else gathered(self.radii, *detail)
+        center, symbol = gathered(self.center, *detail), Symbol(template, needs=ATOMIC)
+        result = type(self)(center, radius, symbol, self.units, self.size, laws, args, op, detail, axes)
+        result.inside = self.inside
+        return result
+
     def _without_steps(self) -> str:
         return "use .coordinate(i) for a coordinate, and trajectory(...) or sequence([...]) for steps"
 
@@ -105,6 +125,7 @@ class Tensor(Formula):
             if _is_plain_zero(other):
                 return self
             raise InvalidInput(f"cannot combine {self} with {other!r}; make points with problem.point(...)")
+        self, other = aligned(self, other)
         laws = joint(self.laws, other.laws)
         require_fit(self, other)
         center = self.center + other.center if op is Op.ADD else self.center - other.center
@@ -133,7 +154,7 @@ class Tensor(Formula):
         return -self if _is_plain_zero(other) else self._plus(other, Op.SUBTRACT)
 
     def __mul__(self, number: Number) -> Self:
-        factor = as_quantity(number)
+        self, factor = aligned(self, as_quantity(number))
         laws, (low, value, high) = joint(self.laws, factor.laws), factor.triple
         if type(value) is float:
             most, center = max(abs(low), abs(high)), self.center * value
@@ -159,8 +180,10 @@ class Tensor(Formula):
             -self.center, self.radius, None, self.units, self.size, self.laws, args, Op.MULTIPLY
         )
 
-    def __getitem__(self, steps: slice | int) -> Self:
+    def __getitem__(self, steps: slice | int | Quantity) -> Self:
         """Some steps of a trajectory."""
+        if is_many(steps):
+            return self.picked(steps)
         index, template, axes = self._slicing(steps)
         return self._within(
             self.center[index], self.radii[index], Symbol(template, needs=ATOMIC), Op.SLICE, index, axes
@@ -233,6 +256,7 @@ class Matrix(Tensor):
 
     def __matmul__(self, vector: Vector) -> Vector:
         _require(Vector, "a matrix's @", vector)
+        self, vector = aligned(self, vector)
         laws, d = joint(self.laws, vector.laws), self.center.shape[-1]
         require_fit(self, vector)
         first, second = magnitude(self.center), magnitude(vector.center)
@@ -321,6 +345,7 @@ def sigma_min(matrix: Matrix) -> Quantity:
 def dot(one: Vector, other: Vector) -> Quantity:
     """The inner product of the vectors `one` and `other`. `one @ other` is the same."""
     _require(Vector, "dot", one, other)
+    one, other = aligned(one, other)
     laws = joint(one.laws, other.laws)
     require_fit(one, other)
     first, second = one.length, other.length

@@ -20,11 +20,11 @@ _INSPECTED = 3
 
 NO_NOISE = (
     "a random optimizer runs only on losses with one data point, where it has no noise; "
-    "draw problems with data, as from convex_problems(), or write GD"
+    "draw problems with data, as from convex_problems() or finite_sums(), or write GD"
 )
 SAME_RUNS = (
     "it combines two runs that visit the same data points, and so are the same; run them on the two sets of "
-    "problem.neighbours(n), or for independent runs take E of each, as in E|x - y|^2 = 2 E|x|^2 - 2 |E x|^2"
+    "problem.neighbours(n), or for independent runs give each optimizer a stream= of its own"
 )
 NO_LEFT_SIDE = (
     "on every instance the left side is 0 up to rounding; "

@@ -68,6 +68,11 @@ def sampling(sets: int, atoms: int) -> float:
     return 50 * sets * atoms
 
 
+def outcomes(count: int) -> float:
+    """The steps of a formula from one of its draws to the next, on so many outcomes."""
+    return 150 * count
+
+
 def shuffling(runs: int, steps: int) -> float:
     return runs * (20 * steps + 20_000)
 

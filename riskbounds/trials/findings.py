@@ -43,6 +43,10 @@ class Findings:
     listed_outcomes: Any = None
     """A random formula whose `.value` the claim took. That lists some outcomes without their chances."""
     nodes: int = 0
+    draws: int = 0
+    """How many random draws the claim has made."""
+    spread_outcomes: int = 0
+    """Over how many outcomes of those its formulas were spread, in all."""
     guesses: list[Any] = field(default_factory=list)
     """Events in a loop that were decided by their estimates. More bits must bear each of them out."""
     ties: list[Any] = field(default_factory=list)

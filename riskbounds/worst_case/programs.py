@@ -92,7 +92,9 @@ class Programs:
     def _require_same_branches(self) -> None:
         for node, seen in self.traced.findings.looked_at:
             values = on_axes(self.symbolic.value(node))
-            if not all(map(is_number, values.flat)) or (node.is_event and values.item() != int(seen)):
+            if not all(map(is_number, values.flat)) or (
+                node.is_event and np.any(values != np.int_(seen).astype(object))
+            ):
                 raise NoProgram(f"it branches on {node}, or takes it as a plain number")
 
     def _sides(self, event: Any) -> Any:

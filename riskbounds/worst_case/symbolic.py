@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
-from riskbounds.algorithms.unrolling import Visited
 from riskbounds.model.problem import Problem
-from riskbounds.model.risks import EachAtom
+from riskbounds.model.risks import AtAtoms, EachAtom
 from riskbounds.quantities.graph import parts_first
 from riskbounds.quantities.laws import ATOMS, RUNS, SETS, STEPS
 from riskbounds.quantities.operations import Op
+from riskbounds.quantities.quantity import gathered
 from riskbounds.quantities.sequences import joined
 from riskbounds.quantities.tensors import Matrix, Vector
 from riskbounds.trials.interruptions import NoProgram
@@ -183,7 +183,7 @@ class Symbolic:
                 total.add(weight, row.g if order else row.f)
             return total
 
-        if isinstance(risk, Visited):
+        if isinstance(risk, AtAtoms):
             return each(lambda point, atom: at(point, [(ONE, self._atom(risk.S, atom))]), points, risk.atoms)
         return each(functools.partial(at, mixture=self._mixture(risk)), points)
 
@@ -221,10 +221,15 @@ class Symbolic:
             raise NoProgram("it has a mean over the data point z")
         if not (law := RUNS in node.detail and of.laws[RUNS]):
             return values
-        # Each point of a stand-in set occurs once, so its runs are equally likely.
+        # Each point of a stand-in set occurs once, and a tracing makes no other draws than uniform ones.
         assert np.ptp(law.weights) < 1e-12
         runs = law.weights.size
         return _reduced(functools.partial(self._total, factor=fmpq(1, runs)), values, RUNS, runs)
+
+    def _partial_mean(self, node: Any, values: Any) -> Any:
+        count = node.detail.index.shape[1]
+        total = functools.partial(self._total, factor=fmpq(1, count))
+        return _reduced(total, values[:, node.detail.index], 2, count)[:, :, 0]
 
 
 def _of_numbers(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -293,6 +298,11 @@ _RULES: dict[Op, Callable[..., Any]] = {
     Op.SUP: Symbolic._extreme,
     Op.INF: Symbolic._extreme,
     Op.EXPECTATION: Symbolic._expectation,
+    Op.PARTIAL_MEAN: Symbolic._partial_mean,
+    Op.DRAW: lambda _, node: each(numbers.as_written, node.estimate),
+    Op.MARK: lambda _, node, __: each(numbers.as_written, node.estimate),
+    Op.PICK: lambda _, node, values, __: gathered(on_axes(values), *node.detail),
+    Op.SPREAD: lambda _, node, values: gathered(on_axes(values), *node.detail),
     Op.DERIVATIVE: Symbolic._derivative,
     Op.PROJECTION: _entrywise(lambda self, _, point: self.geometry.project(point)),
     Op.MINIMIZER: lambda self, node: self._minimum(node.detail, ZERO, str(node)),

@@ -10,6 +10,7 @@ from riskbounds.algorithms.optimizer import step_rounding
 from riskbounds.algorithms.orders import Order
 from riskbounds.losses import RidgeLoss
 from riskbounds.model.risks import Risk
+from riskbounds.quantities.quantity import whole
 
 
 @compiled_rule
@@ -31,7 +32,7 @@ class GD(FirstOrderOptimizer):
         loss, L1 = S.instance.loss, S.instance.derived("L1")
         # The proof is about this very rule, which a subclass may have replaced.
         same_rule = self._has_built_in_rule and self._function("update") is GD.update
-        if not same_rule or self._overrides("look_ahead"):
+        if not same_rule or self._overrides("look_ahead") or whole(self.batch_size) > 1:
             return None
         if not (loss.domain.bounded and isinstance(loss, RidgeLoss)):
             return None
@@ -48,10 +49,11 @@ class GD(FirstOrderOptimizer):
 
 @dataclass(eq=False, kw_only=True)
 class SGD(GD):
-    """Stochastic gradient descent: `GD` on one point of the training set at a time.
+    """Stochastic gradient descent: `GD` on one point of the training set at a time, or on `batch_size` points.
 
-    By default that point is drawn uniformly at each step. `order` may also be "reshuffled" for a new
-    permutation in each epoch, "shuffled once" or "cyclic". The other arguments are those of `GD`.
+    By default each point is drawn uniformly. `order` may also be "subsets" for no repeats within a batch,
+    "reshuffled" for a new permutation in each epoch, "shuffled once" or "cyclic".
+    The other arguments are those of `GD`.
 
         w = SGD(problem.D / problem.L0, w0, decay=0.5).run(S, t)
     """

@@ -1,0 +1,40 @@
+"""A fresh data point z, and the loss or the value that goes with it."""
+
+from typing import Any
+
+from riskbounds.model.problem import Problem
+from riskbounds.model.risks import AtIndex
+from riskbounds.model.samples import Sample
+from riskbounds.quantities.draws import random_atom, random_index
+from riskbounds.quantities.laws import ATOMS
+from riskbounds.quantities.quantity import Formula
+from riskbounds.support.errors import InvalidInput
+
+
+def draw(source: Any) -> Any:
+    """A fresh, independent draw from `source`.
+
+    | `source` | The result |
+    |---|---|
+    | A number, vector or matrix that depends on z, as from `distributions` | Its value at a new z. |
+    | A problem | The loss at a new z, with `risk`, `gradient` and `hessian`. |
+    | A training set | The same at one of its points, each as likely as the others. |
+
+        walk = running_total([draw(X) for _ in range(t)])
+    """
+    if isinstance(source, Problem):
+        return AtIndex(source, random_atom(source.f.laws))
+    if isinstance(source, Sample):
+        return source[random_index(source.n)]
+    if isinstance(source, Formula) and source.has_axis(ATOMS):
+        return source.picked(random_atom(source.laws), ATOMS)
+    if hasattr(source, "rvs") or hasattr(source, "sample") or isinstance(source, str):
+        name = getattr(getattr(source, "dist", source), "name", None) or source
+        raise InvalidInput(
+            f"cannot draw from {name}: a draw must have finitely many outcomes, which Gaussian noise does not; "
+            "use random_sign, or the strategies distributions and noisy_gradients"
+        )
+    raise InvalidInput(
+        f"draw needs a problem, a training set or a value that depends on z, not {source!r}; "
+        "for a random entry of a sequence x, write x[random_index(len(x))]"
+    )

@@ -1,0 +1,231 @@
+"""A claim's own random draws. Each is independent of all others, unless the claim uses it twice."""
+
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from riskbounds.numerics.arrays import EPS, Array
+from riskbounds.quantities import joint_laws
+from riskbounds.quantities.joint_laws import Factor, Listed, aligned, outcomes_at
+from riskbounds.quantities.laws import ATOMS, CERTAIN, RUNS, SETS, STEPS, Laws, along, on_axis, with_law
+from riskbounds.quantities.nodes import ALONG_STEPS, PURE, Symbol
+from riskbounds.quantities.operations import Op
+from riskbounds.quantities.quantity import Event, Number, Quantity, as_quantity, whole
+from riskbounds.quantities.sequences import sequence
+from riskbounds.quantities.tensors import Vector
+from riskbounds.support.errors import InvalidInput
+from riskbounds.trials.interruptions import NoProgram, Undecided
+from riskbounds.trials.trial import current, is_tracing
+
+_MAX_LENGTH = 10_000
+_MAX_COUNT = 10**15
+_ADDS_UP, _KNOWN = 1e-9, 1e-7
+
+
+class Drawn(NamedTuple):
+    """What a draw's node knows of it."""
+
+    factor: Factor | None
+    """None if it has one outcome, or too many to list."""
+    uniform_on: int | None
+    """n, if each of its entries is uniform on 0 to n - 1 and no order of those is special."""
+
+
+def _name(letter: str) -> str:
+    findings = current().findings
+    findings.draws += 1
+    return f"{letter}{findings.draws}"
+
+
+def _node[Kind: Quantity](
+    kind: type[Kind],
+    letter: str,
+    values: Array,
+    span: tuple[int, int],
+    laws: Laws,
+    drawn: Drawn,
+    axes: int = 0,
+) -> Kind:
+    values = values.astype(float)
+    symbol = Symbol(_name(letter), PURE, (float(span[0]), float(span[1])))
+    return kind((values,) * 3, symbol, laws, (), Op.DRAW, drawn, axes)
+
+
+def _equally_likely(
+    letter: str,
+    outcomes: float,
+    every: Callable[[], Any],
+    some: Callable[[np.random.Generator, int], Array],
+    span: tuple[int, int],
+    uniform_on: int | None = None,
+    length: int | None = None,
+) -> Quantity:
+    """`every` lists all outcomes, and `some` samples that many. An outcome is a number, or `length` of them."""
+    factor, laws = None, CERTAIN
+    if outcomes < math.inf and joint_laws.can_list(int(outcomes)):
+        values = np.array(every())
+        if len(values) > 1:
+            factor = Factor(np.full((1, 1, len(values)), 1 / len(values)), is_uniform=True)
+            laws, current().findings.enumerated = along(RUNS, joint_laws.listed((factor,))), True
+    else:
+        if is_tracing():
+            raise NoProgram("its program would be too large")
+        rows = joint_laws.sampled_rows()
+        joint_laws.charge_outcomes(rows * (1 + (length or 0) // 4))
+        values, laws = some(current().rng, rows), along(RUNS, joint_laws.sampled(shape=(1, rows)))
+    values = values.reshape(1, len(values), -1, 1)
+    return _node(Quantity, letter, values, span, laws, Drawn(factor, uniform_on), ALONG_STEPS * bool(length))
+
+
+def _count(n: Number, name: str, least: int, most: int) -> int:
+    if not least <= (count := whole(n)) <= most:
+        raise InvalidInput(f"{name} must be from {least:,} to {most:,}, not {count:,}")
+    return count
+
+
+def _weighted(letter: str, chances: Quantity, error: float | None = None, kind: type = Quantity) -> Any:
+    """An index into `chances`, which lie along the steps, and may depend on earlier draws."""
+    if is_tracing():
+        raise NoProgram("it makes a draw whose outcomes are not equally likely")
+    if chances.extent(ATOMS) > 1 or chances.laws[SETS]:
+        raise InvalidInput(f"the chances {chances} must not depend on z or on a random training set")
+    low, value, high = (np.array(side, ndmin=4)[0, :, :, 0] for side in np.broadcast_arrays(*chances.triple))
+    if not np.isfinite(value).all():
+        raise FloatingPointError(f"the chances {chances} are NaN or infinite")
+    if high.min() < 0 or (abs(value.sum(axis=1) - 1) > _ADDS_UP + (high - low).sum(axis=1)).any():
+        raise InvalidInput(f"the chances {chances} must not be negative, and must add up to 1")
+    if error is None:
+        error = float(np.max((high - low) / np.maximum(value, 0), where=high > 0, initial=0.0))
+        if not error < _KNOWN:
+            raise Undecided(f"the chances {chances} are not known closely enough to draw with")
+    value, law, count = np.maximum(value, 0), chances.laws[RUNS], value.shape[1]
+    factor = None
+    if law is not None and not (isinstance(law, Listed) and joint_laws.can_list(value.size)):
+        (chances,) = aligned(chances, must_sample=True)
+        if not isinstance(chances.laws[RUNS], joint_laws.Sampled):
+            raise InvalidInput(f"the chances {chances} must not depend on these runs of an optimizer")
+        value = np.maximum(chances.estimate[0, :, :, 0], 0)
+        joint_laws.charge_outcomes(len(value))
+        values, laws = outcomes_at(current().rng.random(len(value)), value), chances.laws
+    else:
+        # An outcome that cannot happen keeps its place in the list, but takes the value of one that can.
+        values = np.where(value > 0, np.arange(count), value.argmax(axis=1, keepdims=True))
+        laws, after = CERTAIN, law.factors if isinstance(law, Listed) else ()
+        if count > 1:
+            factor = Factor(value[None], error + (count + 2) * EPS, after)
+            laws, current().findings.enumerated = along(RUNS, joint_laws.listed((*after, factor))), True
+    return _node(kind, letter, on_axis(RUNS, values.ravel()), (0, count - 1), laws, Drawn(factor, None))
+
+
+def _along_steps(chances: Any) -> Quantity:
+    if isinstance(chances, Vector):
+        return sequence([chances.coordinate(i) for i in range(chances.center.shape[-1])])
+    return sequence(chances, "p")
+
+
+def random_index(n: Number | None = None, *, chances: Any = None) -> Quantity:
+    """A random whole number from 0 to `n` - 1, each as likely as the others, or with the given `chances`.
+
+    The chances are a list, a sequence or a vector, and may depend on earlier draws. The result can index a finite sum,
+    a training set or a sequence.
+
+    >>> E(sequence([1, 2, 6])[random_index(3)]).value
+    3.0
+    """
+    if chances is not None:
+        chances = _along_steps(chances)
+        if n is not None and whole(n) != chances.steps:
+            raise InvalidInput(f"there must be {whole(n)} chances, not {chances.steps}")
+        return _weighted("i", chances)
+    if n is None:
+        raise InvalidInput("random_index needs n, or the chances")
+    count = _count(n, "n", 1, _MAX_COUNT)
+    return _equally_likely(
+        "i",
+        count,
+        lambda: range(count),
+        lambda rng, rows: rng.integers(count, size=rows),
+        (0, count - 1),
+        count,
+    )
+
+
+def distinct_indices(rng: np.random.Generator, n: int, rows: int, length: int) -> Array:
+    """In each row, the first `length` of a random permutation of 0 to n - 1."""
+    if n <= 4 * length:
+        return rng.permuted(np.tile(np.arange(n), (rows, 1)), axis=1)[:, :length]
+    indices = rng.integers(n, size=(rows, length))
+    # Drawing repeats again treats all indices alike, so each list of distinct ones stays as likely as any other.
+    while True:
+        order = np.argsort(indices, axis=1, kind="stable")
+        row, place = np.nonzero(np.diff(np.take_along_axis(indices, order, axis=1), axis=1) == 0)
+        if not len(row):
+            return indices
+        indices[row, order[row, place + 1]] = rng.integers(n, size=len(row))
+
+
+def random_indices(n: Number, size: Number | None = None, *, replace: bool = False) -> Quantity:
+    """`size` random indices from 0 to `n` - 1, in random order along the steps: a minibatch.
+
+    They are all different, unless `replace` is set. Without a `size`, this is a permutation of all n.
+
+    >>> E(total(random_indices(4, 2))).value
+    3.0
+    """
+    count = _count(n, "n", 1, _MAX_COUNT)
+    most = _MAX_LENGTH if replace else min(count, _MAX_LENGTH)
+    length = _count(n if size is None else size, "the number of indices", 1, most)
+    outcomes = math.inf if length > 64 else count**length if replace else math.perm(count, length)
+
+    def every() -> list[tuple[int, ...]]:
+        indices = range(count)
+        return list(
+            itertools.product(indices, repeat=length) if replace else itertools.permutations(indices, length)
+        )
+
+    def some(rng: np.random.Generator, rows: int) -> Array:
+        return (
+            rng.integers(count, size=(rows, length))
+            if replace
+            else distinct_indices(rng, count, rows, length)
+        )
+
+    return _equally_likely("B", outcomes, every, some, (0, count - 1), count, length)
+
+
+def random_sign() -> Quantity:
+    """1 or -1, with equal chances.
+
+    >>> E((random_sign() + random_sign()) ** 2).value
+    2.0
+    """
+    return _equally_likely("s", 2, lambda: (1, -1), lambda rng, rows: rng.choice((1, -1), rows), (-1, 1))
+
+
+def coin(chance: Number = 0.5) -> Event:
+    """An event with this `chance`, which may depend on earlier draws. As a number it is 1 or 0.
+
+    >>> P(coin(0.25) | coin(0.5)).value
+    0.625
+    """
+    p = as_quantity(chance)
+    if p.has_axis(STEPS):
+        raise InvalidInput(f"a coin has one chance, and {p} has one for each step")
+    if np.any(p.high < 0) or np.any(p.low > 1):
+        raise InvalidInput(f"the chance {p} must be from 0 to 1")
+    return _weighted("c", sequence([1 - p, p]), kind=Event)
+
+
+def random_atom(laws: Laws) -> Quantity:
+    """The index of a fresh z, for a formula with these laws."""
+    law = laws[ATOMS]
+    chances = (
+        np.ones((1, 1, 1, 1)) if law is None or law.weights is None else law.weights.swapaxes(STEPS, ATOMS)
+    )
+    if chances.size > 1 and chances.min() == chances.max():
+        return random_index(chances.size)
+    given = Quantity((chances,) * 3, Symbol("p"), with_law(ATOMS, None), axes=ALONG_STEPS)
+    return _weighted("i", given, law.rounding if law else 0.0)

@@ -1,0 +1,224 @@
+"""The joint law of independent draws, which all lie on the axis of runs.
+
+A formula lists the outcomes of just those draws that it depends on. Before two formulas are combined, both are spread
+over the outcomes of all their draws. Where those are too many, both go over to one table of sampled outcomes.
+"""
+
+import functools
+import itertools
+import math
+import weakref
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from riskbounds.numerics.arrays import EPS, Array
+from riskbounds.quantities.laws import MIN_ROWS, RUNS, SETS, Law, Laws, joint, with_law
+from riskbounds.trials import costs
+from riskbounds.trials.interruptions import NoProgram, TooCostly, Undecided
+from riskbounds.trials.trial import current, is_tracing
+
+# NumPy takes about as long for this many outcomes as for one.
+_ALWAYS_LISTED = 1024
+_MOST_TRACED = 256
+# A formula keeps the arrays of all its steps, so this bounds its memory.
+_MOST_SPREAD = 2**22
+_serial = itertools.count()
+
+
+@dataclass(eq=False)
+class Factor:
+    """One draw among the outcomes 0, 1, and so on."""
+
+    chances: Array
+    """For each training set, each outcome of `after`, and each outcome of its own. The first two may be of length 1."""
+    rounding: float = EPS
+    after: tuple[Factor, ...] = ()
+    """The earlier draws on which its chances depend."""
+    run: Law | None = None
+    """The law of an optimizer's runs, if it stands for those."""
+    is_uniform: bool = False
+    """Whether its chances are equal whatever the claim's arguments are."""
+    serial: int = field(default_factory=lambda: next(_serial))
+    seed: int = field(default_factory=lambda: int(current().rng.integers(2**63)))
+
+    def __post_init__(self) -> None:
+        self.size: int = self.chances.shape[-1]
+        self._sampled: dict[tuple[int, int], Array] = {}
+
+    def sampled(self, shape: tuple[int, int]) -> Array:
+        """Its outcome in each row of the table. A row has the same outcome whichever formula asks for it."""
+        if shape not in self._sampled:
+            positions = np.random.default_rng(self.seed).random(shape)
+            chances = _taken(self.chances, _sampled_index(self.after, shape))
+            self._sampled[shape] = outcomes_at(positions, chances)
+        return self._sampled[shape]
+
+
+@dataclass(eq=False)
+class Listed(Law):
+    """Every outcome of some draws. The latest draw varies fastest."""
+
+    factors: tuple[Factor, ...] = ()
+    without_last: Listed | None = None
+    """Kept so that the next draw need not multiply all chances again."""
+
+
+@dataclass(eq=False)
+class Sampled(Law):
+    """Independent outcomes of all draws."""
+
+    runs: frozenset[Law] = frozenset()
+    """The laws of the optimizers' runs among them."""
+
+
+_LAWS: weakref.WeakValueDictionary[Hashable, Any] = weakref.WeakValueDictionary()
+
+
+def outcomes_at(positions: Array, chances: Array) -> Array:
+    """For uniform positions from 0 to 1. The last axis of `chances` has the outcomes."""
+    ends = np.cumsum(chances, axis=-1)
+    if ends.size == ends.shape[-1]:
+        return np.searchsorted(ends.ravel()[:-1], positions * ends.flat[-1], side="right")
+    return (ends[..., :-1] <= positions[..., None] * ends[..., -1:]).sum(axis=-1)
+
+
+def _taken(chances: Array, index: Array) -> Array:
+    return np.take_along_axis(chances, index[..., None], RUNS) if chances.shape[RUNS] > 1 else chances
+
+
+def _sampled_index(factors: Iterable[Factor], shape: tuple[int, int]) -> Array:
+    index = np.zeros(shape, dtype=int)
+    for factor in factors:
+        index = index * factor.size + factor.sampled(shape)
+    return index
+
+
+def listed_index(some: Sequence[Factor], among: Sequence[Factor]) -> Array:
+    """For each outcome of the draws `among`, the place of its part in the list of `some` of them."""
+    return _listed_index(tuple((factor.size, factor in some) for factor in among))
+
+
+@functools.lru_cache(maxsize=256)
+def _listed_index(sizes: tuple[tuple[int, bool], ...]) -> Array:
+    own = [size if is_kept else 1 for size, is_kept in sizes]
+    return np.broadcast_to(np.arange(math.prod(own)).reshape(own), [size for size, _ in sizes]).reshape(1, -1)
+
+
+def listed(factors: tuple[Factor, ...]) -> Listed:
+    """The one law of these draws, which are in the order in which they were made."""
+    if (law := _LAWS.get(key := tuple(factor.serial for factor in factors))) is None:
+        *earlier, last = factors
+        before = listed(tuple(earlier)) if earlier else None
+        weights = _taken(last.chances, listed_index(last.after, earlier)) if last.after else last.chances
+        if before:
+            assert before.weights is not None
+            weights = before.weights[..., 0] * weights
+        rounding = last.rounding + (before.rounding + EPS if before else 0.0)
+        weights = weights.reshape(len(weights), -1, 1, 1)
+        law = _LAWS[key] = Listed(weights, rounding=rounding, factors=factors, without_last=before)
+    return law
+
+
+def sampled(runs: frozenset[Law] = frozenset(), generation: int = 0, shape: Hashable = None) -> Sampled:
+    return _LAWS.setdefault((runs, generation, shape), Sampled(generation=generation, runs=runs))
+
+
+def sampled_rows() -> int:
+    return max(current().settings.rows, MIN_ROWS)
+
+
+def can_list(outcomes: int) -> bool:
+    if is_tracing() and outcomes > _MOST_TRACED:
+        raise NoProgram("its program would be too large")
+    return outcomes <= max(4 * current().settings.rows, _ALWAYS_LISTED)
+
+
+def charge_outcomes(count: int) -> None:
+    trial = current()
+    trial.budget.charge(costs.outcomes(count))
+    trial.findings.spread_outcomes += count
+    if trial.findings.spread_outcomes > _MOST_SPREAD:
+        raise TooCostly(trial.findings.spread_outcomes / _MOST_SPREAD)
+
+
+def _factors(law: Law) -> tuple[Factor, ...]:
+    if isinstance(law, Listed):
+        return law.factors
+    if law.weights is None:
+        return ()
+    if law.factor is None:
+        law.factor = Factor(law.weights[:, None, :, 0, 0], law.rounding, run=law)
+    return (law.factor,)
+
+
+def runs_in(law: Law) -> frozenset[Law]:
+    if isinstance(law, Sampled):
+        return law.runs
+    if isinstance(law, Listed):
+        return frozenset(factor.run for factor in law.factors if factor.run)
+    return frozenset([law.continues or law])
+
+
+def _are_independent(runs: Iterable[Law]) -> bool:
+    """Runs of one stream are meant to be coupled. Those in two unequal halves are no plain sample."""
+    streams = [stream for law in runs for stream in law.streams]
+    return len(set(streams)) == len(streams) and not any(law.rare for law in runs)
+
+
+def _onto_table(node: Any, law: Law, shape: tuple[int, int]) -> Array:
+    """Which of its own outcomes a formula has in each row of the table."""
+    if law.weights is not None:
+        return _sampled_index(_factors(law), shape)
+    rows = node.extent(RUNS)
+    if rows == 1:
+        return np.zeros((1, 1), dtype=int)
+    if rows < math.prod(shape):
+        raise Undecided("there are more sampled training sets than sampled draws")
+    return np.arange(math.prod(shape)).reshape(shape)
+
+
+def aligned(*nodes: Any, beside: Laws | None = None, sets: int = 1, must_sample: bool = False) -> Any:
+    """The same formulas, on common outcomes. They may also have to go `beside` a risk on so many training `sets`.
+
+    Those that cannot be combined are left as they are, for `joint` to refuse.
+    """
+    for node in nodes:
+        if node.laws[RUNS]:
+            break
+    else:
+        return nodes
+    laws = list(dict.fromkeys(node.laws[RUNS] for node in nodes if node.laws[RUNS]))
+    of_sets = next((one[SETS] for one in (*(node.laws for node in nodes), beside) if one and one[SETS]), None)
+    if len(laws) == 1 and not (of_sets or must_sample):
+        return nodes
+    runs = frozenset().union(*map(runs_in, laws))
+    is_own = any(isinstance(law, Listed | Sampled) for law in laws)
+    if not ((is_own or must_sample or len(runs) > 1) and _are_independent(runs)):
+        return nodes
+
+    sets = max(sets, *(node.extent(SETS) for node in nodes))
+    factors = tuple(sorted({one for law in laws for one in _factors(law)}, key=lambda one: one.serial))
+    count, target = math.prod(factor.size for factor in factors), Law()
+    if all(law.weights is not None for law in laws) and not must_sample and can_list(count * sets):
+        target, shape = listed(factors), (sets, count)
+    else:
+        # Each sampled training set gets a row of its own, so that the pairs are independent.
+        is_apart = sets > 1 and of_sets is not None and of_sets.weights is None
+        shape = (sets, 1) if is_apart else (1, max(current().settings.rows // sets, MIN_ROWS))
+        target = sampled(runs, max(law.generation for law in laws), shape)
+
+    def spread(node: Any) -> Any:
+        law = node.laws[RUNS]
+        if law is None or law is target:
+            return node
+        is_listed = isinstance(target, Listed)
+        index = listed_index(_factors(law), factors) if is_listed else _onto_table(node, law, shape)
+        on_sets = joint(node.laws, with_law(SETS, of_sets)) if len(index) > 1 else node.laws
+        return node.spread(index[:, :, None, None], with_law(RUNS, target, on_sets))
+
+    if any(law is not target for law in laws) or any(node.extent(SETS) < sets for node in nodes):
+        charge_outcomes(sets * shape[1])
+    return tuple(map(spread, nodes))
