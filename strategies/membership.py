@@ -61,12 +61,13 @@ def _point(value: Any, problem: Instance, near: Any, within: float) -> Condition
     }
 
 
-def _training_set(value: Any, problem: Instance, max_n: int) -> Conditions:
+def _training_set(value: Any, problem: Instance, max_n: int, min_n: int = 1) -> Conditions:
     return {
         "a training set of this problem": lambda: (
             isinstance(value, TrainingSet) and len(value.counts) == problem.loss.atoms
         ),
         f"of at most {max_n:,} points": lambda: np.sum(value.counts, dtype=float) <= max_n,
+        f"of at least {min_n:,} points": lambda: np.sum(value.counts, dtype=float) >= min_n,
     }
 
 

@@ -117,12 +117,15 @@ def _counts(choose: Chooser, problem: Instance, n: int) -> TrainingSet:
 
 
 @searchable
-def training_sets(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE) -> TrainingSet:
+def training_sets(
+    choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE, min_n: int = 1
+) -> TrainingSet:
     """Any training set, from a typical one to a single atom repeated.
 
-    `problem` is the problem that the claim drew before, and there are at most `max_n` points.
+    `problem` is the problem that the claim drew before, and there are from `min_n` to `max_n` points.
     """
-    return _counts(choose, problem, choose.size("n", 1, sample_size(max_n)))
+    _ordered(sample_size(min_n), sample_size(max_n))
+    return _counts(choose, problem, choose.size("n", int(min_n), sample_size(max_n)))
 
 
 @searchable

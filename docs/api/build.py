@@ -36,12 +36,12 @@ MEMBERS = {
     "Oracle": "value gradient hessian project",
     "PerturbedGD": "run",
     "Problem": f"{_RISK} L0 L1 L2 M D d mu lam alpha K f local_minimum point project holds_everywhere "
-    "samples neighbours training_set",
-    "Quantity": "low value high named",
+    "samples neighbours training_set coupled n",
+    "Quantity": "low value high named replaced",
     "Sample": f"n {_RISK} minimum_near",
     "StepFunction": _RUNS,
     "Trace": "w losses gradients regret state",
-    "Vector": "value coordinate named",
+    "Vector": "value coordinate named replaced",
 }
 # Users receive, subclass or catch these, and never call their constructors.
 NOT_CALLED = {

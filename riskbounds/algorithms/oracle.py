@@ -22,7 +22,7 @@ def _scrambled(w: Array) -> Array:
 
 @dataclass
 class Oracle:
-    """The loss of the current step: the empirical risk, or that of a data point or minibatch. It may be queried anywhere.
+    """The loss of the current step: the empirical risk, or a minibatch's. It may be queried anywhere.
 
     A `StepFunction` gets one as `loss`. Each method takes a point w as a NumPy vector, and gives a plain array.
     """

@@ -216,7 +216,8 @@ class AtIndex:
 class Risk(Differentiable):
     """`masses` has a row of unnormalized frequencies for each training set."""
 
-    n: Quantity
+    n: Any
+    """The number of points or terms."""
 
     def __init__(self, instance: Instance, masses: Array, subscript: str = "", laws: Laws = CERTAIN) -> None:
         self.instance, self.masses, self.laws, self._rows = instance, masses, laws, len(masses)

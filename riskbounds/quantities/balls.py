@@ -130,9 +130,9 @@ def _expectation(node: Any, values: Array) -> Array:
 
 
 def _partial_mean(node: Any, values: Array) -> Array:
-    index, weights, rounding, _ = node.detail
+    places, weights, rounding = node.detail
     chances = _each(lambda weight: arb(weight, weight * rounding))(weights)
-    return _ENTRYWISE[Op.MULTIPLY](chances, values[:, index]).sum(axis=2)
+    return _ENTRYWISE[Op.MULTIPLY](chances, values[:, places]).sum(axis=2)
 
 
 _WITH_DETAIL: dict[Op, Callable[..., Array]] = {

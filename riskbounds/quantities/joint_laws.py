@@ -39,8 +39,6 @@ class Factor:
     """The earlier draws on which its chances depend."""
     run: Law | None = None
     """The law of an optimizer's runs, if it stands for those."""
-    is_uniform: bool = False
-    """Whether its chances are equal whatever the claim's arguments are."""
     serial: int = field(default_factory=lambda: next(_serial))
     seed: int = field(default_factory=lambda: int(current().rng.integers(2**63)))
 

@@ -23,12 +23,10 @@ from riskbounds.trials.trial import current
 class Grouping(NamedTuple):
     """A row for each outcome of the draws that stay fixed, and a column for each outcome of the others."""
 
-    index: Array
+    places: Array
     weights: Array
     """With the axis of training sets first, and those of steps and z last."""
     rounding: float
-    factors: list[Factor]
-    """The draws that are averaged over."""
 
 
 def _weighted(center: Array, radii: Array, axis: int, weights: Array, rounding: float) -> tuple[Array, Array]:
@@ -36,9 +34,12 @@ def _weighted(center: Array, radii: Array, axis: int, weights: Array, rounding: 
     coordinates = tuple(range(radii.ndim, center.ndim))
     sizes, count = np.abs(center).sum(axis=coordinates), weights.shape[axis]
     share = rounding + (count + 2) * EPS
-    errors = radii * (1 + share) + share * sizes + (sizes > 0) * (TINY * center[(0,) * radii.ndim].size)
+    errors = ((radii * (1 + share) + share * sizes) * weights).sum(axis=axis, keepdims=True)
+    # Both a product and the weight itself may have underflowed.
+    largest = (sizes + radii).max(axis=axis, keepdims=True)
+    underflow = (largest > 0) * (count * TINY * math.prod(center.shape[radii.ndim :])) + 1e-300 * largest
     mean = (center * np.expand_dims(weights, coordinates)).sum(axis=axis, keepdims=True)
-    return mean, unless_nan((errors * weights).sum(axis=axis, keepdims=True) * (1 + count * EPS))
+    return mean, unless_nan(errors * (1 + count * EPS) + underflow)
 
 
 def _like(of: Tensor, center: Array, radius: Array, template: str, **origin: Any) -> Any:
@@ -92,7 +93,7 @@ def _grouping(law: Listed, averaged: list[Factor]) -> Grouping:
     index = np.argsort(listed_index(kept, law.factors)[0], kind="stable")
     index = index.reshape(math.prod(factor.size for factor in kept), -1)
     rounding = sum(factor.rounding + EPS for factor in averaged)
-    return Grouping(index, weights[:, index, None, None], rounding, averaged)
+    return Grouping(index, weights[:, index, None, None], rounding)
 
 
 def partial_mean(of: Quantity | Tensor, over: Any) -> Any:
@@ -109,10 +110,12 @@ def partial_mean(of: Quantity | Tensor, over: Any) -> Any:
     template = f"E_{{{','.join(map(str, draws))}}}[{{}}]"
     laws = with_law(RUNS, listed(kept) if kept else None, of.laws)
     if isinstance(of, Tensor):
-        parts = (part[:, groups.index] for part in (of.center, of.radii))
-        center, radius = (part[:, :, 0] for part in _weighted(*parts, 2, groups.weights, groups.rounding))
+        center, radius = (part[:, groups.places] for part in (of.center, of.radii))
+        center, radius = (
+            part[:, :, 0] for part in _weighted(center, radius, 2, groups.weights, groups.rounding)
+        )
         return _like(of, center, radius, template, laws=laws, op=Op.PARTIAL_MEAN, detail=groups)
-    sides: Any = tuple(side[:, groups.index] for side in np.broadcast_arrays(*of.triple))
+    sides: Any = tuple(side[:, groups.places] for side in np.broadcast_arrays(*of.triple))
     low, value, high = (side[:, :, 0] for side in enclosed_sum(sides, 2, groups.weights, groups.rounding))
     return Quantity(
         (low, value, high), Symbol(template, None, *both_ranges(of)), laws, (of,), Op.PARTIAL_MEAN, groups

@@ -258,7 +258,7 @@ class Quantity(Formula):
     def has_axis(self, axis: int) -> bool:
         return bool(self.axes & (ALONG_STEPS if axis == STEPS else ALONG_Z)) or self.extent(axis) > 1
 
-    def _gathered(self, template: str, laws: Laws, args: Any, op: Op, detail: Any, axes: int) -> Self:
+    def _gathered(self, template: str, laws: Laws, args: Any, op: Op, detail: Any, axes: int) -> Any:
         low, value, high = (gathered(side, *detail) for side in self.triple)
         known, spans = self.symbol or Symbol(""), (certain_range(self), free_range(self))
         symbol = Symbol(template, known.units, *spans, known.risk, needs=ATOMIC)
@@ -455,10 +455,10 @@ class Event(Quantity):
             )
         if not (self.laws[RUNS] or condition.laws[RUNS]) or not (self.is_equality or self.op in COMPARISONS):
             return Conditional(self, condition)
-        *sides, condition = aligned(*(self.args[0] if self.is_equality else self).args, condition)
-        joint(joint(sides[0].laws, sides[1].laws), condition.laws)
+        small, large, condition = aligned(*(self.args[0] if self.is_equality else self).args, condition)
+        joint(joint(small.laws, large.laws), condition.laws)
         return Conditional(
-            sides[0] == sides[1] if self.is_equality else apply(self.op, *sides, Event), condition
+            small == large if self.is_equality else apply(self.op, small, large, Event), condition
         )
 
 

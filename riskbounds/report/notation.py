@@ -19,6 +19,13 @@ _BASIC = ("R(w)", "R_S(w)", "W")
 # A pattern, the symbol as it is listed, and its meaning.
 _COMMON = [
     (r"f\(", "f(w, z)", "the loss of the point w on one data point z"),
+    (
+        r"(f_|z_)?i\d",
+        "i1, i2",
+        "random indices, numbered in the order of all draws. Each is independent of the others",
+    ),
+    (r"(f_)?B\d", "B1, B2", "lists of random indices, such as minibatches"),
+    (r"f_", "f_i(w)", "the term or data point with the index i"),
     (r"z_k", "z_k", "the data point that step k uses"),
     (
         r"R(?![\w^])",

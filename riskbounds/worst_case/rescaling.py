@@ -95,6 +95,10 @@ class Symmetry:
                 return units(GRADIENT if node.detail[1] else LOSS)
             case Op.MULTIPLY | Op.DOT | Op.DIVIDE:
                 return None if None in parts else parts[0] + parts[1] * (-1 if op is Op.DIVIDE else 1)
+            case Op.DRAW:
+                return _PURE
+            case Op.PICK:
+                return parts[0]
             case Op.SQRT:
                 return parts[0] and parts[0] * fmpq(1, 2)
             case Op.POWER:

@@ -114,7 +114,7 @@ class Arguments:
 
     @staticmethod
     def least_size(call: Builder) -> int:
-        return 2 if call.function is _REMOVED else 1
+        return 2 if call.function is _REMOVED else int(call.settings.get("min_n", 1))
 
     def add_point(self, name: str) -> None:
         self.points.append(name)

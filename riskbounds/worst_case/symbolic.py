@@ -227,9 +227,9 @@ class Symbolic:
         return _reduced(functools.partial(self._total, factor=fmpq(1, runs)), values, RUNS, runs)
 
     def _partial_mean(self, node: Any, values: Any) -> Any:
-        count = node.detail.index.shape[1]
+        count = node.detail.places.shape[1]
         total = functools.partial(self._total, factor=fmpq(1, count))
-        return _reduced(total, values[:, node.detail.index], 2, count)[:, :, 0]
+        return _reduced(total, values[:, node.detail.places], 2, count)[:, :, 0]
 
 
 def _of_numbers(function: Callable[..., Any]) -> Callable[..., Any]:

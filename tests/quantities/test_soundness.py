@@ -89,6 +89,11 @@ ALONG_STEPS = [
     (lambda x: rb.total([x[0], x[-1] / 3]), lambda x: x[0] + x[-1] / 3),
     (lambda x: np.where(x > 0, x / 3, 2 * x), lambda x: np.where(x > 0, x / 3, 2 * x)),
     (lambda x: np.clip(x / 3, -1, 1), lambda x: np.clip(x / 3, -1, 1)),
+    (lambda x: E(x[rb.random_index(len(x))]), lambda x: np.sum(x) / len(x)),
+    (
+        lambda x: E(rb.total(x.replaced(rb.random_index(len(x)), 0))),
+        lambda x: np.sum(x) * (len(x) - 1) / len(x),
+    ),
     (lambda x: np.dot(x, x[::-1]), lambda x: np.dot(x, x[::-1])),
 ]
 
@@ -114,6 +119,10 @@ OVER_Z = [
     (lambda X: rb.sup(X * X) + rb.inf(X), lambda x, p: max(x * x) + min(x)),
     (lambda X: E(rb.sample_mean(X, 2) ** 2), lambda x, p: mean_of_two(x, p, lambda m: m * m)),
     (lambda X: E(abs(rb.sample_mean(X, 2))), lambda x, p: mean_of_two(x, p, abs)),
+    (lambda X: E(abs(rb.draw(X) + rb.draw(X)) / 2), lambda x, p: mean_of_two(x, p, abs)),
+    (lambda X: E(E(abs((a := rb.draw(X)) + rb.draw(X)) / 2, over=a)), lambda x, p: mean_of_two(x, p, abs)),
+    (lambda X: E(rb.mean([rb.draw(X) for _ in range(15)])), lambda x, p: np.dot(x, p)),
+    (lambda X: E(rb.draw(X) * drawn_vector([1.0], "v")).coordinate(0), lambda x, p: np.dot(x, p)),
     (lambda X: E(rb.sample_mean(X, 10**4)), lambda x, p: np.dot(x, p)),
     (lambda X: E(rb.sample_mean(X, 10**12)), lambda x, p: np.dot(x, p)),
 ]
