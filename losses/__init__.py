@@ -1,5 +1,6 @@
 """Domains, loss families, and their certified constants and minima."""
 
+from riskbounds.losses.arrays import Entries
 from riskbounds.losses.base import Constants, Loss
 from riskbounds.losses.counts import Replacement, TrainingSet
 from riskbounds.losses.custom.linear_models import LinearModel
@@ -30,6 +31,7 @@ __all__ = [
     "Constants",
     "Distribution",
     "Domain",
+    "Entries",
     "Instance",
     "Interpolant",
     "InvalidInput",

@@ -40,11 +40,27 @@ from riskbounds.model.samples import Sample
 from riskbounds.quantities.draws import coin, random_index, random_indices, random_sign
 from riskbounds.quantities.elementary import e, exp, log, maximum, minimum, sqrt
 from riskbounds.quantities.expectations import E, P
+from riskbounds.quantities.linear_algebra import (
+    array,
+    det,
+    diagonal,
+    eigenvalues,
+    identity,
+    inverse,
+    log_det,
+    norm,
+    ones,
+    outer,
+    sigma_max,
+    sign,
+    solve,
+    trace,
+)
 from riskbounds.quantities.numpy_functions import teach_numpy
 from riskbounds.quantities.quantity import Event, Quantity
 from riskbounds.quantities.reductions import inf, mean, running_total, sup, total
 from riskbounds.quantities.sequences import count_up, sequence
-from riskbounds.quantities.tensors import Matrix, Vector, distance, dot, log_mean_cosh, norm, sigma_min
+from riskbounds.quantities.tensors import Matrix, Vector, distance, dot, log_mean_cosh, sigma_min
 from riskbounds.results.found_instance import FoundInstance
 from riskbounds.support.errors import InvalidInput, WrongConstant
 from riskbounds.support.options import Options
@@ -84,38 +100,51 @@ __all__ = [
     "Trace",
     "Vector",
     "WrongConstant",
+    "array",
     "check",
     "claim",
     "coin",
     "count_up",
+    "det",
+    "diagonal",
     "distance",
     "dot",
     "draw",
     "e",
+    "eigenvalues",
     "excess_over_empirical_minimum",
     "excess_risk",
     "exp",
     "generalization_error",
     "generalization_gap",
     "given",
+    "identity",
     "inf",
+    "inverse",
     "log",
+    "log_det",
     "log_mean_cosh",
     "maximum",
     "mean",
     "minimum",
     "nearest",
     "norm",
+    "ones",
     "optimization_error",
+    "outer",
     "random_index",
     "random_indices",
     "random_sign",
     "running_total",
     "sample_mean",
     "sequence",
+    "sigma_max",
     "sigma_min",
+    "sign",
+    "solve",
     "sqrt",
     "stability",
     "sup",
     "total",
+    "trace",
 ]

@@ -1,5 +1,13 @@
 """Hypothesis strategies that construct valid losses, and the values that go with them."""
 
+from riskbounds.strategies.arrays import (
+    distributions_of,
+    matrices,
+    probability_vectors,
+    sequences_of,
+    symmetric_matrices,
+    vectors,
+)
 from riskbounds.strategies.choices import Chooser, searchable
 from riskbounds.strategies.convex import convex_problems
 from riskbounds.strategies.functions import convex_functions, lipschitz_functions, smooth_functions
@@ -25,12 +33,15 @@ __all__ = [
     "convex_functions",
     "convex_problems",
     "distributions",
+    "distributions_of",
     "fixed",
     "l1_ball_problems",
     "lipschitz_functions",
+    "matrices",
     "minimum_indices",
     "nondegenerate_problems",
     "points",
+    "probability_vectors",
     "reals",
     "removals",
     "replacements",
@@ -39,8 +50,11 @@ __all__ = [
     "scales",
     "searchable",
     "sequences",
+    "sequences_of",
     "smooth_functions",
     "steps",
     "strict_saddle_problems",
+    "symmetric_matrices",
     "training_sets",
+    "vectors",
 ]

@@ -110,6 +110,10 @@ class Chooser:
             )
         return build(self)
 
+    def part(self, name: str, build: Callable[[Chooser], Value]) -> Value:
+        """What `build` makes from choices whose names start with `name`, so that it can be called many times."""
+        return build(Chooser(lambda choice, span: self._position(f"{name} {choice}", span)))
+
     def integer(self, name: str, low: int, high: int) -> int:
         """A whole number from `low` to `high`, simplest at `low`."""
         return int(

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from hypothesis.strategies import SearchStrategy
 
-from riskbounds.losses import Assumption, Distribution, Instance, Replacement, RidgeLoss, TrainingSet
+from riskbounds.losses import Assumption, Distribution, Entries, Instance, Replacement, RidgeLoss, TrainingSet
 from riskbounds.losses.domains import MAX_DIMENSION
-from riskbounds.strategies import convex, functions, own, saddles, values
+from riskbounds.strategies import arrays, convex, functions, own, saddles, values
 from riskbounds.strategies.choices import builder
 
 _ROUNDING = 1e-12
@@ -164,6 +164,66 @@ def _ridge_problem(value: Any, phi: Any, min_d: int, max_d: int) -> Conditions:
     return _loss(value, min_d, max_d, bounded=True) | {"a loss of this ridge function": same}
 
 
+def _entries(value: Any, rank: int, d: int | None, min_d: int, max_d: int) -> Conditions:
+    least, most = (d, d) if d else (min_d, max_d)
+    return {
+        f"one {'vector' if rank == 1 else 'matrix'}": lambda: (
+            isinstance(value, Entries) and not value.along and value.values.ndim == rank
+        ),
+        f"of a dimension from {least} to {most}": lambda: least <= value.d <= most,
+    }
+
+
+def _vector(value: Any, low: float, high: float, max_norm: float, **sizes: Any) -> Conditions:
+    short = {f"of a norm up to {max_norm:g}": lambda: arrays.is_short(value.values, max_norm)}
+    return _entries(value, 1, **sizes) | _between(lambda: value.values, low, high) | short
+
+
+def _chances(value: Any, **sizes: Any) -> Conditions:
+    return _entries(value, 1, **sizes) | {
+        "made of positive chances that add up to exactly 1": lambda: (
+            value.values.min() > 0 and math.fsum([*value.values, -1]) == 0
+        )
+    }
+
+
+def _matrix(value: Any, low: float, high: float, rows: int | None, **sizes: Any) -> Conditions:
+    shaped = {f"of {rows} rows" if rows else "square": lambda: len(value.values) == (rows or value.d)}
+    return _entries(value, 2, **sizes) | shaped | _between(lambda: value.values, low, high)
+
+
+def _symmetric(value: Any, low: float, high: float, above: Any, **sizes: Any) -> Conditions:
+    low, more = (max(low, 0), " once the lower matrix is taken away") if above else (low, "")
+    return _entries(value, 2, **sizes | ({"d": above.d} if above else {})) | {
+        "symmetric": lambda: np.array_equal(value.values, value.values.T),
+        f"with eigenvalues from {low:g} to {high:g}{more}": lambda: arrays.is_between(
+            value.values, low, high, arrays.symmetric_base(above, value.d)
+        ),
+    }
+
+
+def _several(value: Any, along: str, elements: Any, d: int | None) -> Conditions:
+    call = arrays.element_builder(elements)
+    settings = call.settings | {"d": call.settings["d"] or d}
+
+    def belongs(element: Entries) -> bool:
+        return all(met() for met in _BY_FUNCTION[call.function](element, **settings).values())
+
+    return {
+        f"given along {along}": lambda: isinstance(value, Entries) and value.along == along,
+        f"made of what {call.function.__name__} draws": lambda: all(map(belongs, value.elements)),
+    }
+
+
+def _sequence_of(value: Any, min_length: int, max_length: int, **each: Any) -> Conditions:
+    sized = {
+        f"of a length from {min_length} to {max_length}": lambda: (
+            min_length <= len(value.values) <= max_length
+        )
+    }
+    return _several(value, "steps", **each) | sized
+
+
 _CONDITIONS: dict[Any, Callable[..., Conditions]] = {
     values.reals: _number,
     values.scales: _number,
@@ -188,6 +248,12 @@ _CONDITIONS: dict[Any, Callable[..., Conditions]] = {
     ),
     saddles.l1_ball_problems: _on_l1_ball,
     own.ridge_problems: _ridge_problem,
+    arrays.vectors: _vector,
+    arrays.probability_vectors: _chances,
+    arrays.matrices: _matrix,
+    arrays.symmetric_matrices: _symmetric,
+    arrays.sequences_of: _sequence_of,
+    arrays.distributions_of: lambda value, **each: _several(value, "z", **each),
 }
 _BY_FUNCTION = {inspect.unwrap(strategy): conditions for strategy, conditions in _CONDITIONS.items()}
 

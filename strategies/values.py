@@ -17,7 +17,7 @@ _USUAL_STEPS = 256
 _MAX_LENGTH = 10_000
 
 
-def _ordered(low: float, high: float, least: float = -math.inf) -> None:
+def require_ordered(low: float, high: float, least: float = -math.inf) -> None:
     if not (least <= low <= high and math.isfinite(high - low)):
         raise InvalidInput(f"need finite limits with {least} <= low <= high, not {low} and {high}")
 
@@ -28,7 +28,7 @@ def sample_sizes(choose: Chooser, low: int = 1, high: int = MAX_SAMPLE_SIZE) -> 
 
     The search also moves it to where the claim's bound starts to beat the trivial one.
     """
-    _ordered(sample_size(low), sample_size(high))
+    require_ordered(sample_size(low), sample_size(high))
     return choose.size("", low, high)
 
 
@@ -39,14 +39,14 @@ def steps(choose: Chooser, low: int = 1, high: int | None = None) -> int:
     Without `high`, the claim is about any t. It is drawn up to 256, and further if the ratio is still rising there.
     """
     high = max(_USUAL_STEPS, 4 * low if low > _USUAL_STEPS else 0) * choose.reach if high is None else high
-    _ordered(low, high, 0)
+    require_ordered(low, high, 0)
     return choose.size("", low, high)
 
 
 @searchable
 def reals(choose: Chooser, low: float, high: float) -> float:
     """A number from `low` to `high`, drawn uniformly. It shrinks towards zero."""
-    _ordered(low, high)
+    require_ordered(low, high)
     return choose.real("", low, high)
 
 
@@ -56,7 +56,7 @@ def scales(choose: Chooser, low: float, high: float, unit: float = 1.0) -> float
 
     eta = scales(2**-10, 1)  # as often below 1/32 as above
     """
-    _ordered(low, high, math.ulp(0))
+    require_ordered(low, high, math.ulp(0))
     return unit * choose.scale("", low, high)
 
 
@@ -124,7 +124,7 @@ def training_sets(
 
     `problem` is the problem that the claim drew before, and there are from `min_n` to `max_n` points.
     """
-    _ordered(sample_size(min_n), sample_size(max_n))
+    require_ordered(sample_size(min_n), sample_size(max_n))
     return _counts(choose, problem, choose.size("n", int(min_n), sample_size(max_n)))
 
 
@@ -159,8 +159,8 @@ def sequences(
     The list repeats a pattern of up to six freely chosen numbers. It may also shrink or grow along its length, like a
     power or geometrically. A claim receives it as one quantity, with an entry for each step.
     """
-    _ordered(low, high)
-    _ordered(min_length, max_length, 1)
+    require_ordered(low, high)
+    require_ordered(min_length, max_length, 1)
     if max_length > _MAX_LENGTH:
         raise InvalidInput(f"a sequence may have {_MAX_LENGTH} numbers, not {max_length}")
     k = np.arange(choose.size("length", min_length, max_length))
@@ -180,7 +180,7 @@ def distributions(choose: Chooser, low: float, high: float) -> Distribution:
 
     A claim receives it as a random quantity, which it can pass to `E` or `sample_mean`.
     """
-    _ordered(low, high)
+    require_ordered(low, high)
     masses = parts.masses(choose)
     values = [choose.real(f"value {i}", low, high, (low, high)[i % 2]) for i in range(len(masses))]
     return Distribution(np.array(values), masses)

@@ -41,7 +41,8 @@ MEMBERS = {
     "Sample": f"n {_RISK} minimum_near",
     "StepFunction": _RUNS,
     "Trace": "w losses gradients regret state",
-    "Vector": "value coordinate named replaced",
+    "Matrix": "value T d named",
+    "Vector": "value coordinate sum max min d named replaced",
 }
 # Users receive, subclass or catch these, and never call their constructors.
 NOT_CALLED = {

@@ -11,7 +11,7 @@ import numpy as np
 
 from riskbounds.claims.constant_floats import ConstantFloats
 from riskbounds.claims.mentions import mentioned
-from riskbounds.losses import Distribution
+from riskbounds.losses import Distribution, Entries
 from riskbounds.numerics import rounding_modes
 from riskbounds.quantities import floats
 
@@ -42,6 +42,9 @@ def _nudged(value: Any, share: float, rng: np.random.Generator) -> Any:
         return type(value)(_nudged(item, share, rng) for item in value)
     if type(value) is dict:
         return {key: _nudged(item, share, rng) for key, item in value.items()}
+    if isinstance(value, Entries):
+        # One factor for all entries keeps a matrix symmetric.
+        return dataclasses.replace(value, values=value.values * (1 - share * rng.random()))
     if isinstance(value, Distribution):
         return dataclasses.replace(value, values=_nudged(value.values, share, rng))
     return value

@@ -42,6 +42,8 @@ def _units(node: Any, parts: list[Units | None]) -> Units | None:
     """The arithmetic of units. None stands for unknown ones, as of zero or of a drawn real, which fit anything."""
     if not isinstance(node, Quantity):
         return node.units
+    if node.symbol and node.op is Op.DEFINED:
+        return node.symbol.units or parts[-1]
     if node.symbol:
         return node.symbol.units or (parts[0] if parts and node.op is not Op.OPAQUE else None)
     if not parts:

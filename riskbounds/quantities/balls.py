@@ -1,6 +1,6 @@
 """The high-precision arithmetic: each number is one of Arb's balls, a midpoint of many bits and a radius.
 
-A quantity is an array of balls on its four axes, and a vector has a fifth axis for its coordinates.
+A quantity is an array of balls on its four axes, and a vector or a matrix has further axes for its entries.
 """
 
 import functools
@@ -14,6 +14,7 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from riskbounds.numerics.arrays import EPS, Array
+from riskbounds.quantities import matrix_balls
 from riskbounds.quantities.floats import meant
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.laws import STEPS
@@ -23,6 +24,9 @@ from riskbounds.quantities.sequences import joined
 from riskbounds.quantities.tensors import Matrix, Vector
 
 _MAX_ENTRIES = 1 << 16
+# Rotations are interpreted, and each sweep of them costs d times the number of entries.
+_MAX_ROTATED = 1 << 13
+_BY_ROTATIONS = (Op.SPECTRAL, Op.EIGENVALUES, Op.SPECTRAL_NORM)
 _GIVEN = (Op.NUMBER, Op.ARGUMENT, Op.UPPER_BOUND, Op.LOWER_BOUND, Op.CONSTANT)
 
 
@@ -54,6 +58,12 @@ def _lengths(vectors: Array) -> Array:
     return _each(_root)((vectors * vectors).sum(axis=-1))
 
 
+def _diagonal(values: Array) -> Array:
+    if values.ndim == 6:
+        return np.diagonal(values, axis1=-2, axis2=-1)
+    return np.where(np.eye(values.shape[-1], dtype=bool), values[..., None], _each(arb)([0]))
+
+
 _ENTRYWISE: dict[Op, Any] = {
     Op.ADD: operator.add,
     Op.SUBTRACT: operator.sub,
@@ -71,6 +81,14 @@ _ENTRYWISE: dict[Op, Any] = {
     Op.NORM: _lengths,
     Op.DOT: lambda a, b: (a * b).sum(axis=-1),
     Op.STACK: lambda *steps: joined(steps),
+    Op.ARRAY: lambda *parts: np.stack(np.broadcast_arrays(*parts), axis=4),
+    Op.OUTER: lambda u, v: u[..., None] * v[..., None, :],
+    Op.TRANSPOSE: lambda matrices: matrices.mT,
+    Op.DIAGONAL: _diagonal,
+    Op.INVERSE: functools.partial(matrix_balls.for_each_matrix, matrix_balls.inverse),
+    Op.DETERMINANT: functools.partial(matrix_balls.for_each_matrix, matrix_balls.determinant),
+    Op.SPECTRAL_NORM: functools.partial(matrix_balls.for_each_matrix, matrix_balls.spectral_norm),
+    Op.DEFINED: lambda *parts: parts[-1],
 }
 
 
@@ -135,7 +153,33 @@ def _partial_mean(node: Any, values: Array) -> Array:
     return _ENTRYWISE[Op.MULTIPLY](chances, values[:, places]).sum(axis=2)
 
 
+def _of_each_entry(node: Any, *parts: Array) -> Array:
+    return _ENTRYWISE[node.detail](*(part if part.ndim == 5 else part[..., None] for part in parts))
+
+
+def _product(_node: Any, first: Array, second: Array) -> Array:
+    if first.ndim == 5:
+        first, second = second.mT, first
+    return first @ second if second.ndim == 6 else (first @ second[..., None])[..., 0]
+
+
+def _of_each_eigenvalue(node: Any, matrices: Array, power: Any = 0.5) -> Array:
+    settings = node.detail, _ENTRYWISE[node.detail], arb(np.ravel(power)[0])
+    return matrix_balls.for_each_matrix(matrix_balls.function_of, matrices, *settings)
+
+
+def _across(node: Any, vectors: Array) -> Array:
+    return vectors.sum(axis=-1) if node.detail is Op.ADD else _ENTRYWISE[node.detail].reduce(vectors, axis=-1)
+
+
 _WITH_DETAIL: dict[Op, Callable[..., Array]] = {
+    Op.ENTRYWISE: _of_each_entry,
+    Op.ACROSS: _across,
+    Op.PRODUCT: _product,
+    Op.SPECTRAL: _of_each_eigenvalue,
+    Op.EIGENVALUES: lambda node, matrices: matrix_balls.for_each_matrix(matrix_balls.eigenvalues, matrices)[
+        ..., node.detail
+    ],
     Op.COORDINATE: lambda node, vector: vector[..., node.detail],
     Op.SLICE: lambda node, values: values[node.detail],
     Op.RUNNING_TOTAL: lambda _, values: np.cumsum(values, axis=STEPS),
@@ -159,12 +203,14 @@ def entries(node: Any) -> int:
 
 def is_recomputed(node: Any) -> bool:
     """Any other node keeps the interval that it has in float64."""
-    if isinstance(node, Matrix) or not (node.op in _ENTRYWISE or node.op in _WITH_DETAIL):
+    if not (node.op in _ENTRYWISE or node.op in _WITH_DETAIL):
         return False
     if any(entries(part) > _MAX_ENTRIES for part in node.args):
         return False
     if node.op is Op.DERIVATIVE:
-        return node.detail[0].runs_in_high_precision
+        return node.detail[0].runs_in_high_precision and not isinstance(node, Matrix)
+    if node.op in _BY_ROTATIONS:
+        return entries(matrix := node.args[0]) * matrix.center.shape[-1] <= _MAX_ROTATED
     if node.op is Op.EXPECTATION:
         return all(law is None or (law.weights is not None and not law.tail) for law in node.args[0].laws)
     return True
@@ -176,6 +222,8 @@ def _on_four_axes(values: Any) -> Array:
 
 def _enclosure(node: Any) -> Array:
     if isinstance(node, Vector | Matrix):
+        if node.limits:
+            return _each(_between, 2)(*node.limits)
         radii = node.radii.reshape(node.radii.shape + (1,) * (node.center.ndim - 4))
         return _each(arb, 2)(node.center, radii)
     return _on_four_axes(_each(_between, 2)(node.low, node.high))
@@ -210,7 +258,8 @@ class BallArithmetic:
             share = self._moved.setdefault(key, 1 + len(self._moved) * 0.618 % 1)
             return _pinned(node, self._side * share)
         if not parts or (
-            node.op in (Op.DERIVATIVE, Op.PROJECTION) and not _each(arb.is_finite)(parts[0]).all()
+            node.op in (Op.DERIVATIVE, Op.PROJECTION, *_BY_ROTATIONS)
+            and not _each(arb.is_finite)(parts[0]).all()
         ):
             return _enclosure(node)
         result = _ENTRYWISE[node.op](*parts) if node.op in _ENTRYWISE else _WITH_DETAIL[node.op](node, *parts)

@@ -9,7 +9,7 @@ import numpy as np
 from riskbounds.quantities.graph import nearest_first, parts_first
 from riskbounds.quantities.nodes import Node, unspread
 from riskbounds.quantities.operations import Op
-from riskbounds.quantities.printing import LONG, TEXT, Notation, Printer
+from riskbounds.quantities.printing import LONG, TEXT, Notation, Printer, printed_parts
 from riskbounds.quantities.tensors import Tensor
 
 _MAX_NODES = 1500
@@ -19,14 +19,16 @@ _STEP_SIZE = 40
 
 
 def _shared(nodes: list[Any]) -> set[int]:
-    uses = Counter(id(unspread(part)) for node in nodes if node.op is not Op.SPREAD for part in node.args)
+    uses = Counter(
+        id(unspread(part)) for node in nodes if node.op is not Op.SPREAD for part in printed_parts(node)
+    )
     return {id(node) for node in nodes if uses[id(node)] > 1 and node.printed_size > 3}
 
 
 def _needs_steps(nodes: list[Any]) -> bool:
     """Whether some formula is long, or would say the same thing many times over."""
-    longest = max(1 + sum(part.printed_size for part in node.args) for node in nodes)
-    return longest > LONG or longest > max(_STEP_SIZE, 2 * sum(len(node.args) for node in nodes))
+    longest = max(1 + sum(part.printed_size for part in printed_parts(node)) for node in nodes)
+    return longest > LONG or longest > max(_STEP_SIZE, 2 * sum(len(printed_parts(node)) for node in nodes))
 
 
 class Definitions:
@@ -39,13 +41,13 @@ class Definitions:
         """Whether the formulas can be written out on a few lines."""
 
     def _name_all(self, formulas: Sequence[Node]) -> bool:
-        nodes, roots = parts_first(formulas), set(map(id, formulas))
+        nodes, roots = parts_first(formulas, parts=printed_parts), set(map(id, formulas))
         self._tell_apart([node for node in nodes if node.symbol and not node.args])
         stepwise = _needs_steps(nodes)
         shared, sizes = _shared(nodes), dict[int, int]()
         by_text: dict[tuple[str | None, str], str] = {}
         for node in nodes:
-            size = 1 + sum(sizes[id(part)] for part in node.args)
+            size = 1 + sum(sizes[id(part)] for part in printed_parts(node))
             is_step = stepwise and id(node) not in roots and (id(node) in shared or size > _STEP_SIZE)
             if node.op is Op.SPREAD and not node.label:
                 is_step, size = False, size - 1

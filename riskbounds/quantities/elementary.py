@@ -2,46 +2,77 @@
 
 import functools
 import math
+from typing import Any, overload
 
 from riskbounds.numerics.arrays import EPS
+from riskbounds.quantities.entrywise import entrywise
 from riskbounds.quantities.nodes import PURE
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Formula, Number, Quantity, apply, as_quantity, constant
+from riskbounds.quantities.tensors import Tensor, Vector
 from riskbounds.support.errors import InvalidInput
 
 e = constant(math.e, "e", PURE, EPS)
 """Euler's number, as a quantity."""
 
 
-def sqrt(x: Number) -> Quantity:
-    """The square root of `x`, a quantity or a plain number."""
-    return apply(Op.SQRT, x)
+def _function(op: Op, x: Any) -> Any:
+    return x.through(op) if isinstance(x, Tensor) else apply(op, x)
 
 
-def log(x: Number) -> Quantity:
-    """The natural logarithm of `x`, a quantity or a plain number."""
-    return apply(Op.LOG, x)
+@overload
+def sqrt[Kind: Tensor](x: Kind) -> Kind: ...
+@overload
+def sqrt(x: Number) -> Quantity: ...
+def sqrt(x: Any) -> Any:
+    """The square root of `x`: of a number, of each entry of a vector, or of each eigenvalue of a matrix."""
+    return _function(Op.SQRT, x)
 
 
-def exp(x: Number) -> Quantity:
-    """e to the power `x`, a quantity or a plain number."""
-    return apply(Op.EXP, x)
+@overload
+def log[Kind: Tensor](x: Kind) -> Kind: ...
+@overload
+def log(x: Number) -> Quantity: ...
+def log(x: Any) -> Any:
+    """The natural logarithm of `x`: of a number, of each entry of a vector, or of each eigenvalue of a matrix."""
+    return _function(Op.LOG, x)
 
 
-def _pairwise(op: Op, first: Number, others: tuple[Number, ...]) -> Quantity:
+@overload
+def exp[Kind: Tensor](x: Kind) -> Kind: ...
+@overload
+def exp(x: Number) -> Quantity: ...
+def exp(x: Any) -> Any:
+    """The exponential of `x`: of a number, of each entry of a vector, or of each eigenvalue of a matrix."""
+    return _function(Op.EXP, x)
+
+
+def _pairwise(op: Op, first: Any, others: tuple[Any, ...]) -> Any:
+    def of_two(one: Any, other: Any) -> Any:
+        has_entries = isinstance(one, Tensor) or isinstance(other, Tensor)
+        return entrywise(op, one, other) if has_entries else apply(op, one, other)
+
     if not others and isinstance(first, Formula) and (first.axes or first.steps > 1):
         name, reduction = ("minimum", "inf") if op is Op.MINIMUM else ("maximum", "sup")
         raise InvalidInput(
             f'{name} compares several numbers; to reduce {first}, use {reduction}(..., over="z" or "steps")'
         )
-    return functools.reduce(lambda a, b: apply(op, a, b), others, as_quantity(first))
+    return functools.reduce(of_two, others, first if others else as_quantity(first))
 
 
-def minimum(first: Number, *others: Number) -> Quantity:
-    """The least of `first` and the `others`, taken at each step, training set and z by itself."""
+@overload
+def minimum(first: Vector, *others: Vector | Number) -> Vector: ...
+@overload
+def minimum(first: Number, *others: Number) -> Quantity: ...
+def minimum(first: Any, *others: Any) -> Any:
+    """The least of `first` and the `others`, taken at each step, training set, z and coordinate by itself."""
     return _pairwise(Op.MINIMUM, first, others)
 
 
-def maximum(first: Number, *others: Number) -> Quantity:
-    """The greatest of `first` and the `others`, taken at each step, training set and z by itself."""
+@overload
+def maximum(first: Vector, *others: Vector | Number) -> Vector: ...
+@overload
+def maximum(first: Number, *others: Number) -> Quantity: ...
+def maximum(first: Any, *others: Any) -> Any:
+    """The greatest of `first` and the `others`, taken at each step, training set, z and coordinate by itself."""
     return _pairwise(Op.MAXIMUM, first, others)

@@ -17,7 +17,7 @@ from riskbounds.quantities.partial_means import partial_mean, tensor_mean
 from riskbounds.quantities.quantity import Event, Number, Quantity, apply, as_quantity
 from riskbounds.quantities.ranges import certain_range
 from riskbounds.quantities.summaries import summary
-from riskbounds.quantities.sums import enclosed_sum
+from riskbounds.quantities.sums import enclosed_sum, listed_mean
 from riskbounds.quantities.tensors import Tensor
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.trial import current
@@ -26,15 +26,6 @@ _AXES = {"sets": SETS, "algorithm": RUNS, "z": ATOMS}
 _EVERYTHING = [ATOMS, RUNS, SETS]
 # A group has the chance of this many of the likeliest sets, so that groups are much alike.
 _POOLED = 3
-
-
-def _weighted(triple: Triple, law: Law, axis: int, certain: Span) -> Triple:
-    low, value, high = enclosed_sum(triple, axis, law.weights, law.rounding)
-    if not law.tail:
-        return low, value, high
-    # The listed weights add up to 1, so what is not listed can only take a share from them.
-    unlisted = law.tail * (certain[1] - certain[0])
-    return np.fmin(low - unlisted, low), value, np.fmax(high + unlisted, high)
 
 
 def _sampled(triple: Triple, axis: int, certain: Span, binary: bool) -> Triple:
@@ -76,7 +67,7 @@ def _pooled(triple: Triple, sets: Law, certain: Span) -> Triple:
         height = shrink * lower_limit(draws, 0.0, chance)[None, None]
         return np.maximum(floor + height - 2 * EPS * (abs(floor) + height), floor)
 
-    mean = _weighted((value,) * 3, sets, SETS, certain)[1].mean(axis=RUNS, keepdims=True)
+    mean = listed_mean((value,) * 3, sets, SETS, certain)[1].mean(axis=RUNS, keepdims=True)
     return np.minimum(limit(low, certain[0]), mean), mean, np.maximum(-limit(-high, -certain[1]), mean)
 
 
@@ -116,7 +107,7 @@ def _mean(of: Quantity, triple: Any, axes: list[int]) -> Triple:
         if law is not None and law.weights is not None:
             if axis == SETS and drawn == [RUNS] and _can_pool(of, triple):
                 return _pooled(triple, law, certain)
-            triple, binary = _weighted(triple, law, axis, certain), False
+            triple, binary = listed_mean(triple, law, axis, certain), False
         elif law is not None:
             drawn.append(axis)
     if len(drawn) == 2 and (runs := triple[1].shape[RUNS]) > 1:

@@ -1,11 +1,14 @@
 """Walking a formula's graph. Each node is visited once, and nothing recurses, however long the formula is."""
 
+import operator
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from riskbounds.quantities.nodes import Node
 
 Filter = Callable[[Any], bool]
+Parts = Callable[[Any], tuple[Any, ...]]
+_ALL_PARTS = operator.attrgetter("args")
 
 
 def _always(_node: Node) -> bool:
@@ -17,7 +20,7 @@ def is_arithmetic(node: Node) -> bool:
     return node.symbol is None and bool(node.args)
 
 
-def parts_first(roots: Iterable[Node], enter: Filter = _always) -> list[Any]:
+def parts_first(roots: Iterable[Node], enter: Filter = _always, parts: Parts = _ALL_PARTS) -> list[Any]:
     """The nodes below the roots, each after its parts. Only those that pass `enter` have their parts listed."""
     listed, seen = [], set()
     pending = [(root, False) for root in roots][::-1]
@@ -29,7 +32,7 @@ def parts_first(roots: Iterable[Node], enter: Filter = _always) -> list[Any]:
             seen.add(id(node))
             pending.append((node, True))
             if node.args and enter(node):
-                pending += [(part, False) for part in node.args[::-1]]
+                pending += [(part, False) for part in parts(node)[::-1]]
     return listed
 
 

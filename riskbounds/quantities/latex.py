@@ -19,6 +19,7 @@ _TEMPLATES = {
     Op.EXP: r"\exp\left({}\right)",
 }
 _LOGIC = {Op.MINIMUM: r"{} \;\land\; {}", Op.MAXIMUM: r"{} \;\lor\; {}", Op.SUBTRACT: r"\neg {1}"}
+_ORDERS = {Op.AT_MOST: r"{} \preceq {}", Op.BELOW: r"{} \prec {}"}
 LATEX = Notation(
     {op: form._replace(template=_TEMPLATES.get(op, form.template)) for op, form in TEXT.arithmetic.items()}
     | {
@@ -29,6 +30,7 @@ LATEX = Notation(
     name_as_latex,
     lambda value: number_as_latex(number(value)),
     (r"\left(", r"\right)"),
+    {op: TEXT.arithmetic[op]._replace(template=template) for op, template in _ORDERS.items()},
 )
 
 

@@ -53,6 +53,8 @@ class Node:
     __slots__ = ("args", "axes", "depth", "detail", "label", "laws", "op", "printed_size", "symbol")
 
     is_event = is_equality = False
+    rank = 0
+    """1 for a vector, and 2 for a matrix."""
 
     def __init__(
         self, op: Op, args: tuple[Any, ...], symbol: Symbol | None, laws: Laws, detail: Any, axes: int | None

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from riskbounds.quantities import linear_algebra
 from riskbounds.quantities.elementary import exp, log, maximum, minimum, sqrt
 from riskbounds.quantities.laws import ATOMS, STEPS
 from riskbounds.quantities.quantity import NUMPY_FUNCTIONS, Event, Formula, Quantity, as_quantity
 from riskbounds.quantities.reductions import inf, mean, running_total, sup, total
 from riskbounds.quantities.sequences import sequence
-from riskbounds.quantities.tensors import Tensor, Vector, dot, norm
+from riskbounds.quantities.tensors import Matrix, Tensor, Vector, norm
 from riskbounds.support.errors import InvalidInput
 
 
@@ -19,6 +20,8 @@ def _operand(value: Any, beside: Any) -> Any:
     """A plain array beside a quantity along the steps goes along them too."""
     if isinstance(value, np.ndarray | list) and isinstance(beside, Quantity) and beside.has_axis(STEPS):
         return sequence(value)
+    if isinstance(value, np.ndarray | list) and isinstance(beside, Tensor):
+        return linear_algebra.array(value)
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -37,7 +40,21 @@ def _of_numbers(function: Callable[..., Any], name: str) -> Callable[..., Any]:
         if isinstance(values, Tensor) or others:
             raise InvalidInput(
                 f"numpy.{name} is ambiguous on {values}; use mean, total, sup or inf along the steps, "
-                "and dot, norm or .coordinate(i) for coordinates"
+                "and .sum(), .max(), .min() or .coordinate(i) for coordinates"
+            )
+        return function(values)
+
+    return apply
+
+
+def _of_entries(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """On a matrix, NumPy would go over the entries, and ours over the eigenvalues."""
+
+    def apply(values: Any) -> Any:
+        if isinstance(values, Matrix):
+            raise InvalidInput(
+                f"NumPy's functions would go over the entries of {values}; "
+                "for a function of its eigenvalues, use abs, **, or sqrt, log and exp from riskbounds"
             )
         return function(values)
 
@@ -52,7 +69,7 @@ def _only_axis(values: Quantity) -> Any:
 
 def _dot(one: Any, other: Any) -> Any:
     if isinstance(one, Tensor) or isinstance(other, Tensor):
-        return dot(one, other)
+        return _binary(operator.matmul)(one, other)
     return total(_binary(operator.mul)(one, other))
 
 
@@ -82,7 +99,7 @@ _BINARY: dict[Any, Callable[[Any, Any], Any]] = {
     np.subtract: operator.sub,
     np.multiply: operator.mul,
     np.divide: operator.truediv,
-    np.power: operator.pow,
+    np.power: lambda x, p: _of_entries(lambda base: base**p)(x),
     np.minimum: minimum,
     np.maximum: maximum,
     np.less: operator.lt,
@@ -101,18 +118,26 @@ _REDUCTIONS: dict[Any, Callable[[Any], Any]] = {
     **dict.fromkeys((np.min, np.amin), lambda values: inf(values, _only_axis(values))),
 }
 _OTHERS: dict[Any, Callable[..., Any]] = {
-    np.sqrt: sqrt,
-    np.log: log,
-    np.exp: exp,
-    np.log2: lambda x: log(x) / log(2),
-    np.log10: lambda x: log(x) / log(10),
+    np.sqrt: _of_entries(sqrt),
+    np.log: _of_entries(log),
+    np.exp: _of_entries(exp),
+    np.log2: _of_entries(lambda x: log(x) / log(2)),
+    np.log10: _of_entries(lambda x: log(x) / log(10)),
     np.log1p: lambda x: log(1 + x),
     np.expm1: lambda x: exp(x) - 1,
-    np.square: lambda x: as_quantity(x) ** 2,
-    np.absolute: lambda x: abs(as_quantity(x)),
+    np.square: lambda x: x * x if isinstance(x, Tensor) else as_quantity(x) ** 2,
+    np.absolute: _of_entries(abs),
     np.negative: operator.neg,
     **dict.fromkeys((np.dot, np.inner, np.vdot, np.matmul), _dot),
     np.linalg.norm: _norm,
+    np.linalg.inv: linear_algebra.inverse,
+    np.linalg.solve: linear_algebra.solve,
+    np.linalg.det: linear_algebra.det,
+    np.linalg.eigvalsh: linear_algebra.eigenvalues,
+    np.trace: linear_algebra.trace,
+    np.outer: linear_algebra.outer,
+    np.diag: linear_algebra.diagonal,
+    np.sign: linear_algebra.sign,
     np.where: _where,
     np.clip: _clip,
     np.zeros_like: lambda x: 0 * x,

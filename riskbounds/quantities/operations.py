@@ -41,6 +41,29 @@ class Op(IntEnum):
     COORDINATE = auto()
     """`detail` is its index."""
 
+    # Of vectors and matrices.
+    ENTRIES = auto()
+    """One whose entries are given exactly. It has no parts."""
+    ARRAY = auto()
+    """A vector of its parts, or a matrix with them as rows."""
+    ENTRYWISE = auto()
+    """Arithmetic on each entry of vectors, other than a sum or a multiple. `detail` is the operation."""
+    ACROSS = auto()
+    """The entries of a vector combined by ADD, MAXIMUM or MINIMUM, which is the `detail`."""
+    PRODUCT = auto()
+    OUTER = auto()
+    TRANSPOSE = auto()
+    DIAGONAL = auto()
+    INVERSE = auto()
+    DETERMINANT = auto()
+    SPECTRAL_NORM = auto()
+    EIGENVALUES = auto()
+    """`detail` indexes them, in rising order."""
+    SPECTRAL = auto()
+    """A function of each eigenvalue. `detail` is its operation."""
+    DEFINED = auto()
+    """A named function of all its parts but the last, which is its definition."""
+
     # Along the steps, or over the data point z. For those that reduce, `detail` lists the axes.
     SLICE = auto()
     """`detail` is the index."""
@@ -84,3 +107,4 @@ class Op(IntEnum):
 
 
 COMPARISONS = (Op.AT_MOST, Op.BELOW)
+"""One that stands for another statement, such as an order of matrices, has the sides of that as its `detail`."""

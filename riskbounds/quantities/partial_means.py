@@ -13,7 +13,7 @@ from riskbounds.quantities.nodes import ALONG_Z, SECOND_GRADIENT, SECOND_STEP, S
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Formula, Quantity
 from riskbounds.quantities.ranges import both_ranges
-from riskbounds.quantities.sums import enclosed_sum
+from riskbounds.quantities.sums import enclosed_sum, listed_mean
 from riskbounds.quantities.tensors import Tensor, unless_nan
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.interruptions import Undecided
@@ -44,7 +44,7 @@ def _weighted(center: Array, radii: Array, axis: int, weights: Array, rounding: 
 
 def _like(of: Tensor, center: Array, radius: Array, template: str, **origin: Any) -> Any:
     result = type(of)(center, radius, template, of.units, of.size, args=(of,), **origin)
-    result.inside = of.inside
+    result.inside, result.span = of.inside, of.span
     return result
 
 
@@ -67,7 +67,13 @@ def tensor_mean(template: str, of: Tensor, axes: list[int]) -> Any:
             size = of.size * math.sqrt(center.shape[-1] if center.ndim > 5 else 1)
             radius = radius + size * (1 + math.sqrt(2 * math.log(1 / chance))) / math.sqrt(count)
     left = of.axes & ~(ALONG_Z | SECOND_GRADIENT | SECOND_STEP) if ATOMS in axes else of.axes
-    return _like(of, center, radius, template, laws=laws, op=Op.EXPECTATION, detail=axes, axes=left)
+    result = _like(of, center, radius, template, laws=laws, op=Op.EXPECTATION, detail=axes, axes=left)
+    if of.limits and all(law is None or law.weights is not None for law in of.laws):
+        triple = of.entries
+        for axis in axes:
+            triple = listed_mean(triple, law, axis, of.span) if (law := of.laws[axis]) else triple
+        result.limits = np.minimum(triple[0], center), np.maximum(triple[2], center)
+    return result
 
 
 def _draw_of(given: Any) -> Quantity:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from riskbounds.losses.formulas import number
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.nodes import ATOMIC, COMPARISON, POWER, PRODUCT, SUM, Node
-from riskbounds.quantities.operations import Op
+from riskbounds.quantities.operations import COMPARISONS, Op
 
 LONG = 150
 """A formula with a larger `printed_size` is not written out in one piece."""
@@ -29,6 +29,8 @@ class Notation(NamedTuple):
     """It must leave each {} in place."""
     number: Callable[[float], str]
     parentheses: tuple[str, str]
+    orders: Mapping[Op, Form] = {}
+    """The comparisons that read differently between matrices."""
 
 
 TEXT = Notation(
@@ -60,10 +62,22 @@ _NEGATION = Form("-{1}", PRODUCT, (0, PRODUCT))
 _EQUALITY = Form("{} = {}", COMPARISON, (SUM, SUM))
 
 
+def printed_parts(node: Any) -> tuple[Any, ...]:
+    """Its parts as a reader sees them, without those that only define it."""
+    if node.op is Op.DEFINED:
+        return node.args[:-1]
+    return node.detail if node.op in COMPARISONS and node.detail else node.args
+
+
 def _form(node: Any, notation: Notation) -> tuple[Form, tuple[Any, ...]]:
     first = node.args[0]
+    if node.op in (Op.ENTRYWISE, Op.SPECTRAL):
+        return notation.arithmetic[node.detail], node.args
+    if node.op in COMPARISONS and node.detail:
+        is_semidefinite = any(side.rank == 2 for side in node.detail) and node.op in notation.orders
+        return (notation.orders if is_semidefinite else notation.arithmetic)[node.op], node.detail
     if node.is_event and node.op in notation.logic:
-        return (_EQUALITY, first.args) if node.is_equality else (notation.logic[node.op], node.args)
+        return (_EQUALITY, printed_parts(first)) if node.is_equality else (notation.logic[node.op], node.args)
     negated = node.op is Op.MULTIPLY and first.op is Op.NUMBER and not first.symbol and first.estimate == -1
     return _NEGATION if negated else notation.arithmetic[node.op], node.args
 

@@ -300,13 +300,13 @@ class Quantity(Formula):
         return apply(Op.MULTIPLY, other, self)
 
     def __truediv__(self, other: Number) -> Quantity:
-        return apply(Op.DIVIDE, self, other)
+        return NotImplemented if self._beside_tensor(other) else apply(Op.DIVIDE, self, other)
 
     def __rtruediv__(self, other: float) -> Quantity:
         return apply(Op.DIVIDE, other, self)
 
     def __pow__(self, other: Number) -> Quantity:
-        return apply(Op.POWER, self, other)
+        return NotImplemented if self._beside_tensor(other) else apply(Op.POWER, self, other)
 
     def __rpow__(self, other: float) -> Quantity:
         return apply(Op.POWER, other, self)
@@ -321,16 +321,16 @@ class Quantity(Formula):
         return apply(Op.ABS, self)
 
     def __le__(self, other: Number) -> Event:
-        return apply(Op.AT_MOST, self, other, Event)
+        return NotImplemented if self._beside_tensor(other) else apply(Op.AT_MOST, self, other, Event)
 
     def __lt__(self, other: Number) -> Event:
-        return apply(Op.BELOW, self, other, Event)
+        return NotImplemented if self._beside_tensor(other) else apply(Op.BELOW, self, other, Event)
 
     def __ge__(self, other: Number) -> Event:
-        return apply(Op.AT_MOST, other, self, Event)
+        return NotImplemented if self._beside_tensor(other) else apply(Op.AT_MOST, other, self, Event)
 
     def __gt__(self, other: Number) -> Event:
-        return apply(Op.BELOW, other, self, Event)
+        return NotImplemented if self._beside_tensor(other) else apply(Op.BELOW, other, self, Event)
 
     def __eq__(self, other: Any) -> Equality:  # type: ignore[override]
         other = as_quantity(other)
@@ -545,7 +545,7 @@ def as_quantity(number: Any) -> Quantity:
     if isinstance(number, Quantity):
         return number
     if type(number) not in (int, float) and not isinstance(number, Real | np.bool_):
-        vector = "use norm, dot or .coordinate on a vector"
+        vector = "use norm, dot, .sum(), .max() or .coordinate on a vector"
         advice = "use sequence(...)" if isinstance(number, list | tuple | np.ndarray) else vector
         raise InvalidInput(f"expected a number, not a {type(number).__name__}; {advice}")
     try:

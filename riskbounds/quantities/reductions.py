@@ -7,7 +7,7 @@ import numpy as np
 from riskbounds.numerics.arrays import EPS
 from riskbounds.quantities.expectations import with_z_kept
 from riskbounds.quantities.laws import ATOMS, STEPS
-from riskbounds.quantities.nodes import Symbol
+from riskbounds.quantities.nodes import ALONG_STEPS, Symbol
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Formula, Number, Quantity, as_quantity
 from riskbounds.quantities.ranges import both_ranges
@@ -43,6 +43,8 @@ def _extreme(name: str, op: Op, reduce: Any, quantity: Any, over: str) -> Quanti
     if over not in _AXES:
         raise InvalidInput(f"over must be one of {tuple(_AXES)}, not {over!r}")
     axis = _AXES[over]
+    if isinstance(quantity, Vector) and axis == ATOMS and not quantity.has_axis(ATOMS):
+        return quantity.max() if op is Op.SUP else quantity.min()
     if axis == ATOMS and isinstance(quantity, Quantity) and not quantity.has_axis(ATOMS):
         quantity = with_z_kept(quantity)
     of = as_quantity(_along(quantity, axis, name))
@@ -52,10 +54,11 @@ def _extreme(name: str, op: Op, reduce: Any, quantity: Any, over: str) -> Quanti
     return summary(f"{name}_{'z' if axis == ATOMS else 'k'}({{}})", op, of, (low, value, high), [axis])
 
 
-def sup(quantity: Number, over: Literal["z", "steps"] = "z") -> Quantity:
+def sup(quantity: Number | Vector, over: Literal["z", "steps"] = "z") -> Quantity:
     """The largest value of `quantity` over the data point z, or with `over="steps"` along the steps.
 
-    In `sup(E(x))`, z is left for the `sup`, and the expectation is over everything else.
+    In `sup(E(x))`, z is left for the `sup`, and the expectation is over everything else. Of a vector that does not
+    depend on z, such as the risks of all hypotheses, it is the largest entry.
 
     >>> sup(sequence([1, 3, 2]), over="steps").value
     3.0
@@ -63,7 +66,7 @@ def sup(quantity: Number, over: Literal["z", "steps"] = "z") -> Quantity:
     return _extreme("sup", Op.SUP, np.maximum.reduce, quantity, over)
 
 
-def inf(quantity: Number, over: Literal["z", "steps"] = "z") -> Quantity:
+def inf(quantity: Number | Vector, over: Literal["z", "steps"] = "z") -> Quantity:
     """The smallest value of `quantity` over the data point z, or with `over="steps"` along the steps."""
     return _extreme("inf", Op.INF, np.minimum.reduce, quantity, over)
 
@@ -92,17 +95,26 @@ def total(quantity: Any) -> Any:
     10.0
     """
     of = _along(quantity, STEPS, "total")
+    if isinstance(of, Tensor) and (of.limits or of.rank == 2):
+        origin = of.units, of.laws, (of,), Op.TOTAL, [STEPS], of.axes & ~ALONG_STEPS
+        return of.from_entries(
+            enclosed_sum(of.entries, STEPS), stretched(of.span, of.steps), "sum_k({})", *origin
+        )
     if isinstance(of, Tensor):
         return of.steps * of.average()
     triple = of.triple if of.steps == 1 else enclosed_sum(of.triple, STEPS)
     return summary("sum_k({})", Op.TOTAL, of, triple, [STEPS], of.steps)
 
 
-def running_total(quantity: Quantity) -> Quantity:
+def running_total(quantity: Any) -> Any:
     """At each step, the sum of `quantity` up to and including that step."""
-    of = as_quantity(_along(quantity, STEPS, "running_total"))
+    of = _along(quantity, STEPS, "running_total")
     if of.steps == 1:
         return of
+    if isinstance(of, Tensor):
+        triple, span = enclosed_sum(of.entries, STEPS, add=np.cumsum), stretched(of.span, of.steps)
+        origin = of.units, of.laws, (of,), Op.RUNNING_TOTAL
+        return of.from_entries(triple, (min(span[0], 0), max(span[1], 0)), "sum_{i<=k}({})", *origin)
     certain = both_ranges(of)[0]
     if certain:
         low, high = stretched(certain, of.steps)

@@ -15,7 +15,7 @@ from riskbounds.quantities.nodes import ALONG_STEPS, PURE, Symbol
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Formula, Number, Quantity, as_quantity, whole
 from riskbounds.quantities.ranges import certain_range, free_range
-from riskbounds.quantities.tensors import Tensor, require_fit
+from riskbounds.quantities.tensors import Tensor
 from riskbounds.support.errors import InvalidInput
 
 
@@ -43,10 +43,17 @@ def _stacked(entries: list[Any]) -> Any:
     template, first = f"({', '.join(['{}'] * len(parts))})", parts[0]
     if kind:
         for part in parts:
-            require_fit(first, part)
+            first.require_shape_of(part)
         center = joined([part.center for part in parts])
-        radius, size = joined([part.radii for part in parts]), max(part.size for part in parts)
-        return kind(center, radius, template, first.units, size, laws, parts, Op.STACK, axes=axes)
+        radius, size = joined([part.radii for part in parts]), max(part.size_beside(laws) for part in parts)
+        result = kind(center, radius, template, first.units, size, laws, parts, Op.STACK, axes=axes)
+        result.span = min(part.span[0] for part in parts), max(part.span[1] for part in parts)
+        if all(part.limits for part in parts):
+            result.limits = (
+                joined([part.limits[0] for part in parts]),
+                joined([part.limits[1] for part in parts]),
+            )
+        return result
     low, value, high = (joined(side) for side in zip(*(part.triple for part in parts), strict=True))
     symbol = Symbol(template)
     if any(part.is_measured for part in parts):

@@ -8,6 +8,8 @@ import numpy as np
 
 from riskbounds.numerics.arrays import EPS, TINY, Array
 from riskbounds.quantities.intervals import Triple
+from riskbounds.quantities.laws import Law
+from riskbounds.quantities.nodes import Span
 
 
 def enclosed_sum(
@@ -35,3 +37,15 @@ def enclosed_sum(
     low, value, high = add(terms, axis)
     below, _, above = add(np.abs(terms), axis) * (weight_error + count * EPS) + underflow
     return low - below, value, high + above
+
+
+def listed_mean(triple: Triple, law: Law, axis: int, certain: Span) -> Triple:
+    """Over the outcomes that a law lists, of numbers or of entries that always lie in the `certain` range."""
+    assert law.weights is not None
+    weights = law.weights[(..., *(None,) * (np.ndim(triple[1]) - 4))]
+    low, value, high = enclosed_sum(triple, axis, weights, law.rounding)
+    if not law.tail:
+        return low, value, high
+    # The listed weights add up to 1, so what is not listed can only take a share from them.
+    unlisted = law.tail * (certain[1] - certain[0])
+    return np.fmin(low - unlisted, low), value, np.fmax(high + unlisted, high)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from riskbounds.support.latex_text import name_as_latex, number_as_latex, portable
 
 _LONGEST_TYPESET = 300
-_MATHEMATICS = re.compile(r"(?:W|f\(w(?:, z\d+)?\)) = [^'\"=]*$|[\w']+ = [-\d({][^\"]*$|profile\(0\) = ")
+_MATHEMATICS = re.compile(r"(?:W|f\(w(?:, z\d+)?\)) = [^'\"=]*$|[\w']+ = [-\d({\[][^\"]*$|profile\(0\) = ")
 _PIECE = re.compile(
     r"(?<![\w^/.])(?P<top>\d+)/(?P<bottom>\d+)(?![\d.])|(?<![\w^])(?P<number>[\d.]+e[-+]?\d+)"
     r"|(?P<times>(?<=[\]\d]) x (?=\[|z\d))|(?P<space>\bR\^\d+)|(?P<gap>(?<=,) |(?<=;) )"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.claims.declaration import Claim
-from riskbounds.losses import Distribution, Instance, Replacement, TrainingSet
+from riskbounds.losses import Distribution, Entries, Instance, Replacement, TrainingSet
 from riskbounds.search.evaluator import Found
 
 _LONGEST_STRATEGY = 80
@@ -45,6 +45,8 @@ def _kind(name: str, value: Any, found: Found) -> str:
             return "a training set"
         case Distribution():
             return "a random variable"
+        case Entries():
+            return value.kind
         case Replacement():
             return "two training sets that differ in one point"
         case np.ndarray():

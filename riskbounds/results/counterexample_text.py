@@ -9,7 +9,7 @@ import numpy as np
 from riskbounds.claims.declaration import Claim
 from riskbounds.claims.inequalities import Inequality
 from riskbounds.claims.outcomes import Outcome
-from riskbounds.losses import Distribution, Instance, Replacement, TrainingSet
+from riskbounds.losses import Distribution, Entries, Instance, Replacement, TrainingSet
 from riskbounds.losses.descriptions import describe, vector
 from riskbounds.losses.formulas import number
 from riskbounds.numerics.precision import PRECISE_BITS
@@ -19,7 +19,7 @@ from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.latex import LATEX, latex, with_dots
 from riskbounds.quantities.laws import ATOMS, STEPS
 from riskbounds.quantities.operations import Op
-from riskbounds.quantities.printing import figure
+from riskbounds.quantities.printing import figure, printed_parts
 from riskbounds.quantities.quantity import Event, Quantity
 from riskbounds.results.claim_text import source_code
 from riskbounds.trials.trial import Trial
@@ -40,7 +40,9 @@ def _value(value: Any) -> str:
         return vector(np.array(value))
     if callable(value):
         return str(getattr(value, "__name__", "a function"))
-    if dataclasses.is_dataclass(value) and not isinstance(value, TrainingSet | Replacement | Distribution):
+    if dataclasses.is_dataclass(value) and not isinstance(
+        value, TrainingSet | Replacement | Distribution | Entries
+    ):
         fields = [(field, _value(getattr(value, field.name))) for field in dataclasses.fields(value)]
         shown = (f"{field.name}={text}" for field, text in fields if text != _value(field.default))
         return f"{type(value).__name__}({', '.join(shown)})"
@@ -107,9 +109,9 @@ def _method(outcome: Outcome) -> str:
 def _measured_parts(part: Inequality) -> list[Quantity]:
     """The named and the measured quantities inside both sides. Of a loop, only the outermost."""
     sides = part.event.args
-    inner = nearest_first(sides, _MAX_NODES)
-    if len(inner) < _MAX_NODES:
-        order = {id(node): rank for rank, node in enumerate(parts_first(sides))}
+    order = {id(node): rank for rank, node in enumerate(parts_first(sides, parts=printed_parts))}
+    inner = [node for node in nearest_first(sides, _MAX_NODES) if id(node) in order]
+    if len(order) < _MAX_NODES:
         inner.sort(key=lambda node: order[id(node)])
     # A quantity that is not random would only repeat its own expectation.
     skipped = {id(node) for node in (*sides, *(node.args[0] for node in inner if node.op is Op.EXPECTATION))}
@@ -134,6 +136,8 @@ def narrate(claim: Claim, arguments: Mapping[str, Any], outcome: Outcome) -> lis
 
     used = outcome.trial.findings.constants_used
     lines = [*arguments_text(arguments, "mu" in used), "", *"\n".join(statement(claim, [part])).splitlines()]
+    if part.event.detail:
+        lines.append("In numbers: {} against {}".format(*part.event.args))
     if shape[STEPS] > 1:
         lines.append(f"at position {position[STEPS]} of the steps")
     if shape[ATOMS] > 1:

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import itertools
 import random
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -12,8 +13,9 @@ import hypothesis
 from hypothesis import strategies as st
 
 from riskbounds.claims.declaration import Claim, as_instance
-from riskbounds.losses import Assumption, Instance
+from riskbounds.losses import Assumption, Entries, Instance
 from riskbounds.strategies.choices import Chooser, Range, Source, builder, drawing_with, simplest_value
+from riskbounds.strategies.dimensions import in_dimension, shared_dimension
 from riskbounds.support.errors import InvalidInput, SolverFailure
 
 Key = tuple[str, str]
@@ -88,6 +90,16 @@ def fixed_value(claim: Claim, name: str) -> Any:
     return None if choose.made else value
 
 
+def _has_old_dimension(parent: Case, name: str, case: Case) -> bool:
+    """Whether a vector or matrix of the parent must be drawn again, as an earlier argument has changed its size."""
+    if type(parent.arguments[name]) is not Entries:
+        return False
+    return shared_dimension(case.arguments.values()) not in (
+        None,
+        shared_dimension(parent.arguments.values()),
+    )
+
+
 def _watched(problem: Instance, asked: set[str]) -> Instance:
     """A copy that notes the constants that it is asked for."""
 
@@ -143,7 +155,8 @@ class Space:
             draw = draw(**{key: arguments[need] for key, need in self.claim.inputs(name, arguments).items()})
         if not isinstance(draw, st.SearchStrategy):
             raise InvalidInput(f"the function for {name} must return a strategy, not {draw!r}")
-        return draw
+        earlier = itertools.takewhile(name.__ne__, self.claim.draws)
+        return in_dimension(draw, map(arguments.get, earlier))
 
     def _build(
         self,
@@ -159,6 +172,7 @@ class Space:
                 parent
                 and name not in stale
                 and stale.isdisjoint(self.claim.inputs(name, case.arguments).values())
+                and not _has_old_dimension(parent, name, case)
             ):
                 case.arguments[name] = parent.arguments[name]
                 case.choices |= {key: made for key, made in parent.choices.items() if key[0] == name}

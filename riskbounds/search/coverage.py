@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses import Instance, Replacement, TrainingSet
+from riskbounds.losses import Entries, Instance, Replacement, TrainingSet
 from riskbounds.search.cases import Case, Key
 from riskbounds.strategies.choices import size_at
 
@@ -13,6 +13,8 @@ _SIZELESS = (float, np.ndarray)
 
 
 def _sizes(name: str, value: Any) -> tuple[str, int] | None:
+    if isinstance(value, Entries) and value.along == "steps":
+        return f"len({name})", len(value.values)
     if isinstance(value, Instance):
         return "d", value.d
     if isinstance(value, Replacement):
@@ -29,7 +31,9 @@ def extents(case: Case) -> dict[Key, tuple[str, int]]:
     found = {}
     for key in (*case.sizes, *((name, "d") for name in case.arguments if (name, "d") in case.choices)):
         value = case.arguments[key[0]]
-        if (key[1] == "d") == isinstance(value, Instance):
+        if key[1] == "d" and isinstance(value, Entries):
+            found[key] = "d", value.d
+        elif (key[1] == "d") == isinstance(value, Instance):
             found[key] = _sizes(key[0], value) or (
                 " ".join(key).strip(),
                 round(size_at(case.choices[key][0])),
@@ -44,13 +48,17 @@ class Coverage[Kept]:
         self.peaks: dict[Key, dict[int, tuple[float, Kept]]] = {}
         """For each choice of a size and each `band`, the highest ratio and where it was seen."""
 
+    def _reach(self, name: str, size: int) -> None:
+        limits = self.ranges.setdefault(name, [size, size])
+        if not limits[0] <= size <= limits[1]:
+            limits[size > limits[1]] = size
+
     def add(self, case: Case, ratio: float, found: Kept) -> None:
         for argument, value in case.arguments.items():
+            if type(value) is Entries:
+                self._reach("d", value.d)
             if type(value) not in _SIZELESS and (sized := _sizes(argument, value)):
-                name, size = sized
-                limits = self.ranges.setdefault(name, [size, size])
-                if not limits[0] <= size <= limits[1]:
-                    limits[size > limits[1]] = size
+                self._reach(*sized)
         for key, (_, size) in extents(case).items() if ratio else ():
             peaks = self.peaks.setdefault(key, {})
             if ratio > peaks.get(level := band(size), (0.0,))[0]:

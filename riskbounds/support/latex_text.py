@@ -6,7 +6,7 @@ _GREEK = "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|xi|rh
 _WORDS = {
     **{
         name: f"\\{name}"
-        for name in (*_GREEK.split("|"), "log", "exp", "cosh", "inf", "sup", "min", "max", "sum")
+        for name in (*_GREEK.split("|"), "log", "exp", "cosh", "inf", "sup", "min", "max", "sum", "det")
     },
     "lam": r"\lambda",
     "eps": r"\epsilon",
@@ -23,9 +23,11 @@ _SIGNS = {
     " < ": "<",
     "|": r"\vert ",
 }
+_SCRIPTS = {"T": r"\top", "inf": r"\infty"}
 _TOKEN = re.compile(
     r"(?P<prose>[a-z]{2,}(?: [a-z]+| \d+(?= [a-z]{2}))+\b(?![_(*'\d]))"
     r"|(?P<word>[A-Za-z]+)(?P<digits>\d*)(?P<marks>[*']*)(?:_(?P<index>\{[^{}]+\}|[A-Za-z\d]+'?(?:,\d+)?))?"
+    r"|(?P<script>\^(?:T\b|-1|\{\})|(?<=\|)_(?:\{\}|[A-Za-z\d]+))"
     r"|(?P<plain>\^?\d+|[-+=/,.()\[\] ](?!< ))|(?P<sign><=| < |\{\}|[<>*|])|.",
     re.DOTALL,
 )
@@ -48,6 +50,8 @@ def _token(found: re.Match[str]) -> str:
         follows_a_word = found.string[: found.start()].endswith(" ") and len(found["word"]) > 2
         space = r"\; " * (follows_a_word and found["word"] not in _WORDS)
         return space + _word(found["word"]) + f"_{{{index}}}" * bool(index) + f"^{{{marks}}}" * bool(marks)
+    if script := found["script"]:
+        return f"{script[0]}{{{_SCRIPTS.get(script[1:], script[1:])}}}"
     if plain := found["plain"]:
         return f"^{{{plain[1:]}}}" if plain[0] == "^" else plain
     return _SIGNS.get(found[0]) or f"\\unicode{{x{ord(found[0]):X}}}"

@@ -31,6 +31,11 @@ def formula(nodes: int) -> float:
     return 2e3 * max(nodes - USUAL_NODES, 0)
 
 
+def on_entries(count: float) -> float:
+    """One operation on vectors or matrices that bounds the error of each of so many entries."""
+    return 1.5e4 + 30 * count
+
+
 def ball_arithmetic(entries: int, kernel_entries: int, bits: int) -> float:
     """One pass over a formula in high precision. Of its entries, some come from interpreted kernels."""
     return (2e3 * entries + 3e4 * kernel_entries) * (1 + bits / 2**14)

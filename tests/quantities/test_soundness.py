@@ -3,14 +3,19 @@
 import itertools
 
 import gmpy2
+import mpmath
 import numpy as np
 import pytest
+from flint import arb, ctx
 from gmpy2 import mpfr
 
 import riskbounds as rb
 from riskbounds import E, P
-from riskbounds.losses import Distribution, Instance, box, l2_ball, quadratic
+from riskbounds.losses import Distribution, Entries, Instance, box, l2_ball, quadratic
+from riskbounds.model.drawn_entries import drawn_tensor
 from riskbounds.model.means import random_number
+from riskbounds.quantities import balls
+from riskbounds.quantities.graph import fold
 from riskbounds.quantities.quantity import constant
 from riskbounds.quantities.sequences import drawn_sequence
 from riskbounds.quantities.tensors import Matrix, Vector, drawn_vector
@@ -191,6 +196,157 @@ def test_matrices():
             assert size > 700
         else:
             assert_encloses(cumulant, gmpy2.log(gmpy2.cosh(abs(middle) + half)))
+
+
+def given_exactly(values, name):
+    return drawn_tensor(Entries(values), name)
+
+
+def in_high_precision(formula):
+    with ctx.workprec(400):
+        return fold([formula], balls.BallArithmetic(1), balls.is_recomputed)[id(formula)].ravel()
+
+
+def assert_both_enclose(formula, truth, narrow_beside=None):
+    """In float64 and with many bits, where the error must also be far below a given size."""
+    low, _, high = formula.entries if formula.rank else formula.triple
+    truths = np.ravel(truth.tolist() if isinstance(truth, mpmath.matrix) else truth)
+    for least, most, ball, true in zip(
+        np.ravel(low), np.ravel(high), in_high_precision(formula), truths, strict=True
+    ):
+        assert not (true < float(least) or true > float(most)), (str(formula), least, float(true), most)
+        with ctx.workprec(mpmath.mp.prec):
+            reference = arb(mpmath.mpf(true))
+            assert ball.overlaps(reference * arb(1, 2.0**-600) + arb(0, arb(2) ** (2200 - ctx.prec))), (
+                str(formula),
+                ball,
+            )
+            assert narrow_beside is None or ball.rad() <= 1e-30 * (narrow_beside + abs(reference)), (
+                str(formula),
+                ball,
+            )
+
+
+def each(function):
+    return np.frompyfunc(function, 1, 1)
+
+
+ENTRYWISE = [
+    (lambda u, v: u * v + 1, lambda u, v: u * v + 1),
+    (lambda u, v: (u / 3 - v) / (abs(v) + 2), lambda u, v: (u / 3 - v) / (abs(v) + 2)),
+    (lambda u, v: 1 / (1 + u**2) - -v, lambda u, v: 1 / (1 + u**2) + v),
+    (lambda u, v: rb.sqrt(abs(u)) * v, lambda u, v: each(mpmath.sqrt)(abs(u)) * v),
+    (lambda u, v: rb.exp(-rb.log(1 + u * u)), lambda u, v: 1 / (1 + u * u)),
+    (
+        lambda u, v: rb.maximum(u, v / 3, 0) - rb.minimum(u, 1),
+        lambda u, v: np.maximum(np.maximum(u, v / 3), 0) - np.minimum(u, 1),
+    ),
+    (lambda u, v: rb.sign(u) * v, lambda u, v: each(mpmath.sign)(u) * v),
+    (lambda u, v: (u - v).sum(), lambda u, v: (u - v).sum()),
+    (lambda u, v: (u / 3).max() + rb.inf(v), lambda u, v: (u / 3).max() + v.min()),
+    (lambda u, v: rb.dot(u / 3, v), lambda u, v: np.dot(u / 3, v)),
+    (lambda u, v: rb.norm(u / 3 + v), lambda u, v: mpmath.norm(u / 3 + v)),
+    (lambda u, v: rb.norm(u, 1) + rb.norm(v, np.inf), lambda u, v: abs(u).sum() + abs(v).max()),
+    (lambda u, v: rb.norm(u, 3), lambda u, v: mpmath.norm(u, 3)),
+    (lambda u, v: rb.total([u, v, -u]) + rb.mean([u, v]), lambda u, v: v + (u + v) / 2),
+    (lambda u, v: rb.running_total([u, v, -u])[1:], lambda u, v: [u + v, v]),
+    (lambda u, v: rb.outer(u / 3, v), lambda u, v: np.outer(u / 3, v)),
+    (lambda u, v: rb.diagonal(u / 3) @ v * u, lambda u, v: u / 3 * v * u),
+    (lambda u, v: rb.array([u.sum(), v.coordinate(0) / 3]), lambda u, v: [u.sum(), v[0] / 3]),
+]
+
+
+@pytest.mark.parametrize(("ours", "reference"), ENTRYWISE)
+def test_each_entry(ours, reference):
+    rng = np.random.default_rng(6)
+    for _ in range(CASES // 3):
+        d = rng.integers(1, 4)
+        u, v = numbers(rng, d), numbers(rng, d)
+        with mpmath.workprec(4400):
+            truth = reference(each(mpmath.mpf)(u), each(mpmath.mpf)(v))
+            assert_both_enclose(ours(given_exactly(u, "u"), given_exactly(v, "v")), truth)
+
+
+def of_eigenvalues(function, matrix):
+    values, bases = mpmath.eigsy(matrix)
+    return bases * mpmath.diag([function(value) for value in values]) * bases.T
+
+
+def spectrum(matrix):
+    return list(mpmath.eigsy(matrix, eigvals_only=True))
+
+
+def largest_singular_value(matrix):
+    return mpmath.sqrt(spectrum(matrix.T * matrix)[-1])
+
+
+# A is symmetric, G is not, and S is semidefinite. All are computed, so they have errors of their own.
+MATRICES = {
+    "product": (lambda A, G, S: G.T @ A @ G, lambda A, G, S: G.T * A * G),
+    "row": (lambda A, G, S: rb.ones(A.d) @ G, lambda A, G, S: mpmath.ones(1, G.rows) * G),
+    "whole power": (lambda A, G, S: G**3, lambda A, G, S: G**3),
+    "negative power": (lambda A, G, S: A**-2, lambda A, G, S: A**-2),
+    "inverse": (lambda A, G, S: rb.inverse(G), lambda A, G, S: G**-1),
+    "solve": (lambda A, G, S: rb.solve(S, rb.ones(S.d)), lambda A, G, S: S**-1 * mpmath.ones(S.rows, 1)),
+    "trace": (lambda A, G, S: rb.trace(A @ G), lambda A, G, S: sum((A * G)[i, i] for i in range(A.rows))),
+    "det": (lambda A, G, S: rb.det(G), lambda A, G, S: mpmath.det(G)),
+    "log det": (lambda A, G, S: rb.log_det(S), lambda A, G, S: mpmath.log(mpmath.det(S))),
+    "eigenvalues": (lambda A, G, S: rb.eigenvalues(A), lambda A, G, S: spectrum(A)),
+    "extremes": (
+        lambda A, G, S: rb.sigma_max(A) - 2 * rb.sigma_min(S),
+        lambda A, G, S: spectrum(A)[-1] - 2 * spectrum(S)[0],
+    ),
+    "norm": (
+        lambda A, G, S: rb.norm(A) + rb.norm(G),
+        lambda A, G, S: sum(map(largest_singular_value, (A, G))),
+    ),
+    "frobenius": (lambda A, G, S: rb.norm(G, "frobenius"), lambda A, G, S: mpmath.mnorm(G, "F")),
+    "weighted": (lambda A, G, S: rb.norm(rb.ones(S.d), S), lambda A, G, S: mpmath.sqrt(sum(S))),
+    "abs": (lambda A, G, S: abs(A), lambda A, G, S: of_eigenvalues(abs, A)),
+    "exp": (lambda A, G, S: rb.exp(A), lambda A, G, S: of_eigenvalues(mpmath.exp, A)),
+    "log": (lambda A, G, S: rb.log(S), lambda A, G, S: of_eigenvalues(mpmath.log, S)),
+    "sqrt": (lambda A, G, S: rb.sqrt(S), lambda A, G, S: of_eigenvalues(mpmath.sqrt, S)),
+    **{
+        f"power {p}": (lambda A, G, S, p=p: S**p, lambda A, G, S, p=p: of_eigenvalues(lambda x: x**p, S))
+        for p in (-0.5, 0.25, 1.5)
+    },
+}
+
+
+def ill_conditioned(rng, d, symmetric):
+    """With singular values that coincide, or that span up to 20 orders of magnitude."""
+    left, right = (
+        np.linalg.qr(rng.normal(size=(d, d))).Q if rng.random() < 0.8 else np.eye(d) for _ in range(2)
+    )
+    values = rng.choice([-1, 1], d) * 10.0 ** -(rng.choice([0, 1, 8, 20]) * rng.random(d))
+    matrix = (left * values) @ (left if symmetric else right).T
+    return matrix + matrix.T if symmetric else matrix
+
+
+@pytest.mark.parametrize("name", MATRICES)
+def test_linear_algebra(name):
+    (ours, reference), rng, decided = MATRICES[name], np.random.default_rng(7), 0
+    for _ in range(CASES // 5):
+        d, scale = rng.integers(1, 5), rng.choice([1, 1, 1, 30, 1e-160, 1e-300, 1e150])
+        symmetric, general = (ill_conditioned(rng, d, kind) * scale for kind in (True, False))
+        A, G = given_exactly(symmetric, "A") / 3, given_exactly(general, "G") / 3
+        try:
+            formula = ours(A, G, G.T @ G)
+        except Undecided:
+            continue
+        decided += 1
+        with mpmath.workprec(4400 if scale != 1 else 2800):
+            A, G = (mpmath.matrix(values.tolist()) / 3 for values in (symmetric, general))
+            assert_both_enclose(formula, reference(A, G, G.T * G), 1 if scale == 1 else None)
+    assert decided >= CASES // 15
+
+
+def test_the_root_of_a_singular_matrix():
+    u = np.array([1.0, 2.0, 2.0])
+    with mpmath.workprec(2800):
+        assert_both_enclose(
+            rb.sqrt(rb.outer(given_exactly(u, "u")) / 49), each(mpmath.mpf)(np.outer(u, u)) / 21, 1
+        )
 
 
 def test_a_loss_so_small_that_its_constants_would_underflow_is_refused():
