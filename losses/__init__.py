@@ -19,6 +19,7 @@ from riskbounds.losses.families.convex import (
 )
 from riskbounds.losses.families.interpolants import Interpolant
 from riskbounds.losses.families.max_affine import MaxAffine
+from riskbounds.losses.families.max_tangents import MaxTangents
 from riskbounds.losses.families.ridge_loss import RidgeLoss
 from riskbounds.losses.families.saddles import PeriodicSpline, RankOne, TiltedCosines
 from riskbounds.losses.instance import Assumption, Instance
@@ -38,6 +39,7 @@ __all__ = [
     "LinearModel",
     "Loss",
     "MaxAffine",
+    "MaxTangents",
     "PeriodicSpline",
     "RankOne",
     "Replacement",

@@ -75,6 +75,8 @@ class Loss(ABC):
     """About how many passes over w one evaluation of a risk takes."""
     rounding = 1e-12
     """The relative rounding error of one evaluation."""
+    blur = 0.0
+    """If the loss is a local mean of the function that is computed, the radius of that mean."""
 
     has_high_precision: ClassVar[bool] = False
     """Whether it can be evaluated on arrays of high-precision numbers, as built-in losses can."""

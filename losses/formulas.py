@@ -2,7 +2,13 @@
 
 from fractions import Fraction
 
+import numpy as np
+from tabulate import tabulate
+
+from riskbounds.numerics.arrays import Array
+
 MAX_SHOWN = 12
+_DIGITS = 10
 
 
 def number(value: float) -> str:
@@ -23,3 +29,14 @@ def weighted_sum(terms: list[tuple[float, str]]) -> str:
     ]
     joined = " ".join(" ".join(parts).split()).removeprefix("+ ") or "0"
     return joined + (f" + {len(shown) - MAX_SHOWN} more terms" if len(shown) > MAX_SHOWN else "")
+
+
+def table_text(points: Array, gradients: Array, values: Array) -> str:
+    def shown(numbers: Array) -> str:
+        entries = ", ".join(
+            f"{round(entry, _DIGITS) + 0.0:.{_DIGITS}g}" for entry in np.ravel(numbers).tolist()
+        )
+        return f"({entries})" if np.size(numbers) > 1 else entries
+
+    rows = [list(map(shown, row)) for row in zip(points, gradients, values, strict=True)]
+    return tabulate(rows, ("w", "gradient", "value"), tablefmt="plain", disable_numparse=True)

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from tabulate import tabulate
 
 from riskbounds.losses.base import Constants, Loss, Minima, penalty
 from riskbounds.losses.domains import Domain
 from riskbounds.losses.families.max_affine import MaxAffine, require_one_function
+from riskbounds.losses.formulas import table_text
 from riskbounds.losses.validation import finite_array, require_positive
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.support.errors import InvalidInput
 
 # A slope or curvature that changes no table, and makes the minimum unique.
 _TRACE = 2.0**-32
-_DIGITS = 10
 
 
 @dataclass(eq=False)
@@ -137,14 +136,7 @@ class Interpolant(Loss):
         return Minima(zeros[:, None] + self.points[0], zeros, zeros)
 
     def describe(self) -> str:
-        def shown(numbers: Array) -> str:
-            entries = ", ".join(
-                f"{round(entry, _DIGITS) + 0.0:.{_DIGITS}g}" for entry in np.ravel(numbers).tolist()
-            )
-            return f"({entries})" if np.size(numbers) > 1 else entries
-
         found = (self.derivative(order, self.probabilities, self.points) for order in (1, 0))
-        rows = [list(map(shown, row)) for row in zip(self.points, *found, strict=True)]
-        table = tabulate(rows, ("w", "gradient", "value"), tablefmt="plain", disable_numparse=True)
+        table = table_text(self.points, *found)
         kind = "lowest" if self.lowest else "highest"
         return f"f is the {kind} function with curvatures from mu to L1 that has this table:\n{table}"

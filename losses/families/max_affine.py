@@ -3,21 +3,16 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
-import gmpy2
 import numpy as np
 
 from riskbounds.losses.base import Constants, Loss, Minima
 from riskbounds.losses.domains import Domain
-from riskbounds.losses.families.envelopes import envelope_rows
+from riskbounds.losses.families.rounded_maxima import RoundedMaximum, at_rows, rational
 from riskbounds.losses.formulas import number, weighted_sum
 from riskbounds.losses.validation import finite_array, require_positive
-from riskbounds.numerics.arrays import EPS, Array
-from riskbounds.support.errors import InvalidInput, SolverFailure
-
-_rational = np.frompyfunc(gmpy2.mpq, 1, 1)
-_rounded = np.frompyfunc(gmpy2.mpfr, 1, 1)
+from riskbounds.numerics.arrays import Array
+from riskbounds.support.errors import InvalidInput
 
 
 def require_one_function(loss: Loss, name: str) -> None:
@@ -64,11 +59,10 @@ class MaxAffine(Loss):
         if min(self.drops.min(), self.curvature) < 0:
             raise InvalidInput("drops and curvature must not be negative")
         self.terms = 4 * (len(self.drops) + 1)
-        self._pieces = np.vstack([np.zeros(self.d), self.slopes]), np.append(0.0, self.drops)
-        self._steepest = float(np.linalg.norm(self.slopes, axis=1).max())
+        pieces = np.vstack([np.zeros(self.d), self.slopes]), np.append(0.0, self.drops)
+        self._maximum = RoundedMaximum(*pieces, self.stiffness, self.curvature)
+        self._steepest, self._spacing = self._maximum.steepest, self._maximum.spacing
         require_positive(self._steepest, "the largest slope")
-        self._spacing = (len(self.drops) + self.d + 16) * EPS
-        self._height = self._steepest**2 / self.stiffness + float(self.drops.max())
         self._far = self.domain.radius + float(np.linalg.norm(self.center))
         self.rounding = self.noise[1] / (self._steepest + self.curvature * self._far)
 
@@ -87,50 +81,20 @@ class MaxAffine(Loss):
     def audit(self, points: Array) -> None:
         """Nothing is declared, so nothing can be false."""
 
-    def _tolerance(self, distance: Any) -> Any:
-        """The rounding of a piece's value, that far from the center."""
-        return self._spacing * (self._steepest * distance + self._height)
-
     @cached_property
     def noise(self) -> tuple[float, ...]:
-        """For the drawing ball. A duality gap bounds the value's error, and its root the gradient's."""
-        gap, bowl = 8 * self._tolerance(self._far), self._spacing * self.curvature * self._far
-        return (
-            gap + bowl * self._far + self._spacing * abs(self.lowest),
-            math.sqrt(2 * self.stiffness * gap) + bowl + self._spacing * self.stiffness * self._far,
-            math.inf,
-        )
+        """For the drawing ball."""
+        value, gradient = self._maximum.noise(self._far)
+        return value + self._spacing * abs(self.lowest), gradient, math.inf
 
-    def _exact_envelope(self, order: int, v: Array) -> Array:
-        bends = np.zeros((len(v) * (order == 2), self.d, self.d), dtype=object)
-        (slopes, drops), stiffness = map(_rational, self._pieces), gmpy2.mpq(self.stiffness)
-        values, gradients, gaps = envelope_rows(v, slopes, drops, stiffness, np.zeros(len(v)), bends)
-        if gaps.any():
-            raise SolverFailure("the envelope of a maximum was not found")
-        return (values, gradients, bends)[order]
-
-    def _envelope(self, order: int, v: Array) -> Array:
-        bends = np.zeros((len(v) * (order == 2), self.d, self.d))
-        tolerances = self._tolerance(np.sqrt(np.vecdot(v, v)))
-        values, gradients, gaps = envelope_rows(v, *self._pieces, self.stiffness, tolerances, bends)
-        result = (values, gradients, bends)[order]
-        if (unsolved := gaps > 2 * tolerances).any():
-            result[unsolved] = self._exact_envelope(order, _rational(v[unsolved]))
-        return result
+    def _at_rows(self, order: int, rows: Array) -> Array:
+        numbers = self.center, self.lowest
+        center, lowest = map(rational, numbers) if rows.dtype == object else numbers
+        result = self._maximum.derivative(order, rows - center)
+        return result if order else result + lowest
 
     def _at(self, order: int, points: Array) -> Array:
-        rows, exact = points.reshape(-1, self.d), points.dtype == object
-        if exact and not all(map(gmpy2.is_finite, rows.flat)):
-            raise FloatingPointError("a run diverged")
-        numbers = (rows, self.center, self.curvature, self.lowest)
-        rows, center, curvature, lowest = map(_rational, numbers) if exact else numbers
-        v = np.ascontiguousarray(rows - center)
-        result = self._exact_envelope(order, v) if exact else self._envelope(order, v)
-        if order == 0:
-            result = result + curvature * (v * v).sum(axis=1) / 2 + lowest
-        else:
-            result = result + curvature * (v if order == 1 else np.eye(self.d, dtype=int))
-        return (_rounded(result) if exact else result).reshape(points.shape[:-1] + (self.d,) * order)
+        return at_rows(self._at_rows, order, points)
 
     def derivative(self, order: int, frequencies: Array, points: Array) -> Array:
         return frequencies.reshape(frequencies.shape[:-1] + (1,) * order) * self._at(order, points)
@@ -156,11 +120,7 @@ class MaxAffine(Loss):
         return Minima(zeros[:, None] + point, zeros + radius, zeros + (self.stiffness + bend) * radius**2)
 
     def describe(self) -> str:
-        names = ["u"] if self.d == 1 else [f"u{i + 1}" for i in range(self.d)]
-        pieces = (
-            weighted_sum([*zip(slope, names, strict=True), (-drop, "")])
-            for slope, drop in zip(self.slopes, self.drops, strict=True)
-        )
+        pieces = self._maximum.piece_formulas()[1:]
         envelope = f"min_u [m(u) + {weighted_sum([(self.stiffness, '|u - v|^2/2')])}]"
         return (
             f"f(w) = {weighted_sum([(1, envelope), (self.curvature, '|v|^2/2'), (self.lowest, '')])}\n"

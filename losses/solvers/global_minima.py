@@ -9,9 +9,11 @@ import numpy as np
 from riskbounds.losses.base import Loss, Minima
 from riskbounds.losses.families.interpolants import Interpolant
 from riskbounds.losses.families.max_affine import MaxAffine
+from riskbounds.losses.families.max_tangents import MaxTangents
 from riskbounds.losses.families.ridge_loss import RidgeLoss
 from riskbounds.losses.solvers.minima import ridge_minima
 from riskbounds.losses.solvers.quadratic_model_newton import proximal_newton
+from riskbounds.losses.solvers.tangent_minima import tangent_minima
 from riskbounds.losses.validation import finite_array
 from riskbounds.numerics.arrays import Array
 from riskbounds.support.errors import InvalidInput, SolverFailure
@@ -40,6 +42,17 @@ def _by_table(loss: Interpolant, frequencies: Array, start: Any = 0.0, l2: float
     if l2:
         raise SolverFailure("the minimum of an Interpolant with a penalty is not known")
     return loss.known_minima(frequencies)
+
+
+@global_minima.register
+def _by_softening(loss: MaxTangents, frequencies: Array, start: Any = 0.0, l2: float = 0.0) -> Minima:
+    totals = frequencies.sum(axis=1)
+    if not totals.all() or (l2 and not np.allclose(totals, 1)):
+        raise SolverFailure(
+            "the frequencies of a MaxTangents must not all be 0, and with a penalty must add up to 1"
+        )
+    found = tangent_minima(loss, frequencies / totals[:, None], l2)
+    return found._replace(excess=found.excess * totals)
 
 
 def minimize(loss: Loss, frequencies: Any, center: Any = 0.0, reach: float = math.inf) -> Minima:

@@ -14,7 +14,7 @@ from riskbounds.support.errors import SolverFailure
 _MAX_ITERATIONS = 60
 
 
-def _model_minima(loss: Loss, points: Array, gradients: Array, hessians: Array) -> Array:
+def model_minima(loss: Loss, points: Array, gradients: Array, hessians: Array) -> Array:
     """The minimum of each row's quadratic model on the domain."""
     targets = points - np.linalg.solve(hessians, gradients[..., None])[..., 0]
     for row in np.flatnonzero(loss.domain.gauge(targets) > 1):
@@ -60,7 +60,7 @@ def proximal_newton(loss: Loss, frequencies: Array, start: Array, l2: float = 0.
             curvatures[stale] = derivative(2, stale, points[stale])
         before[active] = residuals[active]
         hessians = curvatures[active] + damping[:, None, None] * np.eye(loss.d)
-        steps = _model_minima(loss, here, gradients[active], hessians) - here
+        steps = model_minima(loss, here, gradients[active], hessians) - here
         ceilings, rising = derivative(0, active, here) + loss.noise[0], np.arange(len(active))
         for _ in range(50):
             rising = rising[derivative(0, active[rising], here[rising] + steps[rising]) > ceilings[rising]]

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses import Instance, RidgeLoss
+from riskbounds.losses import Instance, MaxTangents, RidgeLoss
 from riskbounds.losses.base import Minima
 from riskbounds.losses.instance import CONSTANT_ROUNDING
-from riskbounds.losses.solvers import cvxpy_check
+from riskbounds.losses.solvers import cvxpy_check, tangent_minima
 from riskbounds.losses.solvers.global_minima import global_minima
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.precision import precise
@@ -252,8 +252,9 @@ class Risk(Differentiable):
 
     def _solve(self, l2: float = 0.0) -> Minima:
         self._charge_solving()
-        near = 0.0 if isinstance(self.instance.loss, RidgeLoss) else self.instance.minima.points[0]
-        return global_minima(self.instance.loss, self.frequencies, near, l2)
+        loss = self.instance.loss
+        near = 0.0 if isinstance(loss, RidgeLoss | MaxTangents) else self.instance.minima.points[0]
+        return global_minima(loss, self.frequencies, near, l2)
 
     @cached_property
     def _solved(self) -> Minima:
@@ -269,6 +270,8 @@ class Risk(Differentiable):
             and current().wants_check(what)
         ):
             cvxpy_check.cross_check(loss, self.frequencies, self._solved, len(self.masses) // 2)
+        elif isinstance(loss, MaxTangents) and current().wants_check(what):
+            tangent_minima.cross_check(loss, self.frequencies, self._solved, len(self.masses) // 2)
         return self._solved
 
     def penalized_minimum(self, l2: Number) -> Vector:

@@ -129,7 +129,7 @@ def _derivative(node: Any, points: Array) -> Array:
         # As in float64: no loss on R^d grows faster than a quadratic.
         growth = length / loss.domain.radius + 1
         slope = lipschitz if math.isfinite(lipschitz) else growth * (loss.noise[1] / loss.rounding)
-        return growth * growth * (_rounding() * loss.noise[order]) + radius * slope
+        return growth * growth * (_rounding() * loss.noise[order]) + (radius + loss.blur) * slope
 
     return _through_kernel(functools.partial(risk.evaluate, order), points, error)
 

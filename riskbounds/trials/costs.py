@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from riskbounds.losses import MaxAffine, RidgeLoss
+from riskbounds.losses import MaxAffine, MaxTangents, RidgeLoss
 from riskbounds.losses.base import Loss
 
 EVALUATION = 4e5
@@ -88,6 +88,8 @@ def built_in_step(loss: Loss, runs: int, full_gradients: bool, within_ball: bool
         return runs * (loss.terms + 2) * (loss.d + 4) * (2 if within_ball else 0.25)
     if isinstance(loss, MaxAffine):
         return PYTHON_STEP / 2 + runs * one_pass(loss)
+    if isinstance(loss, MaxTangents):
+        return loss.atoms * PYTHON_STEP / 2 + runs * one_pass(loss)
     return (runs * loss.terms if full_gradients else 8192 + 16 * runs) * (loss.d + 4)
 
 

@@ -48,7 +48,7 @@ class Realizer:
         )
         values = as_floats([row.f for row in table.rows], len(numbers)) @ numbers
         mu = used.get("mu", _SOME_CURVATURE * kind.strongly) if kind.convex else -used["L1"]
-        L1 = used.get("L1") or _least_smoothness(points, gradients, values, mu)
+        L1 = used.get("L1") or least_smoothness(points, gradients, values, mu)
         lowest = kind.convex and (kind.lipschitz or "L0" in used or "L1" not in used)
         loss = Interpolant(
             whole_space(len(shift)), np.ones(1), points - shift, gradients, values, mu, L1, lowest
@@ -93,7 +93,7 @@ class Realizer:
         return itertools.starmap(self._as_arguments, self._coordinates.violations(self._max_d))
 
 
-def _least_smoothness(points: Array, gradients: Array, values: Array, mu: float) -> float:
+def least_smoothness(points: Array, gradients: Array, values: Array, mu: float) -> float:
     """A power of 2 that, as L1, lets a convex function pass through the table."""
     steps = points[:, None] - points
     changes = gradients[:, None] - gradients - mu * steps

@@ -21,6 +21,7 @@ from riskbounds.trials.interruptions import NoProgram
 from riskbounds.worst_case import certificates, rounding, wording
 from riskbounds.worst_case.certificates import Proved, Rejected
 from riskbounds.worst_case.counterexamples import Realizer
+from riskbounds.worst_case.data_counterexamples import DataRealizer
 from riskbounds.worst_case.numbers import BITS
 from riskbounds.worst_case.surveying import Survey, Tried
 from riskbounds.worst_case.tracing import require_traceable
@@ -70,6 +71,10 @@ class Settled:
         }
 
 
+def _realizer(worst: WorstCase, index: int) -> Realizer | DataRealizer:
+    return (DataRealizer if worst.programs.is_bounded else Realizer)(worst, index)
+
+
 class _Settling:
     def __init__(self, claim: Claim, options: Options) -> None:
         self._claim, self._evaluator, self.found = claim, Evaluator(claim, options), Settled()
@@ -90,23 +95,29 @@ class _Settling:
         return None if why_outside(self._claim, arguments, origin_of(self._claim, case)) else case
 
     def _realize(self, tried: Tried, indices: Iterable[int]) -> Found | None:
-        self._realized += 1
-        for index in itertools.islice(indices, 0 if tried.worst.programs.is_bounded else 2):
+        programs = tried.worst.programs
+        # With data, a program often leaves room that no loss fills. That is found out quickly, and does not count.
+        has_counted = not programs.is_bounded
+        for index in itertools.islice(
+            indices, 0 if programs.is_bounded and programs.ignores_a_hypothesis else 2
+        ):
             # A solver that has gone astray gives a table that is no function's, and then there is no counterexample.
             with contextlib.suppress(ValueError, NoProgram):
                 for arguments in itertools.islice(
-                    Realizer(tried.worst, index).violations(), _MOST_CANDIDATES
+                    _realizer(tried.worst, index).violations(), _MOST_CANDIDATES
                 ):
+                    has_counted = True
                     if (case := self._case(tried, arguments)) and (
                         found := self._evaluator.confirm(case)
                     ).outcome.ratio > 1:
                         return found
+        self._realized += has_counted
         return None
 
     def _sharpest(self, tried: Tried) -> Found | None:
         with contextlib.suppress(ValueError, NoProgram):
             if case := self._case(
-                tried, Realizer(tried.worst, tried.worst.ratios.index(tried.worst.ratio)).sharpest()
+                tried, _realizer(tried.worst, tried.worst.ratios.index(tried.worst.ratio)).sharpest()
             ):
                 found = self._evaluator.evaluate(case, CONFIRM.but(precise=True, always_narrow=True))
                 return found if found.outcome.inequalities else None
@@ -164,7 +175,7 @@ class _Settling:
 
     def _reach_highest(self, tried: list[Tried]) -> None:
         found, finite = self.found, [one for one in tried if math.isfinite(one.worst.ratio)]
-        if finite and not finite[0].worst.programs.is_bounded:
+        if finite:
             highest = max(one.worst.ratio for one in finite)
             found.sharpest = self._sharpest(
                 next(one for one in finite if one.worst.ratio >= highest * (1 - 1e-7))

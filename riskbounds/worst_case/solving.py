@@ -83,10 +83,10 @@ class Solution:
 class Solver:
     """For the programs of one claim at one choice of scalars, which share their tables."""
 
-    def __init__(self, geometry: Geometry) -> None:
+    def __init__(self, geometry: Geometry, *more: Table) -> None:
         self.layout = layout_of(geometry.unknowns.vectors, geometry.unknowns.numbers)
         self._shared = [
-            facts for table in geometry.tables.values() for facts in _of_table(table, self.layout)
+            facts for table in (*geometry.tables.values(), *more) for facts in _of_table(table, self.layout)
         ]
 
     def numeric(self, program: Program) -> Numeric:
@@ -102,7 +102,7 @@ class Solver:
 
 class Numeric:
     def __init__(self, program: Program, layout: Layout, facts: Facts) -> None:
-        self.program, self.layout, self.names, self._likely = program, layout, facts.names, facts.likely
+        self.program, self.layout, self.names, self.likely = program, layout, facts.names, facts.likely
         self.work = 0.0
         self.lhs, self.rhs = layout.row(program.lhs), layout.row(program.rhs)
         sizes = np.sqrt(np.vecdot(facts.rows, facts.rows))
@@ -166,7 +166,7 @@ class Numeric:
         usable = self.says_something if only is None else np.isin(np.arange(len(rows)), list(only))
         usable, live, exact = self._reduced(rows, lhs, rhs, usable)
         chosen, target = (
-            usable & self._likely if only is None else usable,
+            usable & self.likely if only is None else usable,
             lhs + margin * self.layout.identity(live),
         )
         last: Solution | None = None

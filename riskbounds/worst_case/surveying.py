@@ -176,14 +176,24 @@ class Survey:
             earlier, last = _sharpness(last), Tried(drawn, worst, False)
             yield last
 
+    def _with_data(self, first: Tried) -> Iterator[Tried]:
+        """Its programs are large, so there is one list, and other scalars get only what that leaves of the budget."""
+        listed: list[Tried] = []
+        yield from _noting(listed, self._counting_up(first, 0.4))
+        if first.worst.programs.ignores_a_hypothesis:
+            return
+        if first.drawn.choices:
+            yield from self._climbing(first, 0.5 * self._budget)
+        if listed and first.drawn.offsets and not self.is_exhaustive:
+            yield from self._further(listed)
+
     def __iter__(self) -> Iterator[Tried]:
         """Raises NoProgram if no scalars have one."""
         if (first := self._first()) is None:
             raise NoProgram(self.obstacle)
         listed: list[Tried] = []
         if first.worst.programs.is_bounded:
-            # Its programs are large, and can give a proof but no counterexample, so there is nothing to climb for.
-            yield from self._counting_up(first, 0.4)
+            yield from self._with_data(first)
             return
         yield from _noting(listed, self._counting_up(first, 0.4 if first.drawn.choices else 1))
         if first.drawn.choices:

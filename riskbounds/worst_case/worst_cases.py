@@ -17,7 +17,7 @@ _CLEARLY, _BEYOND_ROUNDING = 1e-7, 5e-7
 _WORK_OF_TRACING = 2
 
 
-def _ratio(numeric: Numeric, solution: Solution) -> float:
+def ratio_of(numeric: Numeric, solution: Solution) -> float:
     """Above 1 if the inequality seems to fail. NaN if it seems to hold, but its sides have no largest ratio."""
     if 0 < solution.value < math.inf:
         return solution.value ** (1 / numeric.program.power)
@@ -41,7 +41,7 @@ class WorstCase:
 
     @cached_property
     def ratios(self) -> list[float]:
-        return [_ratio(*pair) for pair in self.solved]
+        return [ratio_of(*pair) for pair in self.solved]
 
     @property
     def ratio(self) -> float:
