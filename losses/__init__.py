@@ -2,6 +2,9 @@
 
 from riskbounds.losses.arrays import Entries
 from riskbounds.losses.base import Constants, Loss
+from riskbounds.losses.composite.functions import Cornered, Restricted, Tilted
+from riskbounds.losses.composite.operators import Errors, VectorField
+from riskbounds.losses.composite.sets import Ball, Box, Polytope
 from riskbounds.losses.counts import Replacement, TrainingSet
 from riskbounds.losses.custom.linear_models import LinearModel
 from riskbounds.losses.custom.tables import linear_model
@@ -29,10 +32,14 @@ from riskbounds.support.errors import InvalidInput, SolverDisagreement, SolverFa
 
 __all__ = [
     "Assumption",
+    "Ball",
+    "Box",
     "Constants",
+    "Cornered",
     "Distribution",
     "Domain",
     "Entries",
+    "Errors",
     "Instance",
     "Interpolant",
     "InvalidInput",
@@ -41,15 +48,19 @@ __all__ = [
     "MaxAffine",
     "MaxTangents",
     "PeriodicSpline",
+    "Polytope",
     "RankOne",
     "Replacement",
+    "Restricted",
     "Ridge",
     "RidgeLoss",
     "SolverDisagreement",
     "SolverFailure",
+    "Tilted",
     "TiltedCosines",
     "TorchLoss",
     "TrainingSet",
+    "VectorField",
     "WrongConstant",
     "box",
     "curvature_profile",

@@ -4,11 +4,6 @@ import math
 
 from riskbounds.losses.formulas import number
 from riskbounds.losses.instance import Assumption, Instance
-from riskbounds.numerics.arrays import Array
-
-
-def vector(values: Array) -> str:
-    return number(values[0]) if len(values) == 1 else f"({', '.join(map(number, values))})"
 
 
 def describe(instance: Instance, with_mu: bool = False) -> list[str]:

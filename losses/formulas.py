@@ -20,6 +20,10 @@ def number(value: float) -> str:
     return f"{value:.6g}"
 
 
+def vector(values: Array) -> str:
+    return number(values[0]) if len(values) == 1 else f"({', '.join(map(number, values))})"
+
+
 def weighted_sum(terms: list[tuple[float, str]]) -> str:
     """From pairs of a weight and what it multiplies, which may be empty."""
     shown = [(weight, text) for weight, text in terms if weight]

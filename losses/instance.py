@@ -85,7 +85,9 @@ class Instance:
     def derived(self, name: str) -> float:
         """The tightest value of a constant that can be derived for this loss."""
         if name == "D":
-            return self.domain.diameter if self.domain.bounded else math.inf
+            return (
+                self.domain.diameter if self.domain.bounded else getattr(self.loss, "set_diameter", math.inf)
+            )
         if name != "lam":
             return getattr(self._population.constants, name)
         if "alpha" not in self.declared:

@@ -37,6 +37,7 @@ from riskbounds.model.estimates import (
 from riskbounds.model.means import sample_mean
 from riskbounds.model.problem import Problem
 from riskbounds.model.samples import Sample
+from riskbounds.model.sums import Sum
 from riskbounds.quantities.draws import coin, random_index, random_indices, random_sign
 from riskbounds.quantities.elementary import e, exp, log, maximum, minimum, sqrt
 from riskbounds.quantities.expectations import E, P
@@ -96,6 +97,7 @@ __all__ = [
     "Sample",
     "Statement",
     "StepFunction",
+    "Sum",
     "TorchOptimizer",
     "Trace",
     "Vector",

@@ -9,6 +9,13 @@ from riskbounds.strategies.arrays import (
     vectors,
 )
 from riskbounds.strategies.choices import Chooser, searchable
+from riskbounds.strategies.composites import (
+    closed_convex_functions,
+    convex_sets,
+    errors,
+    monotone_operators,
+    nonexpansive_maps,
+)
 from riskbounds.strategies.convex import convex_problems
 from riskbounds.strategies.functions import convex_functions, lipschitz_functions, smooth_functions
 from riskbounds.strategies.own import ridge_problems
@@ -30,16 +37,21 @@ from riskbounds.strategies.values import (
 
 __all__ = [
     "Chooser",
+    "closed_convex_functions",
     "convex_functions",
     "convex_problems",
+    "convex_sets",
     "distributions",
     "distributions_of",
+    "errors",
     "fixed",
     "l1_ball_problems",
     "lipschitz_functions",
     "matrices",
     "minimum_indices",
+    "monotone_operators",
     "nondegenerate_problems",
+    "nonexpansive_maps",
     "points",
     "probability_vectors",
     "reals",

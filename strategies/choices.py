@@ -16,7 +16,7 @@ import hypothesis
 import numpy as np
 from hypothesis import strategies as st
 
-from riskbounds.losses import Assumption
+from riskbounds.losses import Assumption, Instance
 from riskbounds.numerics.arrays import Array
 from riskbounds.support.errors import InvalidInput
 
@@ -94,6 +94,8 @@ class Chooser:
         """What the claim assumes of its problems, so that a strategy need draw no others."""
         self.reach = reach
         """The factor by which the search has widened the ranges that the user left at their defaults."""
+        self.beside: list[Instance] = []
+        """The problems on R^d that the claim drew before. The next one takes their dimension."""
 
     def _position(self, name: str, span: Range) -> float:
         if not span.low < span.high:

@@ -7,7 +7,7 @@ from typing import Any
 from hypothesis.strategies import SearchStrategy
 
 from riskbounds.losses import Assumption
-from riskbounds.strategies import convex, functions, own, saddles, values
+from riskbounds.strategies import composites, convex, functions, own, saddles, values
 from riskbounds.strategies.choices import builder
 
 _NONDEGENERATE = "interior, non-degenerate minima"
@@ -32,6 +32,13 @@ def _convex_functions(settings: dict[str, Any]) -> str:
     return f"L1-smooth, {'mu-strongly ' * settings['strongly']}convex functions on R^d, with one minimum"
 
 
+def _operators(settings: dict[str, Any]) -> str:
+    strongly = "mu-strongly " * bool(settings["strongly"] or settings["condition"])
+    ratio = f"L1 / mu = {settings['condition']:g}" if settings["condition"] else "a zero"
+    steep = "(1/L1)-cocoercive" if settings["cocoercive"] else "L1-Lipschitz"
+    return f"{steep}, {strongly}monotone operators on R^d, with {ratio}"
+
+
 def _saddles(kind: str) -> Callable[[dict[str, Any]], str]:
     return lambda settings: (
         f"{kind} losses on a bounded W, with {'several ' * settings['several_minima']}{_NONDEGENERATE}"
@@ -50,6 +57,18 @@ _WORDS: dict[Any, Callable[[dict[str, Any]], str]] = {
         f"smooth, strict-saddle losses on the unit l1 ball, with {_NONDEGENERATE}"
     ),
     own.ridge_problems: lambda _: "linear models of the given ridge function, on a bounded W",
+    composites.closed_convex_functions: lambda settings: (
+        f"closed, {'mu-strongly ' * settings['strongly']}convex functions on R^d"
+    ),
+    composites.convex_sets: lambda settings: (
+        "closed convex sets in R^d, of diameter at most D"
+        + f", each a {settings['shape']}" * bool(settings["shape"])
+    ),
+    composites.monotone_operators: _operators,
+    composites.nonexpansive_maps: lambda settings: (
+        f"{settings['factor']:g}-Lipschitz maps on R^d, with a fixed point"
+    ),
+    composites.errors: lambda _: "errors of any direction, each within its limit",
     values.fixed: lambda _: "the one given loss",
 }
 _BY_FUNCTION = {inspect.unwrap(strategy): words for strategy, words in _WORDS.items()}

@@ -20,11 +20,13 @@ from riskbounds.support.errors import InvalidInput
 _USUAL_D, _FARTHEST_D = 4, 32
 _MOST_FREE_PIECES = 6
 # A slope or curvature that changes no worst case, and makes the minimum unique.
-_TRACE = 2.0**-16
+TRACE = 2.0**-16
 _MAX_CONDITION = 1e6
 
 
-def _dimension(choose: Chooser, min_d: int, max_d: int | None) -> int:
+def dimension(choose: Chooser, min_d: int, max_d: int | None) -> int:
+    if choose.beside and min_d <= (shared := choose.beside[0].d) <= (max_d or shared):
+        return shared
     usual = max(min(_USUAL_D * choose.reach, _FARTHEST_D), min_d)
     return parts.dimension(choose, min_d, usual if max_d is None else max_d)
 
@@ -46,14 +48,14 @@ def _along_axes(choose: Chooser, d: int, knots: Array, levels: Array, may_skew: 
     )
 
 
-def _pieces(choose: Chooser, d: int) -> tuple[Array, Array]:
+def pieces(choose: Chooser, d: int) -> tuple[Array, Array]:
     """Slopes of length at most 1, and their drops. The simplest lie along the axes, as in Nesterov's worst function."""
     free = d <= _USUAL_D
     count = choose.integer("pieces", 1, _MOST_FREE_PIECES) if free else d
     slopes, drops = np.vstack([np.eye(d), -np.eye(d)])[np.arange(count) % (2 * d)], np.zeros(count)
     for i in range(count) if free else ():
         drawn = choose.array(f"slope {i}", slopes[i])
-        slopes[i] = drawn / max(math.hypot(*drawn), 1.0) if math.hypot(*drawn) > _TRACE else slopes[i]
+        slopes[i] = drawn / max(math.hypot(*drawn), 1.0) if math.hypot(*drawn) > TRACE else slopes[i]
         if choose.flag(f"faint {i}", 4):
             slopes[i] *= choose.scale(f"faintness {i}", 2.0**-8, 1)
         drops[i] = max(choose.real(f"drop {i}", -1, 1), 0) ** 2
@@ -61,8 +63,8 @@ def _pieces(choose: Chooser, d: int) -> tuple[Array, Array]:
 
 
 def _smooth_maximum(choose: Chooser, d: int, least: float) -> MaxAffine:
-    (slopes, drops), size = _pieces(choose, d), choose.scale("slope", 2.0**-4, 2)
-    least = least or _TRACE
+    (slopes, drops), size = pieces(choose, d), choose.scale("slope", 2.0**-4, 2)
+    least = least or TRACE
     return MaxAffine(
         whole_space(d), np.ones(1), size * slopes, size * min(size, 1) * drops, 1 - least, np.zeros(d), least
     )
@@ -164,6 +166,14 @@ def _slack(choose: Chooser) -> float:
     return choose.scale("slack", 1, 1024) if choose.flag("loosened", 4) else 1.0
 
 
+def checked_condition(choose: Chooser, condition: float | None) -> float:
+    if condition is None:
+        return choose.scale("condition number", 1, 1024)
+    if not 1 <= condition <= _MAX_CONDITION:
+        raise InvalidInput(f"condition is L1 / mu, and must be from 1 to {_MAX_CONDITION:g}, not {condition}")
+    return condition
+
+
 def _smooth(choose: Chooser, loss: RidgeLoss | MaxAffine) -> Instance:
     instance, unit = _placed(choose, loss)
     return instance.declare(L1=max(unit, instance.L1) * _slack(choose))
@@ -183,13 +193,10 @@ def convex_functions(
     With `strongly`, also mu-strongly convex, with L1 / mu up to 1024. `condition` fixes L1 / mu. The dimension is from
     `min_d` to `max_d`. Without `max_d`, it is drawn up to 4, and further if the ratio is still rising there.
     """
-    d = _dimension(choose, min_d, max_d)
+    d = dimension(choose, min_d, max_d)
     if not (strongly or condition is not None):
         return _smooth(choose, _convex(choose, d, 0.0))
-    if condition is None:
-        condition = choose.scale("condition number", 1, 1024)
-    elif not 1 <= condition <= _MAX_CONDITION:
-        raise InvalidInput(f"condition is L1 / mu, and must be from 1 to {_MAX_CONDITION:g}, not {condition}")
+    condition = checked_condition(choose, condition)
     instance, unit = _placed(choose, _convex(choose, d, 1 / condition))
     L1 = max(unit, instance.L1)
     return instance.declare(L1=L1, mu=min(1 / condition * L1, instance.mu))
@@ -201,7 +208,7 @@ def smooth_functions(choose: Chooser, *, min_d: int = 1, max_d: int | None = Non
 
     `min_d` and `max_d` limit the dimension, as for `convex_functions`.
     """
-    d = _dimension(choose, min_d, max_d)
+    d = dimension(choose, min_d, max_d)
     kind = choose.option(
         "kind", ("ripples", "ripples", "bends", "bends", "sawtooth", "sawtooth", "convex", "cliff")
     )
@@ -221,17 +228,17 @@ def lipschitz_functions(choose: Chooser, *, min_d: int = 1, max_d: int | None = 
     `min_d` and `max_d` limit the dimension, as for `convex_functions`. Some functions have a piece and a dimension for
     each step of a run, up to `max_d` or else 32.
     """
-    d, most = _dimension(choose, min_d, max_d), max_d or max(_FARTHEST_D, min_d)
+    d, most = dimension(choose, min_d, max_d), max_d or max(_FARTHEST_D, min_d)
     loss: RidgeLoss | MaxAffine
     if not choose.flag("maximum"):
         loss = _along_axes(choose, d, *curvatures.corners(choose))
-    elif choose.flag("piece for each step", 3, matters=most > 1):
+    elif choose.flag("piece for each step", 3, matters=most > 1 and not choose.beside):
         steps = choose.size("steps", max(min_d - 1, 1), most - 1)
         pushed = choose.flag("pushed back", matters=steps + 2 <= most)
         loss = _sharp_maximum(
-            *(_pushed_back(choose, steps) if pushed else _piece_for_each_step(steps + 1)), _TRACE
+            *(_pushed_back(choose, steps) if pushed else _piece_for_each_step(steps + 1)), TRACE
         )
     else:
-        loss = _sharp_maximum(*_pieces(choose, d), choose.scale("floor", _TRACE, 1))
+        loss = _sharp_maximum(*pieces(choose, d), choose.scale("floor", TRACE, 1))
     instance, slack = _placed(choose, loss)[0], _slack(choose)
     return instance.declare(L0=instance.L0 * slack) if slack > 1 else instance

@@ -12,9 +12,25 @@ from typing import Any
 import numpy as np
 from hypothesis.strategies import SearchStrategy
 
-from riskbounds.losses import Assumption, Distribution, Entries, Instance, Replacement, RidgeLoss, TrainingSet
+from riskbounds.losses import (
+    Assumption,
+    Ball,
+    Box,
+    Cornered,
+    Distribution,
+    Entries,
+    Errors,
+    Instance,
+    Polytope,
+    Replacement,
+    Restricted,
+    RidgeLoss,
+    TrainingSet,
+    VectorField,
+)
+from riskbounds.losses.composite.base import Part
 from riskbounds.losses.domains import MAX_DIMENSION
-from riskbounds.strategies import arrays, convex, functions, own, saddles, values
+from riskbounds.strategies import arrays, composites, convex, functions, own, saddles, values
 from riskbounds.strategies.choices import builder
 
 _ROUNDING = 1e-12
@@ -95,18 +111,71 @@ def _meets(value: Any, assumption: Assumption, wanted: bool = True) -> Condition
 
 def _function(value: Any, min_d: int, max_d: int | None, constant: str = "L1") -> Conditions:
     return _loss(value, min_d, max_d or MAX_DIMENSION, bounded=False) | {
-        "one function, with no data": lambda: value.loss.atoms == 1,
+        "one function, with no data": lambda: value.loss.atoms == 1 and not isinstance(value.loss, Part),
         f"a function with a finite {constant}": lambda: math.isfinite(value.constant(constant)),
     }
 
 
-def _convex_function(value: Any, strongly: bool, condition: float | None, **sizes: Any) -> Conditions:
+def _curved(value: Any, strongly: bool, condition: float | None = None) -> Conditions:
     strong: Conditions = {"strongly convex": lambda: not strongly or value.mu > 0}
     if condition:
         strong[f"a function with L1 / mu = {condition:g}"] = lambda: math.isclose(
             value.L1, condition * value.mu, rel_tol=_ROUNDING
         )
-    return _function(value, **sizes) | _meets(value, Assumption.CONVEX) | strong
+    return strong
+
+
+def _convex_function(value: Any, strongly: bool, condition: float | None, **sizes: Any) -> Conditions:
+    return _function(value, **sizes) | _meets(value, Assumption.CONVEX) | _curved(value, strongly, condition)
+
+
+def _part(value: Any, noun: str, families: Any, min_d: int = 1, max_d: int | None = None) -> Conditions:
+    return _loss(value, min_d, max_d or MAX_DIMENSION, bounded=False) | {
+        noun: lambda: isinstance(value.loss, families)
+    }
+
+
+def _has_shape(region: Any, shape: str | None) -> bool:
+    if shape not in ("simplex", "l1 ball"):
+        return shape is None or isinstance(region, {"ball": Ball, "box": Box, "polytope": Polytope}[shape])
+    if not isinstance(region, Polytope):
+        return False
+    axes, arms = np.eye(region.d), region.vertices[1:] - region.center
+    found, wanted = (
+        (region.vertices, axes)
+        if shape == "simplex"
+        else (arms, np.vstack([axes, -axes]) * arms.max(initial=0))
+    )
+    return found.shape == wanted.shape and np.allclose(found, wanted, rtol=1e-9, atol=0)
+
+
+def _set(value: Any, shape: str | None, **sizes: Any) -> Conditions:
+    return _part(value, "a convex set", (Ball, Box, Polytope), **sizes) | {
+        f"a {shape}": lambda: _has_shape(value.loss, shape)
+    }
+
+
+def _operator(
+    value: Any, strongly: bool, cocoercive: bool, condition: float | None, **sizes: Any
+) -> Conditions:
+    return (
+        _part(value, "an operator", VectorField, **sizes)
+        | {"monotone": lambda: not value.loss.of_map and value.derived("mu") >= 0}
+        | {
+            "cocoercive": lambda: (
+                not cocoercive or value.loss.distance_from(value.L1 / 2) <= value.L1 / 2 * (1 + _ROUNDING)
+            )
+        }
+        | _curved(value, strongly, condition)
+    )
+
+
+def _map(value: Any, factor: float, **sizes: Any) -> Conditions:
+    return _part(value, "a map", VectorField, **sizes) | {
+        f"a {factor:g}-Lipschitz map": lambda: (
+            value.loss.of_map and value.loss.distance_from(1) <= factor * (1 + _ROUNDING)
+        )
+    }
 
 
 def _of_families(value: Any, families: Any, every: Any, names: dict[str, str]) -> Conditions:
@@ -254,6 +323,15 @@ _CONDITIONS: dict[Any, Callable[..., Conditions]] = {
     arrays.symmetric_matrices: _symmetric,
     arrays.sequences_of: _sequence_of,
     arrays.distributions_of: lambda value, **each: _several(value, "z", **each),
+    composites.closed_convex_functions: lambda value, strongly, **sizes: (
+        _part(value, "a closed convex function", (Cornered, Restricted), **sizes) | _curved(value, strongly)
+    ),
+    composites.convex_sets: _set,
+    composites.monotone_operators: _operator,
+    composites.nonexpansive_maps: _map,
+    composites.errors: lambda value, problem: _part(
+        value, "a sequence of errors", Errors, problem.d, problem.d
+    ),
 }
 _BY_FUNCTION = {inspect.unwrap(strategy): conditions for strategy, conditions in _CONDITIONS.items()}
 

@@ -36,10 +36,11 @@ MEMBERS = {
     "Oracle": "value gradient hessian project",
     "PerturbedGD": "run",
     "Problem": f"{_RISK} L0 L1 L2 M D d mu lam alpha K f local_minimum point project holds_everywhere "
-    "samples neighbours training_set coupled n",
+    "samples neighbours training_set coupled n prox argmin line_search",
     "Quantity": "low value high named replaced",
     "Sample": f"n {_RISK} minimum_near",
     "StepFunction": _RUNS,
+    "Sum": "risk gradient minimum gap zero prox resolvent argmin L1 mu",
     "Trace": "w losses gradients regret state",
     "Matrix": "value T d named",
     "Vector": "value coordinate sum max min d named replaced",
@@ -55,6 +56,7 @@ NOT_CALLED = {
     "Oracle",
     "Quantity",
     "Sample",
+    "Sum",
     "Trace",
     "Vector",
 }

@@ -11,6 +11,7 @@ from riskbounds.losses import Distribution, Entries, Instance, Replacement, Trai
 from riskbounds.model import samples
 from riskbounds.model.drawn_entries import drawn_tensor
 from riskbounds.model.means import random_number
+from riskbounds.model.parts import received_problem
 from riskbounds.model.problem import Problem
 from riskbounds.model.risks import as_point
 from riskbounds.quantities.floats import drawn_error, note_plain_input
@@ -67,6 +68,7 @@ def _received(name: str, value: Any, problem: Problem | None) -> Any:
 def claim_arguments(claim: Claim, arguments: Mapping[str, Any], misstated: Any = None) -> dict[str, Any]:
     """Raises Excluded if a problem does not meet the claim's assumptions."""
     problem, received = None, dict[str, Any]()
+    is_alone = sum(isinstance(value, Instance) for value in arguments.values()) == 1
     for name in claim.draws:
         value = arguments[name]
         if not isinstance(value, Instance):
@@ -77,5 +79,5 @@ def claim_arguments(claim: Claim, arguments: Mapping[str, Any], misstated: Any =
         for assumption in claim.assumes:
             if assumption is not current().settings.dropped and not value.meets(assumption):
                 raise Excluded(f"{assumption.value}: {value.why_not(assumption)}")
-        received[name] = problem = Problem(value, misstated)
+        received[name] = problem = received_problem(value, misstated, name, is_alone)
     return received

@@ -41,7 +41,7 @@ def _measure(
         statement = stated()
     finally:
         findings.nodes = nodes_made() - first
-        trial.budget.record(costs.formula(findings.nodes))
+        trial.budget.record(costs.formula(findings.nodes + costs.NODES_PER_PASS * findings.passes))
     if isinstance(trial.settings.dropped, Site) and not findings.broke_dropped:
         raise Excluded("only an instance that breaks the dropped hypothesis can show that it is needed")
     found = inequalities_of(statement, scale)

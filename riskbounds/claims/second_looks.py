@@ -67,7 +67,7 @@ class SecondLooks:
             self._shadow_from_both_sides()
         if self._violated and findings.computed_infinity and findings.plain_inputs:
             self._distrust_infinite_sides()
-        has_own_code = findings.own_code or findings.plain_inputs
+        has_own_code = findings.own_code or (findings.plain_inputs and not self._trial.settings.trusts_counts)
         if self._violated and findings.uncertain_values:
             self._allow_for_estimates()
         if self._violated and audit and findings.has_settings and findings.computed_floats:

@@ -13,9 +13,10 @@ from riskbounds.losses.instance import CONSTANT_ROUNDING, printed_name
 from riskbounds.model import samples
 from riskbounds.model.risks import AtIndex, EachAtom, Risk, as_point, point
 from riskbounds.model.samples import Sample
+from riskbounds.model.sums import Sum, Summand
 from riskbounds.quantities.nodes import CURVATURE, GRADIENT, LENGTH, LOSS, PURE, Symbol, Units
 from riskbounds.quantities.operations import Op
-from riskbounds.quantities.quantity import Number, Quantity, constant, whole
+from riskbounds.quantities.quantity import Number, Quantity, as_quantity, constant, whole
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.interruptions import Excluded
@@ -38,12 +39,13 @@ def _symbol(
     return cached_property(lookup)
 
 
-class Problem(Risk):
+class Problem(Risk, Summand):
     """A loss f(w, z) on a domain W, with a distribution of z, as a claim receives it.
 
     `risk`, `gradient`, `hessian`, `gap` and `minimum` are those of the population risk R. The constants `L0`, `L1`,
     `L2`, `M`, `D`, `d`, `mu`, `lam` and `alpha` are quantities. To make one outside a claim, pass an `instance`.
     `misstated` makes constants wrong on purpose, to see whether a claim needs them: {"L1": 0.5} halves L1.
+    Formulas call it `name`.
 
     >>> from riskbounds.losses import Instance, box, quadratic
     >>> problem = Problem(Instance(quadratic(box([1]), [1], [[[2]]])))
@@ -60,10 +62,12 @@ class Problem(Risk):
     lam = _symbol("lam", CURVATURE, Op.LOWER_BOUND, Assumption.NONDEGENERATE)
     alpha = _symbol("alpha", GRADIENT, Op.LOWER_BOUND, Assumption.STRICT_SADDLE)
 
-    def __init__(self, instance: Instance, misstated: dict[str, float] | None = None) -> None:
+    def __init__(
+        self, instance: Instance, misstated: dict[str, float] | None = None, name: str | None = None
+    ) -> None:
         super().__init__(instance, instance.loss.masses[None])
         self.frequencies = instance.loss.probabilities[None]
-        self.misstated = misstated or {}
+        self.misstated, self.name = misstated or {}, name or self.name
         self.d = constant(instance.d, "d", PURE, detail=instance)
         """The dimension of w."""
 
@@ -93,6 +97,10 @@ class Problem(Risk):
 
     def __iter__(self) -> Iterator[AtIndex]:
         return map(self.__getitem__, range(self.n))
+
+    @cached_property
+    def as_sum(self) -> Sum:
+        return Sum({self: as_quantity(1)})
 
     @cached_property
     def f(self) -> EachAtom:

@@ -139,6 +139,16 @@ def _projection(node: Any, points: Array) -> Array:
     return _through_kernel(node.detail.project, points, lambda length, radius: radius + length * share)
 
 
+def _query(node: Any, *parts: Array) -> Array:
+    with gmpy2.context(precision=ctx.prec):
+        radii = (_each(arb.rad)(part) for part in parts)
+        bounds = (_each(arb.abs_upper)(_lengths(radius) if radius.ndim > 4 else radius) for radius in radii)
+        middles = [map(_each(_to_midpoint), pair) for pair in zip(parts, bounds, strict=True)]
+        values, errors = node.detail.run(*map(tuple, middles))
+        errors = _each(_from_midpoint, 2)(errors, arb(0))
+        return _each(_from_midpoint, 2)(values, errors.reshape(errors.shape + (1,) * (values.ndim - 4)))
+
+
 def _expectation(node: Any, values: Array) -> Array:
     for axis, (before, after) in reversed(list(enumerate(zip(node.args[0].laws, node.laws, strict=True)))):
         if before is not after:
@@ -194,6 +204,7 @@ _WITH_DETAIL: dict[Op, Callable[..., Array]] = {
     Op.DERIVATIVE: _derivative,
     Op.GAP: lambda node, here, best: here - best + _each(_between, 2)(0.0, node.detail),
     Op.PROJECTION: _projection,
+    Op.QUERY: _query,
 }
 
 
@@ -258,8 +269,8 @@ class BallArithmetic:
             share = self._moved.setdefault(key, 1 + len(self._moved) * 0.618 % 1)
             return _pinned(node, self._side * share)
         if not parts or (
-            node.op in (Op.DERIVATIVE, Op.PROJECTION, *_BY_ROTATIONS)
-            and not _each(arb.is_finite)(parts[0]).all()
+            node.op in (Op.DERIVATIVE, Op.PROJECTION, Op.QUERY, *_BY_ROTATIONS)
+            and not all(_each(arb.is_finite)(part).all() for part in parts)
         ):
             return _enclosure(node)
         result = _ENTRYWISE[node.op](*parts) if node.op in _ENTRYWISE else _WITH_DETAIL[node.op](node, *parts)

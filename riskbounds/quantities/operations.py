@@ -99,6 +99,10 @@ class Op(IntEnum):
     """`detail` is the risk, as a copy that does not refer back to this node."""
     PENALIZED_MINIMIZER = auto()
     """The minimum of the risk in `detail` plus l2 |w|^2 / 2. Its part is l2."""
+    QUERY = auto()
+    """A prox, an argmin or another result of sets, operators or corners. `detail` computes it from the parts."""
+    ZERO = auto()
+    """A minimum or a zero of a sum. `detail` has the terms, and the parts are their weights."""
     RUN = auto()
     """The iterates of an optimizer. `detail` is the optimizer, the risk, the start and the number of steps."""
 

@@ -294,7 +294,8 @@ class Quantity(Formula):
         return apply(Op.SUBTRACT, other, self)
 
     def __mul__(self, other: Number) -> Quantity:
-        return NotImplemented if self._beside_tensor(other) else apply(Op.MULTIPLY, self, other)
+        is_theirs = self._beside_tensor(other) or hasattr(type(other), "as_sum")
+        return NotImplemented if is_theirs else apply(Op.MULTIPLY, self, other)
 
     def __rmul__(self, other: float) -> Quantity:
         return apply(Op.MULTIPLY, other, self)

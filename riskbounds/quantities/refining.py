@@ -68,6 +68,7 @@ def refine(roots: Sequence[Quantity]) -> None:
         node for node in nodes if node.op in (Op.DERIVATIVE, Op.PROJECTION) and balls.is_recomputed(node)
     ]
     size, kernel_size = sum(map(balls.entries, nodes)), sum(map(balls.entries, kernels))
+    kernel_size += sum(4 * balls.entries(node) * node.detail.effort for node in nodes if node.op is Op.QUERY)
 
     def evaluated(bits: int, side: int) -> list[Triple]:
         trial.budget.record(costs.ball_arithmetic(size, kernel_size, bits))

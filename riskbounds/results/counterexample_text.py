@@ -10,8 +10,8 @@ from riskbounds.claims.declaration import Claim
 from riskbounds.claims.inequalities import Inequality
 from riskbounds.claims.outcomes import Outcome
 from riskbounds.losses import Distribution, Entries, Instance, Replacement, TrainingSet
-from riskbounds.losses.descriptions import describe, vector
-from riskbounds.losses.formulas import number
+from riskbounds.losses.descriptions import describe
+from riskbounds.losses.formulas import number, vector
 from riskbounds.numerics.precision import PRECISE_BITS
 from riskbounds.quantities.definitions import Definitions
 from riskbounds.quantities.graph import nearest_first, parts_first
@@ -50,10 +50,10 @@ def _value(value: Any) -> str:
 
 
 def arguments_text(arguments: Mapping[str, Any], with_mu: bool = False) -> list[str]:
-    lines = []
+    lines, problems = [], sum(isinstance(value, Instance) for value in arguments.values())
     for name, value in arguments.items():
         if isinstance(value, Instance):
-            lines += describe(value, with_mu)
+            lines += [f"For {name}:"] * (problems > 1) + describe(value, with_mu)
         else:
             lines.append(str(value) if isinstance(value, Replacement) else f"{name} = {_value(value)}")
     return lines

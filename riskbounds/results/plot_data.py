@@ -10,6 +10,7 @@ from riskbounds.claims.declaration import Claim
 from riskbounds.claims.evaluate import evaluate
 from riskbounds.claims.inequalities import Inequality
 from riskbounds.losses import Instance, Replacement, TrainingSet
+from riskbounds.losses.composite.base import Part
 from riskbounds.numerics.arrays import Array
 from riskbounds.search.cases import problem_of
 from riskbounds.search.evaluator import GUIDE, Found
@@ -58,7 +59,7 @@ def _surfaces(problem: Instance, risks: dict[str, Array], reach: Array) -> dict[
 def scene(claim: Claim, found: Found) -> dict[str, Any] | None:
     """For d <= 2: the risks on a grid, the claim's points, and the runs on one of its training sets."""
     problem, arguments = problem_of(found.case), found.case.arguments
-    if not problem or problem.d > 2 or problem.loss.terms > _MAX_TERMS:
+    if not problem or problem.d > 2 or problem.loss.terms > _MAX_TERMS or isinstance(problem.loss, Part):
         return None
     runs = evaluate(claim, arguments, GUIDE.but(keep_paths=True, max_work=1e8)).trial.findings.paths
     risks = _given_risks(arguments.values())

@@ -82,6 +82,12 @@ def problem_of(case: Case) -> Instance | None:
     return next((value for value in case.arguments.values() if isinstance(value, Instance)), None)
 
 
+def on_whole_space(arguments: dict[str, Any]) -> dict[str, Instance]:
+    return {
+        name: one for name, one in arguments.items() if isinstance(one, Instance) and not one.domain.bounded
+    }
+
+
 def fixed_value(claim: Claim, name: str) -> Any:
     """The value of an argument whose strategy makes no choice, and otherwise None."""
     draw, choose = claim.draws[name], Chooser(simplest)
@@ -167,7 +173,10 @@ class Space:
     ) -> Case:
         case, stale = Case({}, reach=parent.reach if parent else 1), set(stale or ())
         case.ordinary = bool(parent and parent.ordinary)
+        beside: dict[str, Instance] = {}
         for name in self.claim.draws:
+            if parent and not stale.isdisjoint(beside) and isinstance(parent.arguments[name], Instance):
+                stale.add(name)
             if (
                 parent
                 and name not in stale
@@ -176,14 +185,16 @@ class Space:
             ):
                 case.arguments[name] = parent.arguments[name]
                 case.choices |= {key: made for key, made in parent.choices.items() if key[0] == name}
+                beside |= on_whole_space({name: case.arguments[name]})
                 continue
             stale.add(name)
             strategy = self.strategy(name, case.arguments)
             choose = Chooser(source(name), self.dropped, self.assumed, case.reach)
-            build = builder(strategy)
+            choose.beside, build = list(beside.values()), builder(strategy)
             case.ordinary |= build is None
             case.arguments[name] = as_instance(build(choose) if build else ordinary(name, strategy))
             case.choices |= {(name, choice): made for choice, made in choose.made.items()}
+            beside |= on_whole_space({name: case.arguments[name]})
         if self.dropped in _MISSTATED:
             (constants, sign), choose = _MISSTATED[self.dropped], Chooser(source(_MISSTATEMENT))
             case.misstated = {name: choose.scale(name, 1, 2.0**12) ** sign for name in constants}

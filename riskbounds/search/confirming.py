@@ -21,6 +21,7 @@ def _shrunk(evaluator: Evaluator, found: Found) -> Case:
         found.outcome.trial.settings.but(
             cross_check=False,
             audit=False,
+            trusts_counts=True,
             max_work=found.outcome.trial.settings.max_work / bulk(found.case.arguments),
         ),
     )

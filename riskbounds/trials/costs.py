@@ -18,6 +18,10 @@ PYTHON_STEP = 3e4
 TORCH_STEP = 6 * PYTHON_STEP
 SCHEDULE_CALL = 3e3
 """One call of a schedule that takes the steps one at a time."""
+NEWTON_PASSES = 8
+"""About how often Newton's method evaluates the terms of a sum for one prox."""
+NODES_PER_PASS = 40
+"""A pass over a set, an operator or corners takes as long as making this many nodes of a formula."""
 LARGE = 4
 """From this `bulk`, the search spends less than its usual number of evaluations."""
 
@@ -62,6 +66,12 @@ def derivative_of_each_atom(loss: Loss, order: int, points: int) -> float:
 def solving(loss: Loss, risks: int) -> float:
     passes = loss.d + 8 if isinstance(loss, RidgeLoss) else 16
     return risks * (loss.terms + loss.d) * (loss.d + 8) * passes
+
+
+def query(terms: Iterable[Loss], passes: int, points: int) -> float:
+    """A prox or the like, at each of these points. One that needs a solver takes them one at a time."""
+    overhead = 1e3 * passes * (points if passes > 1 else 1)
+    return sum(overhead + passes * points * one_pass(loss) for loss in terms)
 
 
 def landscape_cell(loss: Loss) -> float:

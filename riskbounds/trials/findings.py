@@ -43,6 +43,8 @@ class Findings:
     listed_outcomes: Any = None
     """A random formula whose `.value` the claim took. That lists some outcomes without their chances."""
     nodes: int = 0
+    passes: int = 0
+    """How often the terms of a sum were evaluated for its prox, its minimum and the like."""
     draws: int = 0
     """How many random draws the claim has made."""
     spread_outcomes: int = 0

@@ -26,6 +26,8 @@ class Settings:
     """Have cvxpy check the minima that the claim uses."""
     audit: bool = False
     """Before a violation counts, try to falsify what the user declared, at the points that it rests on."""
+    trusts_counts: bool = False
+    """Take no second look at the claim's own code if all that it got are whole numbers, as from `range(t)`."""
     watch_boundary: bool = False
     """Find out what runs and minima do at the boundary of W, which takes recording each run."""
     wary: bool = False

@@ -55,7 +55,7 @@ def _is_root_of_something(value: Value) -> bool:
     return value.factor >= 0 if isinstance(value, Root) else is_number(value) and value >= 0
 
 
-def _square(value: Value) -> Form:
+def square_of(value: Value) -> Form:
     return value.square * value.factor**2 if isinstance(value, Root) else constant(value**2)
 
 
@@ -149,7 +149,7 @@ class Algebra:
         if exponent == 1:
             return base
         if isinstance(base, Root) and exponent == 2:
-            return _square(base)
+            return square_of(base)
         if exponent == fmpq(1, 2):
             return self.root(base, node)
         return numbers.power(self.pinned(base, node.args[0]), exponent)
@@ -161,7 +161,7 @@ class Algebra:
         if len(values) == 1:
             return values[0]
         if _are_roots(values):
-            return Root(ONE, self._define(_Extreme(side, list(map(_square, values)))), node)
+            return Root(ONE, self._define(_Extreme(side, list(map(square_of, values)))), node)
         return self._define(_Extreme(side, list(map(self.linear, values))))
 
     def absolute(self, value: Value, node: Any) -> Value:
@@ -172,7 +172,7 @@ class Algebra:
     def sides(self, lhs: Value, rhs: Value) -> tuple[Form, Form, int]:
         """Forms that compare as these values do, and the power to which they were raised for that."""
         if _are_roots([lhs, rhs]):
-            return _square(lhs), _square(rhs), 2
+            return square_of(lhs), square_of(rhs), 2
         return self.linear(lhs), self.linear(rhs), 1
 
     def _root_facts(self, unknown: int, root: Root, upwards: bool) -> dict[str, Form]:

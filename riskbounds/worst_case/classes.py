@@ -5,8 +5,18 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from riskbounds.losses import Assumption
-from riskbounds.strategies import convex_functions, convex_problems, lipschitz_functions, smooth_functions
+from riskbounds.losses import Assumption, Cornered, Errors, Polytope, VectorField
+from riskbounds.strategies import (
+    closed_convex_functions,
+    convex_functions,
+    convex_problems,
+    convex_sets,
+    errors,
+    lipschitz_functions,
+    monotone_operators,
+    nonexpansive_maps,
+    smooth_functions,
+)
 from riskbounds.strategies.choices import Builder
 from riskbounds.worst_case import rules
 from riskbounds.worst_case.numbers import ZERO, as_written
@@ -59,6 +69,59 @@ class FunctionClass:
         return f"{', '.join(traits)} {where if self.bounded else 'function'}"
 
 
+@dataclass(frozen=True, kw_only=True)
+class PartClass(FunctionClass):
+    """Of sets, operators, errors or functions with corners."""
+
+    family: type
+    """That of its counterexamples."""
+    noun: str
+    always: tuple[Rule, ...]
+    by_constant: tuple[tuple[str, str, Rule | None], ...] = ()
+    """For a constant that the claim uses: the word for it, and any further rule."""
+    factor: float | None = None
+    """For a map, its Lipschitz constant."""
+
+    def bounds(self, constants: Constants) -> Bounds:
+        return super().bounds({"L1": self.factor} if self.factor else constants)
+
+    def rules(self, constants: Constants) -> list[Rule]:
+        return [*self.always, *(rule for name, _, rule in self.by_constant if rule and name in constants)]
+
+    def words(self, constants: Constants) -> str:
+        return self.noun.format(*(word * (name in constants) for name, word, _ in self.by_constant))
+
+
+_STRONGLY = ("mu", "mu-strongly ", None)
+
+
+def _operators(cocoercive: bool, **given: Any) -> PartClass:
+    steep = (
+        ("(1/L1)-cocoercive, ", rules.COCOERCIVE_OPERATOR)
+        if cocoercive
+        else ("L1-Lipschitz, ", rules.LIPSCHITZ_OPERATOR)
+    )
+    return PartClass(
+        ("L1", "mu"), family=VectorField, noun="{}{}monotone operator", always=(rules.MONOTONE,),
+        by_constant=(("L1", *steep), _STRONGLY), **given,
+    )  # fmt: skip
+
+
+_PARTS: dict[Any, Callable[..., PartClass]] = {
+    closed_convex_functions: lambda **given: PartClass(
+        ("mu",), family=Cornered, noun="closed, {}convex function", always=(rules.CONVEXITY,),
+        by_constant=(_STRONGLY,), **given,
+    ),
+    convex_sets: lambda shape, **given: PartClass(
+        ("D",), family=Polytope, noun="closed convex set{}", always=(rules.SET_NORMAL,),
+        by_constant=(("D", " (of diameter at most D)", rules.DIAMETER),), **given,
+    ),
+    monotone_operators: _operators,
+    nonexpansive_maps: lambda **given: PartClass(
+        (), family=VectorField, noun=f"{given['factor']:.12g}-Lipschitz map", always=(rules.NONEXPANSIVE,), **given
+    ),
+    errors: lambda problem: PartClass((), 1, None, family=Errors, noun="sequence of errors", always=()),
+}  # fmt: skip
 _CLASSES: dict[Any, Callable[..., FunctionClass]] = {
     convex_functions: lambda **given: FunctionClass(("L1", "mu", "L0"), **given),
     smooth_functions: lambda **given: FunctionClass(("L1", "L0"), convex=False, **given),
@@ -67,7 +130,7 @@ _CLASSES: dict[Any, Callable[..., FunctionClass]] = {
         ("L1", "mu", "L0", "D"), min_d, max_d, bounded=True, strongly=strongly_convex
     ),
 }
-_BY_FUNCTION = {inspect.unwrap(strategy): declare for strategy, declare in _CLASSES.items()}
+_BY_FUNCTION = {inspect.unwrap(strategy): declare for strategy, declare in (_CLASSES | _PARTS).items()}
 
 
 def class_of(call: Builder, assumed: Collection[Assumption]) -> FunctionClass | None:

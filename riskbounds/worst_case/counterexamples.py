@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses import Instance, Interpolant, whole_space
+from riskbounds.losses import Errors, Instance, Interpolant, Tilted, whole_space
 from riskbounds.losses.domains import MAX_DIMENSION
 from riskbounds.numerics.arrays import Array
+from riskbounds.worst_case.classes import PartClass
 from riskbounds.worst_case.coordinates import Coordinates
 from riskbounds.worst_case.layouts import as_floats
+from riskbounds.worst_case.parts import errors_through, filled, part_through
 from riskbounds.worst_case.programs import Programs
 from riskbounds.worst_case.solving import Solver
 from riskbounds.worst_case.stand_ins import StandIn
@@ -31,6 +33,7 @@ class Realizer:
             programs.traced.arguments,
             programs.symbolic.geometry,
         )
+        self._symbolic = programs.symbolic
         numeric = Solver(self._geometry).numeric(programs.each[index])
         self._coordinates = Coordinates(
             numeric, programs.symbolic.algebra.helpers, worst.ratios[index], worst.solved[index][1]
@@ -42,18 +45,18 @@ class Realizer:
     def _function(
         self, name: str, problem: StandIn, vectors: Array, numbers: Array, shift: Array
     ) -> Instance:
-        table, kind, used = self._geometry.tables[name], problem.kind, problem.used
-        points, gradients = (
-            as_floats([row[part] for row in table.rows], len(vectors)) @ vectors for part in (0, 1)
-        )
-        values = as_floats([row.f for row in table.rows], len(numbers)) @ numbers
+        kind, used = problem.kind, problem.used
+        if isinstance(kind, PartClass) and kind.family is Errors:
+            return errors_through(self._symbolic.composites.errors.get(name, {}), vectors, numbers)
+        table = filled(self._geometry.tables.get(name), vectors, numbers, shift)
         mu = used.get("mu", _SOME_CURVATURE * kind.strongly) if kind.convex else -used["L1"]
+        if isinstance(kind, PartClass):
+            return part_through(table, kind, used, mu)
+        points, gradients, values, tilt = table
         L1 = used.get("L1") or least_smoothness(points, gradients, values, mu)
         lowest = kind.convex and (kind.lipschitz or "L0" in used or "L1" not in used)
-        loss = Interpolant(
-            whole_space(len(shift)), np.ones(1), points - shift, gradients, values, mu, L1, lowest
-        )
-        instance = Instance(loss)
+        loss = Interpolant(whole_space(len(shift)), np.ones(1), points, gradients, values, mu, L1, lowest)
+        instance = Instance(Tilted(loss, tilt) if tilt.any() else loss)
         return (
             instance.declare(L0=max(used["L0"], instance.L0))
             if "L0" in used and math.isfinite(instance.L0)
@@ -73,7 +76,8 @@ class Realizer:
         may_move = bool(geometry.origin.terms) and not set(geometry.origin.terms) & set(
             self._coordinates.axes
         )
-        shift = placed(geometry.tables[next(iter(problems))].rows[0].x) * may_move
+        firsts = (table.rows[0].x for name in problems if (table := geometry.tables.get(name)) and table.rows)
+        shift = placed(next(firsts, geometry.origin)) * may_move
         functions = {
             name: self._function(name, one, vectors, numbers, shift) for name, one in problems.items()
         }

@@ -14,6 +14,7 @@ from riskbounds.trials.interruptions import Excluded, NoProgram
 from riskbounds.worst_case.algebra import MAX_CASES
 from riskbounds.worst_case.checker import Step
 from riskbounds.worst_case.forms import CONSTANT, Form, constant
+from riskbounds.worst_case.gauges import drop_idle_vectors
 from riskbounds.worst_case.numbers import ONE, ZERO, as_written, is_number
 from riskbounds.worst_case.scope import Scope
 from riskbounds.worst_case.stand_ins import Scalars
@@ -76,7 +77,10 @@ class Programs:
             raise NoProgram(TOO_LARGE)
         pins = list(self.symbolic.algebra.pins.values())
         equalities = {f"scale {number}": pin.form - constant(ONE) for number, pin in enumerate(pins, 1)}
-        tables = self.symbolic.geometry.tables
+        tables, equalities = self.symbolic.geometry.tables, equalities | self.symbolic.geometry.equalities
+        if self.symbolic.is_composite:
+            forms = [form for lhs, rhs, _, facts in goals for form in (lhs, rhs, *facts.values())]
+            drop_idle_vectors(self.symbolic.geometry, [*forms, *equalities.values()])
         self.each = [Program(lhs, rhs, power, tables, facts, equalities) for lhs, rhs, power, facts in goals]
         self.scope = Scope(traced, scalars.values, self.symbolic, self._compared)
 
@@ -136,9 +140,11 @@ class Programs:
         for small, large, *slacks in zip(*(array.flat for array in arrays), strict=True):
             if any(map(_is_false, slacks)):
                 continue
-            known = hypotheses | {
-                f"condition {n}": form for n, form in enumerate(slacks, 1) if _is_open(form)
-            }
+            known = (
+                hypotheses
+                | self.symbolic.geometry.facts
+                | {f"condition {n}": form for n, form in enumerate(slacks, 1) if _is_open(form)}
+            )
             lhs, rhs, power = algebra.sides(small, algebra.add(ZERO, large, as_written(self.scale)))
             for facts in algebra.cases([lhs, rhs * -1, *known.values()]):
                 yield lhs, rhs, power, known | facts

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
+from riskbounds.losses.composite.sets import Region
+from riskbounds.model import queries
 from riskbounds.quantities.floats import meant
 from riskbounds.quantities.nodes import CURVATURE, GRADIENT, LENGTH, LOSS, PURE
 from riskbounds.quantities.operations import COMPARISONS, Op
@@ -76,6 +78,25 @@ class Symmetry:
             return base * rational(fraction)
         return self._same(_PURE, base)
 
+    def _of_query(self, query: Any, parts: list[Any]) -> Units | None:
+        """A set has no size: its values are 0, and its normals may have any length."""
+        is_set = [isinstance(term.instance.loss, Region) for term in query.terms]
+        if isinstance(query, queries.Error):
+            return parts[0]
+        if isinstance(query, queries.Value):
+            self._same(_LENGTH, *parts)
+            return None if is_set[0] else units(GRADIENT if query.order else LOSS)
+        weights = zip(parts[-len(is_set) :], is_set, strict=True)
+        balanced = [weight and weight + units(GRADIENT) for weight, free in weights if not free]
+        if isinstance(query, queries.Argmin):
+            balanced.append(parts[0])
+        elif not isinstance(query, queries.Zero):
+            self._same(_LENGTH, parts[0])
+        if isinstance(query, queries.Prox):
+            balanced.append(parts[1] and _LENGTH - parts[1])
+        self._same(*balanced)
+        return _LENGTH
+
     def _of(self, node: Any, parts: list[Any]) -> Units | None:
         match op := node.op:
             case Op.NUMBER | Op.CONSTANT:
@@ -93,6 +114,8 @@ class Symmetry:
             case Op.DERIVATIVE:
                 self._same(_LENGTH, *parts)
                 return units(GRADIENT if node.detail[1] else LOSS)
+            case Op.QUERY | Op.ZERO:
+                return self._of_query(node.detail, parts)
             case Op.MULTIPLY | Op.DOT | Op.DIVIDE:
                 return None if None in parts else parts[0] + parts[1] * (-1 if op is Op.DIVIDE else 1)
             case Op.DRAW:

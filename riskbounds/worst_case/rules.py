@@ -89,3 +89,33 @@ NORMAL = Rule(
 DIAMETER = Rule(
     "diameter", "|a - b| <= D", "unordered", lambda a, b, c: constant(c.D**2) - _squared(a.x - b.x)
 )
+SET_NORMAL = NORMAL._replace(
+    text="<n, a - b> <= 0, where n is the outward normal that the step to b has found"
+)
+MONOTONE = Rule(
+    "monotonicity",
+    "<A(a) - A(b), a - b> >= mu |a - b|^2",
+    "unordered",
+    lambda a, b, c: _beyond_mu(a, b, c) @ (a.x - b.x),
+)
+LIPSCHITZ_OPERATOR = Rule(
+    "Lipschitz continuity",
+    "|A(a) - A(b)| <= L1 |a - b|",
+    "unordered",
+    lambda a, b, c: _squared(a.x - b.x) * c.L1**2 - _squared(a.g - b.g),
+)
+COCOERCIVE_OPERATOR = Rule(
+    "cocoercivity",
+    "<A(a) - A(b), a - b> >= |A(a) - A(b)|^2 / L1",
+    "unordered",
+    lambda a, b, c: (a.g - b.g) @ ((a.x - b.x) * c.L1 - a.g + b.g),
+)
+# A row of a map T has x - T(x) as its g, and L1 is the map's factor.
+NONEXPANSIVE = Rule(
+    "nonexpansiveness",
+    "|T(a) - T(b)| <= factor |a - b|",
+    "unordered",
+    lambda a, b, c: _squared(a.x - b.x) * c.L1**2 - _squared(a.x - b.x - a.g + b.g),
+)
+SURVIVE_A_TILT = (CONVEXITY, INTERPOLATION, MONOTONE, LIPSCHITZ_OPERATOR, COCOERCIVE_OPERATOR, NONEXPANSIVE)
+"""These say the same of a function once a linear one is added to it, and of an operator once a vector is."""

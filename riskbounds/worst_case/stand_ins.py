@@ -13,10 +13,15 @@ from hypothesis.strategies import SearchStrategy
 from riskbounds.algorithms.unrolling import TOO_LARGE
 from riskbounds.losses import (
     Assumption,
+    Ball,
+    Cornered,
+    Errors,
     Instance,
+    Polytope,
     Replacement,
     RidgeLoss,
     TrainingSet,
+    VectorField,
     l2_ball,
     quadratic,
     whole_space,
@@ -25,7 +30,7 @@ from riskbounds.losses.instance import printed_name
 from riskbounds.strategies import points, removals, replacements, training_sets
 from riskbounds.strategies.choices import Builder, builder
 from riskbounds.trials.interruptions import NoProgram
-from riskbounds.worst_case.classes import FunctionClass, class_of
+from riskbounds.worst_case.classes import FunctionClass, PartClass, class_of
 
 _ATOMS = 10
 _STRATEGIES: tuple[Any, ...] = (points, training_sets, replacements, removals)
@@ -74,6 +79,18 @@ def _model(bounded: bool, variant: int) -> Instance:
     return Instance(loss)
 
 
+@functools.cache
+def _part_model(family: type, of_map: bool, variant: int) -> Instance:
+    origin, axes = np.zeros(2 + variant), np.eye(2 + variant)
+    models: dict[type, Any] = {
+        Cornered: Cornered(origin, origin, axes - 0.3, origin + 0.01, curvature=0.5),
+        Polytope: Ball(origin, 0.3),
+        VectorField: VectorField(origin, origin, 0.5 * axes + 0.2 * np.roll(axes, 1, axis=0), of_map=of_map),
+        Errors: Errors(axes / 2),
+    }
+    return Instance(models[family])
+
+
 def is_scalar(value: Any) -> bool:
     return (
         value is None
@@ -100,9 +117,12 @@ class Arguments:
     def add_problem(self, name: str, kind: FunctionClass, constants: Mapping[str, float]) -> None:
         if self.problems and (kind.bounded or any(one.kind.bounded for one in self.problems.values())):
             raise NoProgram("it has several problems, and not all are on R^d")
-        self.values[name] = self.problems[name] = StandIn(
-            _model(kind.bounded, self._variant), kind, constants
+        model = (
+            _part_model(kind.family, bool(kind.factor), self._variant)
+            if isinstance(kind, PartClass)
+            else _model(kind.bounded, self._variant)
         )
+        self.values[name] = self.problems[name] = StandIn(model, kind, constants)
 
     @staticmethod
     def is_point(call: Builder | None) -> bool:

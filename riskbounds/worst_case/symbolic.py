@@ -22,6 +22,8 @@ from riskbounds.quantities.tensors import Matrix, Vector
 from riskbounds.trials.interruptions import NoProgram
 from riskbounds.worst_case import numbers
 from riskbounds.worst_case.algebra import Algebra, Value, simplified
+from riskbounds.worst_case.classes import PartClass
+from riskbounds.worst_case.composites import Composites
 from riskbounds.worst_case.forms import Combination, Form
 from riskbounds.worst_case.numbers import ONE, ZERO, Exact, is_number
 from riskbounds.worst_case.tables import Geometry, Table
@@ -77,13 +79,19 @@ class Symbolic:
             first.kind.bounds(first.used) if first.kind.bounded else None, any(map(_is_zero_point, nodes))
         )
         self.algebra = Algebra(self.geometry.unknowns)
+        self.composites = Composites(self.geometry, self.algebra, self._mixture)
+        self.is_composite = any(node.op in (Op.QUERY, Op.ZERO) for node in nodes) or any(
+            isinstance(one.kind, PartClass) for one in traced.arguments.problems.values()
+        )
         # The order matters: all else is measured from the first point, and from the gradient at a minimum.
         starts = (node for node in nodes if node.op is Op.ARGUMENT and isinstance(node, Vector))
         for node in sorted(starts, key=_is_zero_point, reverse=True):
             self.value(node)
         for node in (node for node in nodes if node.op is Op.MINIMIZER):
             self.value(node)
-        for name in traced.arguments.problems if with_minima else ():
+        for node in (node for node in nodes if node.op is Op.ZERO):
+            self.value(node)
+        for name in traced.arguments.problems if with_minima and not self.is_composite else ():
             self._minimum(traced.received[name], ZERO, "w*")
 
     def value(self, root: Any) -> Any:
@@ -305,6 +313,8 @@ _RULES: dict[Op, Callable[..., Any]] = {
     Op.SPREAD: lambda _, node, values: gathered(on_axes(values), *node.detail),
     Op.DERIVATIVE: Symbolic._derivative,
     Op.PROJECTION: _entrywise(lambda self, _, point: self.geometry.project(point)),
+    Op.QUERY: _entrywise(lambda self, *parts: self.composites.query(*parts)),
+    Op.ZERO: lambda self, *parts: self.composites.zero(*parts),
     Op.MINIMIZER: lambda self, node: self._minimum(node.detail, ZERO, str(node)),
     Op.PENALIZED_MINIMIZER: lambda self, node, l2: self._minimum(node.detail, l2, str(node)),
 }

@@ -25,6 +25,12 @@ class Table:
         self.labels: list[str] = []
         self.minima: list[int] = []
         self.index: dict[Hashable, int] = {}
+        self.tilt = Combination()
+        """The rows are those of the function less <tilt, x - the first point>, which so drops out of the rules."""
+
+    def row_at(self, identity: Hashable) -> Row:
+        x, g, f = row = self.rows[self.index[identity]]
+        return Row(x, g + self.tilt, f + self.tilt @ (x - self.rows[0].x)) if self.tilt.terms else row
 
     def pairs(self, rule: Rule) -> Iterator[tuple[int, int]]:
         for a in range(len(self.rows)):
@@ -61,13 +67,16 @@ class Geometry:
         self._labels: dict[Hashable, str] = {}
         self._unnamed = 0
         self._corners: set[int] = set()
+        self.facts: dict[str, Form] = {}
+        self.equalities: dict[str, Form] = {}
+        """What is known to be >= 0, and to be 0, besides the rules of the tables."""
 
     def table(self, name: str, known: Sequence[Rule], bounds: Bounds) -> Table:
         if name not in self.tables:
             self.tables[name] = Table(name, known, bounds)
         return self.tables[name]
 
-    def _vector(self) -> Combination:
+    def vector(self) -> Combination:
         if self.unknowns.vectors >= MAX_VECTORS:
             raise NoProgram(TOO_LARGE)
         return self.unknowns.vector()
@@ -82,7 +91,7 @@ class Geometry:
 
     def free_point(self, key: Hashable, label: str | None = None) -> Combination:
         """A point of which nothing is known yet, but that it lies in W."""
-        step = self._vector() if self.points else Combination()
+        step = self.vector() if self.points else Combination()
         self._corners.update(step.terms)
         point = self.points[key] = self.origin + step
         if label:
@@ -116,10 +125,22 @@ class Geometry:
                     "it takes the loss at a point that need not lie in W, where no constant holds"
                 )
             first = table.rows[0] if table.rows else Row(point, Combination(), Form())
-            gradient = Combination() if is_minimum and not self.W else first.g + self._vector()
+            gradient = Combination() if is_minimum and not self.W else first.g + self.vector()
             table.minima += [len(table.rows)] * is_minimum
             self._append(table, Row(point, gradient, first.f + self.unknowns.number()), identity)
-        return table.rows[table.index[identity]]
+        return table.row_at(identity)
+
+    def add_row(
+        self, table: Table, point: Combination, gradient: Combination | None, is_special: bool
+    ) -> Row:
+        """At a new point, with a gradient that is given or unknown. A special point is a minimum of some sum."""
+        first = table.rows[0] if table.rows else Row(point, Combination(), Form())
+        stored = first.g + self.vector() if gradient is None else gradient - table.tilt
+        if not table.rows and all(rule in rules.SURVIVE_A_TILT for rule in table.rules):
+            table.tilt, stored = stored, Combination()
+        table.minima += [len(table.rows)] * (is_special and rules.LEAST_VALUE not in table.rules)
+        self._append(table, Row(point, stored, first.f + self.unknowns.number()), point.identity)
+        return table.row_at(point.identity)
 
     def tidied(self, vector: Combination) -> Combination:
         """Irrational weights such as b and 1 - b add up to a tiny ball around 1, and are taken to add up to 1."""
