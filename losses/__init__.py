@@ -26,6 +26,7 @@ from riskbounds.losses.families.max_tangents import MaxTangents
 from riskbounds.losses.families.ridge_loss import RidgeLoss
 from riskbounds.losses.families.saddles import PeriodicSpline, RankOne, TiltedCosines
 from riskbounds.losses.instance import Assumption, Instance
+from riskbounds.losses.noises import GradientNoise
 from riskbounds.losses.solvers.global_minima import minimize
 from riskbounds.losses.solvers.local_minima import local_minima
 from riskbounds.support.errors import InvalidInput, SolverDisagreement, SolverFailure, WrongConstant
@@ -40,6 +41,7 @@ __all__ = [
     "Domain",
     "Entries",
     "Errors",
+    "GradientNoise",
     "Instance",
     "Interpolant",
     "InvalidInput",

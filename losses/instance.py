@@ -5,13 +5,15 @@ import math
 from dataclasses import dataclass, field
 
 from riskbounds.losses.base import Constants, Loss, Minima
+from riskbounds.losses.families.ridge_loss import RidgeLoss
+from riskbounds.losses.families.separable import curvature_floor, polyak_lojasiewicz
 from riskbounds.losses.solvers.populations import Family, population_of
 from riskbounds.losses.validation import require_positive
 from riskbounds.numerics.arrays import EPS
 from riskbounds.support.errors import InvalidInput
 
-UPPER_BOUNDS = ("L0", "L1", "L2", "M", "D")
-LOWER_BOUNDS = ("lam", "mu")
+UPPER_BOUNDS = ("L0", "L1", "L2", "M", "D", "H0", "H1")
+LOWER_BOUNDS = ("lam", "mu", "pl")
 CONSTANT_ROUNDING = 1e-13
 _MOST_ROUNDING = 1e-7
 """So that a constant can still be a step size."""
@@ -41,9 +43,9 @@ class Assumption(enum.Enum):
 class Instance:
     """A loss with its constants. Each is derived from the loss, unless `declared` gives a weaker one.
 
-    `family` is a loss, or a saddle family such as `RankOne`. `declared` may have L0, L1, L2, M, D, mu and lam, and
-    one that the loss does not satisfy is refused. An instance is strict-saddle once it declares an `alpha`, which
-    may also lower lambda.
+    `family` is a loss, or a saddle family such as `RankOne`. `declared` may have L0, L1, L2, M, D, mu, lam, pl, H0
+    and H1, and one that the loss does not satisfy is refused. An instance is strict-saddle once it declares an
+    `alpha`, which may also lower lambda.
 
         Instance(quadratic(box([1]), [1], [[[1]]]), {"L1": 2.0}).L1  # 2.0, where the loss alone gives 1
     """
@@ -88,11 +90,20 @@ class Instance:
             return (
                 self.domain.diameter if self.domain.bounded else getattr(self.loss, "set_diameter", math.inf)
             )
+        if name in ("pl", "H0", "H1"):
+            return self._beyond_smoothness(name)
         if name != "lam":
             return getattr(self._population.constants, name)
         if "alpha" not in self.declared:
             return self._population.curvature_at_minima
         return self._population.curvature_where_flat(self.declared["alpha"])
+
+    def _beyond_smoothness(self, name: str) -> float:
+        """Any H1 will do, and H0 is the least that goes with it."""
+        axes = self.loss.axes if isinstance(self.loss, RidgeLoss) else []
+        if name == "pl":
+            return max(self.derived("mu"), polyak_lojasiewicz(axes))
+        return 0.0 if name == "H1" else min(self.derived("L1"), curvature_floor(axes, self.constant("H1")))
 
     def constant(self, name: str) -> float:
         """The declared value of a constant such as "L1", or else the derived one."""
@@ -115,6 +126,9 @@ class Instance:
     D = property(lambda self: self.constant("D"))
     lam = property(lambda self: self.constant("lam"))
     mu = property(lambda self: self.constant("mu"))
+    pl = property(lambda self: self.constant("pl"))
+    H0 = property(lambda self: self.constant("H0"))
+    H1 = property(lambda self: self.constant("H1"))
 
     def holds_everywhere(self, name: str) -> bool:
         """Whether a constant, which is stated for W, is known to hold on all of R^d too."""
@@ -137,6 +151,11 @@ class Instance:
     def K(self) -> int:
         """The number of local minima of the population risk. A convex one counts as having one."""
         return self._population.minima_count
+
+    @property
+    def curvature_everywhere(self) -> float:
+        """A lower bound on the curvature of the population risk on all of W."""
+        return self._population.least_curvature
 
     @property
     def largest_alpha(self) -> float:

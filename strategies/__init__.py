@@ -8,6 +8,7 @@ from riskbounds.strategies.arrays import (
     symmetric_matrices,
     vectors,
 )
+from riskbounds.strategies.beyond_convex import generalized_smooth_functions, pl_functions
 from riskbounds.strategies.choices import Chooser, searchable
 from riskbounds.strategies.composites import (
     closed_convex_functions,
@@ -18,6 +19,7 @@ from riskbounds.strategies.composites import (
 )
 from riskbounds.strategies.convex import convex_problems
 from riskbounds.strategies.functions import convex_functions, lipschitz_functions, smooth_functions
+from riskbounds.strategies.noisy import finite_sums, noisy_gradients
 from riskbounds.strategies.own import ridge_problems
 from riskbounds.strategies.saddles import l1_ball_problems, nondegenerate_problems, strict_saddle_problems
 from riskbounds.strategies.values import (
@@ -44,14 +46,18 @@ __all__ = [
     "distributions",
     "distributions_of",
     "errors",
+    "finite_sums",
     "fixed",
+    "generalized_smooth_functions",
     "l1_ball_problems",
     "lipschitz_functions",
     "matrices",
     "minimum_indices",
     "monotone_operators",
+    "noisy_gradients",
     "nondegenerate_problems",
     "nonexpansive_maps",
+    "pl_functions",
     "points",
     "probability_vectors",
     "reals",

@@ -7,7 +7,7 @@ from typing import Any
 from hypothesis.strategies import SearchStrategy
 
 from riskbounds.losses import Assumption
-from riskbounds.strategies import composites, convex, functions, own, saddles, values
+from riskbounds.strategies import beyond_convex, composites, convex, functions, noisy, own, saddles, values
 from riskbounds.strategies.choices import builder
 
 _NONDEGENERATE = "interior, non-degenerate minima"
@@ -39,6 +39,17 @@ def _operators(settings: dict[str, Any]) -> str:
     return f"{steep}, {strongly}monotone operators on R^d, with {ratio}"
 
 
+def _finite_sums(settings: dict[str, Any]) -> str:
+    on_average, condition = settings["strongly_on_average"], settings["condition"]
+    each = settings["strongly"] or (condition and not on_average)
+    return (
+        f"means of L1-smooth{(', mu-strongly convex' if each else ', convex') * settings['convex']} functions on R^d"
+        + ", where the mean is lambda-strongly convex" * bool(on_average and not each)
+        + (f", with L1 / {'mu' if each else 'lambda'} = {condition:g}" if condition else "")
+        + ", with gradients that are all 0 at the minimum" * settings["interpolating"]
+    )
+
+
 def _saddles(kind: str) -> Callable[[dict[str, Any]], str]:
     return lambda settings: (
         f"{kind} losses on a bounded W, with {'several ' * settings['several_minima']}{_NONDEGENERATE}"
@@ -51,6 +62,14 @@ _WORDS: dict[Any, Callable[[dict[str, Any]], str]] = {
     functions.convex_functions: _convex_functions,
     functions.smooth_functions: lambda _: "L1-smooth functions on R^d, with a least value",
     functions.lipschitz_functions: lambda _: "L0-Lipschitz, convex functions on R^d, with one minimum",
+    noisy.finite_sums: _finite_sums,
+    beyond_convex.pl_functions: lambda settings: (
+        "L1-smooth, Polyak-Lojasiewicz functions on R^d, with one minimum"
+        + (f" and L1 / pl = {settings['condition']:g}" if settings["condition"] else "")
+    ),
+    beyond_convex.generalized_smooth_functions: lambda settings: (
+        f"{'convex ' * settings['convex']}functions on R^d with |Hessian| <= H0 + H1 |gradient|, and a least value"
+    ),
     saddles.nondegenerate_problems: _saddles("smooth"),
     saddles.strict_saddle_problems: _saddles("smooth, strict-saddle"),
     saddles.l1_ball_problems: lambda _: (

@@ -15,12 +15,12 @@ CORNER = 2.0**-12
 _USUAL_TEETH, _MOST_TEETH = 64, 512
 
 
-def _sorted(knots: list[float], levels: list[float]) -> Curvature:
+def in_order(knots: list[float], levels: list[float]) -> Curvature:
     order = np.argsort(knots)
     return np.array(knots)[order], np.array(levels)[order]
 
 
-def _jump(edge: float, side: int) -> list[float]:
+def jump(edge: float, side: int) -> list[float]:
     return [side * edge, side * max(edge * (1 + _RAMP), edge + _SHORTEST_RAMP)]
 
 
@@ -43,12 +43,12 @@ def staircase(choose: Chooser, least: float) -> Curvature:
             partial = choose.flag(f"partial {side} {i}", 4)
             share = choose.real(f"share {side} {i}", 0.125, 1, 1) if partial else 1
             following = level + share * ((least if level > (1 + least) / 2 else 1) - level)
-            knots += _jump(edge, side)
+            knots += jump(edge, side)
             levels += [level, level := following]
         if least < 0 and level < 1:
-            knots += _jump(edge + choose.scale(f"wall {side}", 2.0**-6, 2), side)
+            knots += jump(edge + choose.scale(f"wall {side}", 2.0**-6, 2), side)
             levels += [level, 1.0]
-    return _sorted(knots, levels)
+    return in_order(knots, levels)
 
 
 def sawtooth(choose: Chooser) -> Curvature:
@@ -62,7 +62,7 @@ def sawtooth(choose: Chooser) -> Curvature:
         core, falling = choose.scale("core", 1 / 4, 16), choose.real("falling share", 0.125, 0.875, 0.5)
     width = 1 / (core + teeth)
     edges = [width * (core + tooth + part) for tooth in range(teeth) for part in (0, falling)]
-    knots = [knot for edge in edges for knot in _jump(edge, 1)]
+    knots = [knot for edge in edges for knot in jump(edge, 1)]
     return np.array([0.0, *knots]), np.array([1.0, *[1.0, -1.0, -1.0, 1.0] * teeth])
 
 
@@ -72,7 +72,7 @@ def cliff(choose: Chooser) -> Curvature:
     # On the cliff, each step doubles the gradient.
     slope = (1 - 2 * height) / max(steps - max(np.log2(steps * height) + 1, 0), 1)
     top = 2 * height - min(slope, height / 2)
-    knots = [0.0, *_jump(height, 1), *_jump(top, 1), *_jump(2, 1)]
+    knots = [0.0, *jump(height, 1), *jump(top, 1), *jump(2, 1)]
     return np.array(knots), np.array([1.0, 1.0, -1.0, -1.0, 0.0, 0.0, 1.0])
 
 

@@ -31,7 +31,7 @@ def dimension(choose: Chooser, min_d: int, max_d: int | None) -> int:
     return parts.dimension(choose, min_d, usual if max_d is None else max_d)
 
 
-def _along_axes(choose: Chooser, d: int, knots: Array, levels: Array, may_skew: bool = True) -> RidgeLoss:
+def along_axes(choose: Chooser, d: int, knots: Array, levels: Array, may_skew: bool = True) -> RidgeLoss:
     """The profile along d orthogonal axes, stretched differently but with the same curvatures, and maybe one more."""
     stretch = choose.scale("stretch", 1 / 16, 16) ** parts.ramp(d) if d > 1 else np.ones(1)
     directions, weights = stretch[:, None] * parts.rotation(choose, d), stretch[None] ** -2.0
@@ -108,7 +108,7 @@ def _convex(choose: Chooser, d: int, least: float) -> RidgeLoss | MaxAffine:
     """With curvatures from `least` to 1, unless it is skewed."""
     if choose.flag("maximum", 3, matters=least < 1):
         return _smooth_maximum(choose, d, least)
-    return _along_axes(choose, d, *curvatures.staircase(choose, least), may_skew=not least)
+    return along_axes(choose, d, *curvatures.staircase(choose, least), may_skew=not least)
 
 
 def _with_terms(loss: RidgeLoss, link: str, directions: Array, weights: Array) -> RidgeLoss:
@@ -121,7 +121,7 @@ def _with_terms(loss: RidgeLoss, link: str, directions: Array, weights: Array) -
 
 
 def _rippled(choose: Chooser, d: int) -> RidgeLoss:
-    base = _along_axes(choose, d, *curvatures.staircase(choose, 0.0))
+    base = along_axes(choose, d, *curvatures.staircase(choose, 0.0))
     share = choose.real("ripple share", 0.125, 1, 1)
     axes = parts.rotation(choose, d, "ripples " * choose.flag("crossing ripples", matters=d > 1))
     ripples = choose.scale("frequency", 1, 64) * axes
@@ -129,15 +129,15 @@ def _rippled(choose: Chooser, d: int) -> RidgeLoss:
     return _with_terms(base, "cosine", ripples, weights)
 
 
-def _bent(choose: Chooser, d: int, knots: Array, levels: Array) -> RidgeLoss:
+def bent(choose: Chooser, d: int, knots: Array, levels: Array, may_skew: bool = True) -> RidgeLoss:
     """Curvatures from -1 to 1, as a convex profile less a parabola."""
     if len(knots) == 1:
-        return _along_axes(choose, d, knots, levels)
-    base = _along_axes(choose, d, knots, levels + 1, may_skew=False)
+        return along_axes(choose, d, knots, levels, may_skew)
+    base = along_axes(choose, d, knots, levels + 1, may_skew=False)
     return _with_terms(base, "square", base.directions, np.hstack([base.weights, -base.weights]))
 
 
-def _placed(choose: Chooser, loss: RidgeLoss | MaxAffine) -> tuple[Instance, float]:
+def placed(choose: Chooser, loss: RidgeLoss | MaxAffine) -> tuple[Instance, float]:
     """Moved, raised and rescaled, with what has become of a curvature of 1."""
     height, width = parts.rescaling(choose)
     center = parts.point(choose, "shift", loss.domain) if choose.flag("shifted", 3) else np.zeros(loss.d)
@@ -157,11 +157,11 @@ def _placed(choose: Chooser, loss: RidgeLoss | MaxAffine) -> tuple[Instance, flo
         )
         return shared_instance(loss), unit
     loss = loss.but(offsets=-loss.directions @ center) if center.any() else loss
-    loss = plus_linear(loss, np.zeros((1, loss.d)), lowest) if lowest else loss
+    loss = plus_linear(loss, np.zeros((loss.atoms, loss.d)), lowest) if lowest else loss
     return shared_instance(loss.rescaled(height, width)), unit
 
 
-def _slack(choose: Chooser) -> float:
+def slack(choose: Chooser) -> float:
     """The class is what is declared: a function may stay well inside it."""
     return choose.scale("slack", 1, 1024) if choose.flag("loosened", 4) else 1.0
 
@@ -175,8 +175,8 @@ def checked_condition(choose: Chooser, condition: float | None) -> float:
 
 
 def _smooth(choose: Chooser, loss: RidgeLoss | MaxAffine) -> Instance:
-    instance, unit = _placed(choose, loss)
-    return instance.declare(L1=max(unit, instance.L1) * _slack(choose))
+    instance, unit = placed(choose, loss)
+    return instance.declare(L1=max(unit, instance.L1) * slack(choose))
 
 
 @searchable
@@ -197,7 +197,7 @@ def convex_functions(
     if not (strongly or condition is not None):
         return _smooth(choose, _convex(choose, d, 0.0))
     condition = checked_condition(choose, condition)
-    instance, unit = _placed(choose, _convex(choose, d, 1 / condition))
+    instance, unit = placed(choose, _convex(choose, d, 1 / condition))
     L1 = max(unit, instance.L1)
     return instance.declare(L1=L1, mu=min(1 / condition * L1, instance.mu))
 
@@ -218,7 +218,7 @@ def smooth_functions(choose: Chooser, *, min_d: int = 1, max_d: int | None = Non
         return _smooth(choose, _convex(choose, d, 0.0))
     timed = {"sawtooth": curvatures.sawtooth, "cliff": curvatures.cliff}
     profile = timed[kind](choose) if kind in timed else curvatures.staircase(choose, -1.0)
-    return _smooth(choose, _bent(choose, d, *profile))
+    return _smooth(choose, bent(choose, d, *profile))
 
 
 @searchable
@@ -231,7 +231,7 @@ def lipschitz_functions(choose: Chooser, *, min_d: int = 1, max_d: int | None = 
     d, most = dimension(choose, min_d, max_d), max_d or max(_FARTHEST_D, min_d)
     loss: RidgeLoss | MaxAffine
     if not choose.flag("maximum"):
-        loss = _along_axes(choose, d, *curvatures.corners(choose))
+        loss = along_axes(choose, d, *curvatures.corners(choose))
     elif choose.flag("piece for each step", 3, matters=most > 1 and not choose.beside):
         steps = choose.size("steps", max(min_d - 1, 1), most - 1)
         pushed = choose.flag("pushed back", matters=steps + 2 <= most)
@@ -240,5 +240,5 @@ def lipschitz_functions(choose: Chooser, *, min_d: int = 1, max_d: int | None = 
         )
     else:
         loss = _sharp_maximum(*pieces(choose, d), choose.scale("floor", TRACE, 1))
-    instance, slack = _placed(choose, loss)[0], _slack(choose)
-    return instance.declare(L0=instance.L0 * slack) if slack > 1 else instance
+    instance, factor = placed(choose, loss)[0], slack(choose)
+    return instance.declare(L0=instance.L0 * factor) if factor > 1 else instance

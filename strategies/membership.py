@@ -20,6 +20,7 @@ from riskbounds.losses import (
     Distribution,
     Entries,
     Errors,
+    GradientNoise,
     Instance,
     Polytope,
     Replacement,
@@ -30,7 +31,17 @@ from riskbounds.losses import (
 )
 from riskbounds.losses.composite.base import Part
 from riskbounds.losses.domains import MAX_DIMENSION
-from riskbounds.strategies import arrays, composites, convex, functions, own, saddles, values
+from riskbounds.strategies import (
+    arrays,
+    beyond_convex,
+    composites,
+    convex,
+    functions,
+    noisy,
+    own,
+    saddles,
+    values,
+)
 from riskbounds.strategies.choices import builder
 
 _ROUNDING = 1e-12
@@ -178,6 +189,53 @@ def _map(value: Any, factor: float, **sizes: Any) -> Conditions:
     }
 
 
+def _with_condition(value: Any, name: str, condition: float | None) -> Conditions:
+    def is_near() -> bool:
+        return not condition or math.isclose(value.L1, condition * value.constant(name), rel_tol=1e-6)
+
+    return {
+        f"of a positive {name}": lambda: value.constant(name) > 0,
+        f"of L1 / {name} = {condition}": is_near,
+    }
+
+
+def _finite_sum(value: Any, min_d: int, max_d: int | None, **wanted: Any) -> Conditions:
+    def interpolates() -> bool:
+        loss = value.loss
+        slopes = loss.at_atoms(1, np.arange(loss.atoms), value.minima.points)
+        return np.abs(slopes).max() <= 16 * loss.noise[1]
+
+    on_average, condition = wanted["strongly_on_average"], wanted["condition"]
+    each = wanted["strongly"] or (condition and not on_average)
+    strong = _with_condition(value, "mu" if each else "lam", condition) | {
+        "lam-strongly convex on average": lambda: value.lam <= value.curvature_everywhere * (1 + _ROUNDING)
+    }
+    return (
+        _loss(value, min_d, max_d or MAX_DIMENSION, bounded=False)
+        | {
+            f"a mean of {wanted['min_n']} to {wanted['max_n']} smooth functions": lambda: (
+                wanted["min_n"] <= value.loss.atoms <= wanted["max_n"]
+                and np.ptp(value.loss.masses) == 0
+                and math.isfinite(value.L1)
+            ),
+            "interpolating": lambda: not wanted["interpolating"] or interpolates(),
+        }
+        | _meets(value, Assumption.CONVEX, wanted["convex"])
+        | (strong if each or on_average else {})
+    )
+
+
+def _noise(value: Any, problem: Instance, variance: str) -> Conditions:
+    return {
+        f"noise with {problem.d} coordinates": lambda: (
+            isinstance(value, GradientNoise) and value.vectors.shape[1] == problem.d
+        ),
+        f"of {variance} variance": lambda: (
+            not {"bounded": value.rho - 1, "relative": value.sigma}.get(variance)
+        ),
+    }
+
+
 def _of_families(value: Any, families: Any, every: Any, names: dict[str, str]) -> Conditions:
     """`names` gives the family for each link that is named otherwise."""
 
@@ -309,6 +367,14 @@ _CONDITIONS: dict[Any, Callable[..., Conditions]] = {
     functions.smooth_functions: _function,
     functions.lipschitz_functions: lambda value, **sizes: (
         _function(value, **sizes, constant="L0") | _meets(value, Assumption.CONVEX)
+    ),
+    noisy.finite_sums: _finite_sum,
+    noisy.noisy_gradients: _noise,
+    beyond_convex.pl_functions: lambda value, condition, **sizes: (
+        _function(value, **sizes) | _with_condition(value, "pl", condition)
+    ),
+    beyond_convex.generalized_smooth_functions: lambda value, convex, **sizes: (
+        _function(value, **sizes, constant="H0") | _meets(value, Assumption.CONVEX, convex)
     ),
     convex.convex_problems: _convex_problem,
     saddles.nondegenerate_problems: _nondegenerate,

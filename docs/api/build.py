@@ -35,7 +35,7 @@ MEMBERS = {
     "Loss": "at_atoms constants",
     "Oracle": "value gradient hessian project",
     "PerturbedGD": "run",
-    "Problem": f"{_RISK} L0 L1 L2 M D d mu lam alpha K f local_minimum point project holds_everywhere "
+    "Problem": f"{_RISK} L0 L1 L2 M D d mu lam alpha pl H0 H1 K f local_minimum point project holds_everywhere "
     "samples neighbours training_set coupled n prox argmin line_search",
     "Quantity": "low value high named replaced",
     "Sample": f"n {_RISK} minimum_near",

@@ -15,6 +15,7 @@ from riskbounds.losses.families.gradients import TermLayout, arrange
 from riskbounds.losses.families.links import LINEAR, LINKS, link_named
 from riskbounds.losses.families.profiles import NO_TABLE, profile_table
 from riskbounds.losses.families.ridges import Ridges, activations, least_curvatures
+from riskbounds.losses.families.separable import Axis, axes_of, polyak_lojasiewicz
 from riskbounds.losses.families.strips import disjoint_curvature
 from riskbounds.losses.formulas import MAX_SHOWN, number, weighted_sum
 from riskbounds.losses.validation import finite_array
@@ -162,12 +163,33 @@ class RidgeLoss(Loss):
 
     @property
     def solvable(self) -> bool:
-        return self.convex or (self.domain.bounded and self.least_curvature(self.probabilities[None])[0] > 0)
+        if self.convex:
+            return True
+        mixture = self.probabilities[None]
+        return self.least_curvature(mixture)[0] > 0 and (
+            self.domain.bounded or bool(self.known_minima(mixture))
+        )
+
+    @cached_property
+    def axes(self) -> list[Axis]:
+        """Empty unless it is one function on R^d, and separable."""
+        is_one = self.atoms == 1 and not self.domain.bounded
+        return axes_of(self.ridges, self.weights[0], self.knots, self.levels) if is_one else []
+
+    @cached_property
+    def _mean_of_atoms(self) -> RidgeLoss:
+        """Terms that cancel exactly, as the noise of a finite sum does, have no direction left in it."""
+        weights = np.array([math.fsum(column) for column in self.weights.T.tolist()]) / self.atoms
+        return self.but(
+            masses=np.ones(1), weights=weights[None], directions=self.directions * (weights != 0)[:, None]
+        )
 
     def known_minima(self, frequencies: Array) -> Minima | None:
         """On R^d, a point at which every term is lowest, if there is one. Other points may be as low."""
         if self.domain.bounded:
             return None
+        if self.atoms > 1 and len(frequencies) == 1 and frequencies.min() == frequencies.max() > 0:
+            return self._mean_of_atoms.known_minima(frequencies[:, :1] * self.atoms)
         lengths = self.ridges.lengths.tolist()
         if any(length and not link.lowest_at_zero for link, length in zip(self._links, lengths, strict=True)):
             return None
@@ -181,6 +203,8 @@ class RidgeLoss(Loss):
             np.divide(
                 2 * slopes, curvatures, out=radii, where=(curvatures > 0) & (2 * slopes <= near * curvatures)
             )
+        elif steepness := polyak_lojasiewicz(self.axes):
+            radii[:] = 2 * common.slopes @ np.abs(self.weights[0]) / steepness
         return Minima(np.tile(common.point, (len(radii), 1)), radii, weights @ common.excesses)
 
     def ridges_like(self, points: Array) -> Ridges:

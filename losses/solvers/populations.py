@@ -52,18 +52,18 @@ class Population:
         return max(float(self.loss.least_curvature(rows, points, radii).min()), 0.0)
 
     @cached_property
-    def _least_curvature(self) -> float:
+    def least_curvature(self) -> float:
         return float(self.loss.least_curvature(self._mixture)[0])
 
     def curvature_where_flat(self, alpha: float) -> float:
         """A lower bound on |sigma_min| of the Hessian wherever the gradient is at most alpha."""
-        return self._least_curvature
+        return self.least_curvature
 
     @cached_property
     def largest_alpha(self) -> float:
         """Every positive alpha below this makes the risk strict-saddle."""
         depth = float(self.loss.domain.depth(self.minima.points[0])) - float(self.minima.radii[0])
-        return self._least_curvature * depth if self._least_curvature > 0 and depth > 0 else 0.0
+        return self.least_curvature * depth if self.least_curvature > 0 and depth > 0 else 0.0
 
     @cached_property
     def why_degenerate(self) -> str:

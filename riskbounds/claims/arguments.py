@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from riskbounds.claims.declaration import Claim
-from riskbounds.losses import Distribution, Entries, Instance, Replacement, TrainingSet
+from riskbounds.losses import Distribution, Entries, GradientNoise, Instance, Replacement, TrainingSet
 from riskbounds.model import samples
 from riskbounds.model.drawn_entries import drawn_tensor
 from riskbounds.model.means import random_number
+from riskbounds.model.noisy_gradient import NoisyGradient
 from riskbounds.model.parts import received_problem
 from riskbounds.model.problem import Problem
 from riskbounds.model.risks import as_point
@@ -57,6 +58,8 @@ def _received(name: str, value: Any, problem: Problem | None) -> Any:
         return drawn_tensor(value, name)
     if isinstance(value, np.ndarray) and value.ndim == 1:
         return as_point(problem.instance, value, name, drawn=True) if problem else drawn_vector(value, name)
+    if problem and isinstance(value, GradientNoise):
+        return NoisyGradient(problem, value)
     if problem and isinstance(value, TrainingSet):
         return samples.one_sample(problem.instance, value)
     if problem and isinstance(value, Replacement):

@@ -5,14 +5,14 @@ from typing import Any
 from riskbounds.model.problem import Problem
 from riskbounds.model.risks import AtIndex
 from riskbounds.model.samples import Sample
-from riskbounds.quantities.draws import random_atom, random_index
-from riskbounds.quantities.laws import ATOMS
-from riskbounds.quantities.quantity import Formula
+from riskbounds.quantities.draws import random_atom, random_index, random_indices
+from riskbounds.quantities.laws import ATOMS, STEPS
+from riskbounds.quantities.quantity import Formula, Number
 from riskbounds.support.errors import InvalidInput
 
 
-def draw(source: Any) -> Any:
-    """A fresh, independent draw from `source`.
+def draw(source: Any, size: Number | None = None) -> Any:
+    """A fresh, independent draw from `source`. With a `size`, that many along the steps.
 
     | `source` | The result |
     |---|---|
@@ -20,14 +20,18 @@ def draw(source: Any) -> Any:
     | A problem | The loss at a new z, with `risk`, `gradient` and `hessian`. |
     | A training set | The same at one of its points, each as likely as the others. |
 
-        walk = running_total([draw(X) for _ in range(t)])
+        walk = running_total(draw(X, t))
     """
     if isinstance(source, Problem):
-        return AtIndex(source, random_atom(source.f.laws))
+        return AtIndex(source, random_atom(source.f.laws[ATOMS], size))
     if isinstance(source, Sample):
-        return source[random_index(source.n)]
+        return source[
+            random_index(source.n) if size is None else random_indices(source.n, size, replace=True)
+        ]
     if isinstance(source, Formula) and source.has_axis(ATOMS):
-        return source.picked(random_atom(source.laws), ATOMS)
+        if size is not None and source.has_axis(STEPS):
+            raise InvalidInput(f"{source} has steps of its own, so it can only be drawn once at a time")
+        return source.picked(random_atom(source.laws[ATOMS], size), ATOMS)
     if hasattr(source, "rvs") or hasattr(source, "sample") or isinstance(source, str):
         name = getattr(getattr(source, "dist", source), "name", None) or source
         raise InvalidInput(

@@ -43,7 +43,8 @@ class Problem(Risk, Summand):
     """A loss f(w, z) on a domain W, with a distribution of z, as a claim receives it.
 
     `risk`, `gradient`, `hessian`, `gap` and `minimum` are those of the population risk R. The constants `L0`, `L1`,
-    `L2`, `M`, `D`, `d`, `mu`, `lam` and `alpha` are quantities. To make one outside a claim, pass an `instance`.
+    `L2`, `M`, `D`, `d`, `mu`, `lam`, `alpha`, `pl`, `H0` and `H1` are quantities. `problem[i]` is a term of a finite
+    sum. To make one outside a claim, pass an `instance`.
     `misstated` makes constants wrong on purpose, to see whether a claim needs them: {"L1": 0.5} halves L1.
     Formulas call it `name`.
 
@@ -60,6 +61,9 @@ class Problem(Risk, Summand):
     D = _symbol("D", LENGTH)
     mu = _symbol("mu", CURVATURE, Op.LOWER_BOUND)
     lam = _symbol("lam", CURVATURE, Op.LOWER_BOUND, Assumption.NONDEGENERATE)
+    pl = _symbol("pl", CURVATURE, Op.LOWER_BOUND)
+    H0 = _symbol("H0", CURVATURE)
+    H1 = _symbol("H1", (0, -1))
     alpha = _symbol("alpha", GRADIENT, Op.LOWER_BOUND, Assumption.STRICT_SADDLE)
 
     def __init__(

@@ -10,7 +10,7 @@ import numpy as np
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.quantities import joint_laws
 from riskbounds.quantities.joint_laws import Factor, Listed, aligned, outcomes_at
-from riskbounds.quantities.laws import ATOMS, CERTAIN, RUNS, SETS, STEPS, Laws, along, on_axis, with_law
+from riskbounds.quantities.laws import ATOMS, CERTAIN, RUNS, SETS, STEPS, Law, Laws, along, on_axis
 from riskbounds.quantities.nodes import ALONG_STEPS, PURE, Symbol
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Event, Number, Quantity, as_quantity, whole
@@ -54,21 +54,28 @@ def _node[Kind: Quantity](
     return kind((values,) * 3, symbol, laws, (), Op.DRAW, drawn, axes)
 
 
-def _equally_likely(
+def _fresh(
     letter: str,
     outcomes: float,
     every: Callable[[], Any],
     some: Callable[[np.random.Generator, int], Array],
     span: tuple[int, int],
-    uniform_on: int | None = None,
     length: int | None = None,
+    uniform_on: int | None = None,
+    law: Law | None = None,
 ) -> Quantity:
-    """`every` lists all outcomes, and `some` samples that many. An outcome is a number, or `length` of them."""
+    """`every` lists all outcomes, and `some` samples that many. An outcome is a number, or `length` of them.
+
+    They are equally likely, unless each number is a z with this `law`.
+    """
     factor, laws = None, CERTAIN
     if outcomes < math.inf and joint_laws.can_list(int(outcomes)):
         values = np.array(every())
         if len(values) > 1:
             factor = Factor(np.full((1, 1, len(values)), 1 / len(values)))
+            if law and law.weights is not None:
+                factor.chances = law.weights.ravel()[values].reshape(1, 1, len(values), -1).prod(axis=-1)
+                factor.rounding = (length or 1) * (law.rounding + EPS)
             laws, current().findings.enumerated = along(RUNS, joint_laws.listed((factor,))), True
     else:
         if is_tracing():
@@ -80,13 +87,31 @@ def _equally_likely(
     return _node(Quantity, letter, values, span, laws, Drawn(factor, uniform_on), ALONG_STEPS * bool(length))
 
 
+def _independent(letter: str, options: range, size: Number | None, **more: Any) -> Quantity:
+    """One of the `options`, or `size` of them along the steps."""
+    length = None if size is None else _count(size, "the number of draws", 1, _MAX_LENGTH)
+    repeat, count, law = length or 1, len(options), more.get("law")
+
+    def every() -> Array:
+        digits = np.arange(count**repeat)[:, None] // count ** np.arange(repeat) % count
+        return options.start + options.step * digits
+
+    def some(rng: np.random.Generator, rows: int) -> Array:
+        if law is not None:
+            return outcomes_at(rng.random((rows, repeat)), law.weights.ravel())
+        return options.start + options.step * rng.integers(count, size=(rows, repeat))
+
+    outcomes = count**repeat if repeat <= 64 or count == 1 else math.inf
+    return _fresh(letter, outcomes, every, some, (options[0], options[-1]), length, **more)
+
+
 def _count(n: Number, name: str, least: int, most: int) -> int:
     if not least <= (count := whole(n)) <= most:
         raise InvalidInput(f"{name} must be from {least:,} to {most:,}, not {count:,}")
     return count
 
 
-def _weighted(letter: str, chances: Quantity, error: float | None = None, kind: type = Quantity) -> Any:
+def _weighted(letter: str, chances: Quantity, kind: type = Quantity) -> Any:
     """An index into `chances`, which lie along the steps, and may depend on earlier draws."""
     if is_tracing():
         raise NoProgram("it makes a draw whose outcomes are not equally likely")
@@ -97,10 +122,9 @@ def _weighted(letter: str, chances: Quantity, error: float | None = None, kind: 
         raise FloatingPointError(f"the chances {chances} are NaN or infinite")
     if high.min() < 0 or (abs(value.sum(axis=1) - 1) > _ADDS_UP + (high - low).sum(axis=1)).any():
         raise InvalidInput(f"the chances {chances} must not be negative, and must add up to 1")
-    if error is None:
-        error = float(np.max((high - low) / np.maximum(value, 0), where=high > 0, initial=0.0))
-        if not error < _KNOWN:
-            raise Undecided(f"the chances {chances} are not known closely enough to draw with")
+    error = float(np.max((high - low) / np.maximum(value, 0), where=high > 0, initial=0.0))
+    if not error < _KNOWN:
+        raise Undecided(f"the chances {chances} are not known closely enough to draw with")
     value, law, count = np.maximum(value, 0), chances.laws[RUNS], value.shape[1]
     factor = None
     if law is not None and not (isinstance(law, Listed) and joint_laws.can_list(value.size)):
@@ -144,14 +168,7 @@ def random_index(n: Number | None = None, *, chances: Any = None) -> Quantity:
     if n is None:
         raise InvalidInput("random_index needs n, or the chances")
     count = _count(n, "n", 1, _MAX_COUNT)
-    return _equally_likely(
-        "i",
-        count,
-        lambda: range(count),
-        lambda rng, rows: rng.integers(count, size=rows),
-        (0, count - 1),
-        count,
-    )
+    return _independent("i", range(count), None, uniform_on=count)
 
 
 def distinct_indices(rng: np.random.Generator, n: int, rows: int, length: int) -> Array:
@@ -177,33 +194,27 @@ def random_indices(n: Number, size: Number | None = None, *, replace: bool = Fal
     1.0
     """
     count = _count(n, "n", 1, _MAX_COUNT)
-    most = _MAX_LENGTH if replace else min(count, _MAX_LENGTH)
-    length = _count(n if size is None else size, "the number of indices", 1, most)
-    outcomes = math.inf if length > 64 else count**length if replace else math.perm(count, length)
-
-    def every() -> list[tuple[int, ...]]:
-        indices = range(count)
-        return list(
-            itertools.product(indices, repeat=length) if replace else itertools.permutations(indices, length)
-        )
-
-    def some(rng: np.random.Generator, rows: int) -> Array:
-        return (
-            rng.integers(count, size=(rows, length))
-            if replace
-            else distinct_indices(rng, count, rows, length)
-        )
-
-    return _equally_likely("B", outcomes, every, some, (0, count - 1), count, length)
+    if replace:
+        return _independent("B", range(count), n if size is None else size, uniform_on=count)
+    length = _count(n if size is None else size, "the number of indices", 1, min(count, _MAX_LENGTH))
+    return _fresh(
+        "B",
+        math.inf if length > 64 else math.perm(count, length),
+        lambda: list(itertools.permutations(range(count), length)),
+        lambda rng, rows: distinct_indices(rng, count, rows, length),
+        (0, count - 1),
+        length,
+        count,
+    )
 
 
-def random_sign() -> Quantity:
-    """1 or -1, with equal chances.
+def random_sign(size: Number | None = None) -> Quantity:
+    """1 or -1, with equal chances. With a `size`, that many independent ones along the steps.
 
     >>> E((random_sign() + random_sign()) ** 2).value
     2.0
     """
-    return _equally_likely("s", 2, lambda: (1, -1), lambda rng, rows: rng.choice((1, -1), rows), (-1, 1))
+    return _independent("s", range(-1, 2, 2), size)
 
 
 def coin(chance: Number = 0.5) -> Event:
@@ -220,13 +231,9 @@ def coin(chance: Number = 0.5) -> Event:
     return _weighted("c", sequence([1 - p, p]), kind=Event)
 
 
-def random_atom(laws: Laws) -> Quantity:
-    """The index of a fresh z, for a formula with these laws."""
-    law = laws[ATOMS]
-    chances = (
-        np.ones((1, 1, 1, 1)) if law is None or law.weights is None else law.weights.swapaxes(STEPS, ATOMS)
-    )
-    if chances.size > 1 and chances.min() == chances.max():
-        return random_index(chances.size)
-    given = Quantity((chances,) * 3, Symbol("p"), with_law(ATOMS, None), axes=ALONG_STEPS)
-    return _weighted("i", given, law.rounding if law else 0.0)
+def random_atom(law: Law | None, size: Number | None) -> Quantity:
+    """The index of a fresh z, or of `size` of them."""
+    chances = np.ones(1) if law is None or law.weights is None else law.weights.ravel()
+    if chances.min() < chances.max() and is_tracing():
+        raise NoProgram("it makes a draw whose outcomes are not equally likely")
+    return _independent("i", range(len(chances)), size, law=law)

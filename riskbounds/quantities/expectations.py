@@ -10,6 +10,7 @@ from riskbounds.quantities.confidence import lower_limit, lower_proportion
 from riskbounds.quantities.coupled import vanishes_unless_visited
 from riskbounds.quantities.graph import fold, is_arithmetic
 from riskbounds.quantities.intervals import Triple
+from riskbounds.quantities.joint_laws import aligned
 from riskbounds.quantities.laws import ATOMS, RUNS, SETS, Law, on_axis
 from riskbounds.quantities.nodes import SECOND_STEP, Span
 from riskbounds.quantities.operations import Op
@@ -77,6 +78,8 @@ def _expectation(template: str, of: Quantity | Tensor, axes: list[int]) -> Any:
             "several steps along problem.f.gradient all use the same z, so this is not SGD; "
             "for a new z at each step, use draw(problem).gradient, or SGD(...).run(problem, t)"
         )
+    if of.laws[SETS]:
+        (of,) = aligned(of)
     if isinstance(of, Tensor):
         return tensor_mean(template, of, axes)
     law = of.laws[RUNS] if RUNS in axes else None

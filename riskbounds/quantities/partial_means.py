@@ -1,7 +1,6 @@
 """Means over some of a claim's draws, with the others held fixed, and means of vectors and matrices."""
 
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,8 +75,12 @@ def tensor_mean(template: str, of: Tensor, axes: list[int]) -> Any:
     return result
 
 
-def _draw_of(given: Any) -> Quantity:
-    """A draw itself, also from the loss or the value that `draw` made of it."""
+def _draws_of(given: Any) -> list[Quantity]:
+    """Also from the loss or the value that `draw` made of one, and from a noisy gradient."""
+    if isinstance(given, list | tuple):
+        return [draw for one in given for draw in _draws_of(one)]
+    if isinstance(given, Formula) and given.op is Op.ADD and isinstance(given.detail, list):
+        return _draws_of(given.detail)
     node = getattr(given, "index", given)
     if isinstance(node, Formula) and node.op is Op.PICK and node.detail[0] == ATOMS:
         node = node.args[1]
@@ -85,7 +88,7 @@ def _draw_of(given: Any) -> Quantity:
         raise InvalidInput(
             f'over must be "sets", "algorithm", "z", a draw such as random_index(n), or a list of draws, not {given!r}'
         )
-    return unspread(node)
+    return [unspread(node)]
 
 
 def _grouping(law: Listed, averaged: list[Factor]) -> Grouping:
@@ -104,7 +107,7 @@ def _grouping(law: Listed, averaged: list[Factor]) -> Grouping:
 
 def partial_mean(of: Quantity | Tensor, over: Any) -> Any:
     """The mean `over` one draw or a list of them. It is still random, if it depends on other draws."""
-    draws = [_draw_of(one) for one in (over if isinstance(over, Sequence) else [over])]
+    draws = _draws_of(over)
     law, wanted = of.laws[RUNS], [one.detail.factor for one in draws if one.laws[RUNS]]
     if law is None or not wanted:
         return of

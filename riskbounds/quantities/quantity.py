@@ -298,7 +298,8 @@ class Quantity(Formula):
         return NotImplemented if is_theirs else apply(Op.MULTIPLY, self, other)
 
     def __rmul__(self, other: float) -> Quantity:
-        return apply(Op.MULTIPLY, other, self)
+        # So that `[x] * n` repeats a list.
+        return NotImplemented if type(other) in (list, tuple) else apply(Op.MULTIPLY, other, self)
 
     def __truediv__(self, other: Number) -> Quantity:
         return NotImplemented if self._beside_tensor(other) else apply(Op.DIVIDE, self, other)

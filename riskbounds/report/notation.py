@@ -57,6 +57,8 @@ _COMMON = [
     (r"L2", "L2", "how fast the curvature can change: the loss's Hessian is L2-Lipschitz"),
     (r"mu\b", "mu", "a lower limit of the loss's curvature, on all of W"),
     (r"lambda\b", "lambda", "a lower limit of the curvature of R at its local minima"),
+    (r"pl\b", "pl", "the Polyak-Lojasiewicz constant: |grad R|^2 is at least 2 pl times the gap"),
+    (r"H[01]", "H0, H1", "the size of the Hessian is at most H0 + H1 |grad R|"),
     (r"alpha\b", "alpha", "the length of gradient below which R has no flat point"),
     (r"E_A", "E_A", "the mean over the algorithm's random draws alone"),
     (r"E_S\b", "E_S", "the mean over training sets alone"),
