@@ -15,16 +15,18 @@ _SPACING, _LONGEST = 1 / 6, 6.0
 def _near_the_limit(choose: Chooser, least: float) -> curvatures.Curvature:
     """A curvature from -1 to 1 that keeps slope^2 at or above 2 `least` times the value, and often just there."""
     middle = least if choose.flag("flat at the minimum") else 1.0
-    knots, levels, unit = [0.0], [middle], curvatures.zoom(choose)
+    # A fall stops a little short of the limit, as a jump of the curvature is really a short ramp.
+    knots, levels, limit = [0.0], [middle], least + 2.0**-17
     for side in (1, -1):
         edge = value = slope = 0.0
         level, count = middle, choose.option(f"breaks {side}", (0, 1, 2, 2, 3, 4))
+        count = max(count, middle < 1)
         for i in range(count):
             if level < 0:
-                length = slope - math.sqrt(slope**2 - max(slope**2 - 2 * least * value, 0) / (1 + least))
+                length = slope - math.sqrt(slope**2 - max(slope**2 - 2 * limit * value, 0) / (1 + limit))
                 following = choose.option(f"after the fall {side} {i}", (least, 1.0))
             else:
-                length = unit * choose.scale(f"break {side} {i}", 2.0**-8, 1) / 2
+                length = choose.scale(f"break {side} {i}", 2.0**-8, 1) / 2
                 following = 1.0 if level < 1 else -1.0 if i + 1 < count else least
             if length <= edge * 2.0**-16:
                 levels[-1] = level = following
@@ -36,6 +38,10 @@ def _near_the_limit(choose: Chooser, least: float) -> curvatures.Curvature:
             )
             knots += curvatures.jump(edge, side)
             levels += [level, level := following]
+        if count and level < 1:
+            # A minimum is certified only between steep walls.
+            knots += curvatures.jump(edge + 4, side)
+            levels += [level, 1.0]
     return curvatures.in_order(knots, levels)
 
 
@@ -49,8 +55,7 @@ def pl_functions(
     dimension, as for `convex_functions`.
     """
     d, condition = functions.dimension(choose, min_d, max_d), functions.checked_condition(choose, condition)
-    # A little inside the limit, as a jump of the curvature is really a short ramp.
-    least = min((1 + 2.0**-16 * math.sqrt(condition)) / condition, 1.0)
+    least = 1 / condition
     knots, levels = _near_the_limit(choose, least) if least < 0.99 else (np.zeros(1), np.ones(1))
     instance, unit = functions.placed(choose, functions.bent(choose, d, knots, levels, may_skew=False))
     L1 = max(unit, instance.L1)

@@ -120,7 +120,7 @@ def _with_terms(loss: RidgeLoss, link: str, directions: Array, weights: Array) -
     )
 
 
-def _rippled(choose: Chooser, d: int) -> RidgeLoss:
+def rippled(choose: Chooser, d: int) -> RidgeLoss:
     base = along_axes(choose, d, *curvatures.staircase(choose, 0.0))
     share = choose.real("ripple share", 0.125, 1, 1)
     axes = parts.rotation(choose, d, "ripples " * choose.flag("crossing ripples", matters=d > 1))
@@ -213,7 +213,7 @@ def smooth_functions(choose: Chooser, *, min_d: int = 1, max_d: int | None = Non
         "kind", ("ripples", "ripples", "bends", "bends", "sawtooth", "sawtooth", "convex", "cliff")
     )
     if kind == "ripples":
-        return _smooth(choose, _rippled(choose, d))
+        return _smooth(choose, rippled(choose, d))
     if kind == "convex":
         return _smooth(choose, _convex(choose, d, 0.0))
     timed = {"sawtooth": curvatures.sawtooth, "cliff": curvatures.cliff}

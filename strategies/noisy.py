@@ -137,7 +137,13 @@ def finite_sums(
     if convex or least:
         pieces = _strongly_convex_mean(choose, n, d, least, each, top)
     else:
-        shared = functions.bent(choose, d, *curvatures.staircase(choose, -1.0))
+        # A bent function may be lowest away from the origin, where the terms' gradients would differ.
+        is_bent = choose.flag("bends", matters=not interpolating)
+        shared = (
+            functions.bent(choose, d, *curvatures.staircase(choose, -1.0))
+            if is_bent
+            else functions.rippled(choose, d)
+        )
         pieces = [shared.but(masses=np.ones(n), weights=np.tile(top * shared.weights, (n, 1)))]
     pieces += _cancelling(choose, n, d, "square", "bend", 1 - top)
     if not interpolating and not choose.flag("quiet", 4):
@@ -146,7 +152,7 @@ def finite_sums(
     instance = instance.declare(L1=max(unit, instance.L1) * (1 if least else functions.slack(choose)))
     if not least:
         return instance
-    lam = min(least * instance.L1, instance.curvature_everywhere, instance.derived("lam"))
+    lam = min(least * instance.L1, instance.curvature_everywhere)
     return instance.declare(lam=lam, **({"mu": min(least * instance.L1, instance.mu)} if each else {}))
 
 

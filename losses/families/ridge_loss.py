@@ -177,7 +177,7 @@ class RidgeLoss(Loss):
         return axes_of(self.ridges, self.weights[0], self.knots, self.levels) if is_one else []
 
     @cached_property
-    def _mean_of_atoms(self) -> RidgeLoss:
+    def mean_of_atoms(self) -> RidgeLoss:
         """Terms that cancel exactly, as the noise of a finite sum does, have no direction left in it."""
         weights = np.array([math.fsum(column) for column in self.weights.T.tolist()]) / self.atoms
         return self.but(
@@ -189,7 +189,7 @@ class RidgeLoss(Loss):
         if self.domain.bounded:
             return None
         if self.atoms > 1 and len(frequencies) == 1 and frequencies.min() == frequencies.max() > 0:
-            return self._mean_of_atoms.known_minima(frequencies[:, :1] * self.atoms)
+            return self.mean_of_atoms.known_minima(frequencies[:, :1] * self.atoms)
         lengths = self.ridges.lengths.tolist()
         if any(length and not link.lowest_at_zero for link, length in zip(self._links, lengths, strict=True)):
             return None

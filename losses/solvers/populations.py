@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from riskbounds.losses.base import Constants, Loss, Minima
+from riskbounds.losses.families.ridge_loss import RidgeLoss
 from riskbounds.losses.families.saddles import SaddleFamily
 from riskbounds.losses.solvers.global_minima import global_minima
 from riskbounds.losses.solvers.minima import refine
@@ -49,11 +50,15 @@ class Population:
         if (self.loss.domain.depth(points) <= radii).any():
             return 0.0
         rows = np.repeat(self._mixture, len(points), axis=0)
-        return max(float(self.loss.least_curvature(rows, points, radii).min()), 0.0)
+        floor = 0.0 if self.loss.domain.bounded else max(self.least_curvature, 0.0)
+        return max(float(self.loss.least_curvature(rows, points, radii).min()), floor)
 
     @cached_property
     def least_curvature(self) -> float:
-        return float(self.loss.least_curvature(self._mixture)[0])
+        loss = self.loss
+        if isinstance(loss, RidgeLoss) and not loss.domain.bounded and np.ptp(loss.masses) == 0:
+            return loss.mean_of_atoms.constants.mu
+        return float(loss.least_curvature(self._mixture)[0])
 
     def curvature_where_flat(self, alpha: float) -> float:
         """A lower bound on |sigma_min| of the Hessian wherever the gradient is at most alpha."""

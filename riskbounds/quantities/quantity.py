@@ -530,12 +530,12 @@ def indices(index: Quantity, count: int, into: object) -> Any:
 def gathered(values: Any, axis: int, index: Any) -> Any:
     """`values` has the four axes and maybe more, or is one value for all."""
     values = np.array(values, ndmin=4, copy=None)
-    index = index.reshape(index.shape + (1,) * (values.ndim - 4))
-    if values.shape[axis] == 1:
-        return np.broadcast_to(values, np.broadcast_shapes(values.shape, index.shape))
+    if math.prod(values.shape[:4]) == values.shape[axis]:
+        return values.reshape(-1, *values.shape[4:]).take(index, axis=0, mode="clip")
     if index.size == index.shape[axis]:
-        return values.take(index.ravel(), axis)
-    return np.take_along_axis(values, index, axis)
+        return values.take(index.ravel(), axis, mode="clip")
+    index = index.reshape(index.shape + (1,) * (values.ndim - 4))
+    return np.take_along_axis(values, np.minimum(index, values.shape[axis] - 1), axis)
 
 
 _SMALL_INTEGERS = {i: Quantity((float(i),) * 3, op=Op.NUMBER) for i in range(-1, 257)}

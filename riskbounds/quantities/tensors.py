@@ -189,7 +189,12 @@ class Tensor(Formula):
     @property
     def radii(self) -> Array:
         """The radius, on all four axes."""
-        return np.broadcast_to(self.radius, self.center.shape[:4])
+        shape = self.center.shape[:4]
+        return (
+            self.radius
+            if getattr(self.radius, "shape", None) == shape
+            else np.broadcast_to(self.radius, shape)
+        )
 
     def _plus(self, other: Any, op: Op) -> Self:
         if type(other) is not type(self):
