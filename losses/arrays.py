@@ -50,6 +50,10 @@ class Entries:
     def d(self) -> int:
         return int(self.values.shape[-1])
 
+    def __len__(self) -> int:
+        """The number of steps or of z. Of a single vector or matrix, that of its rows."""
+        return len(self.values)
+
     @property
     def elements(self) -> list[Entries]:
         """The vector or matrix at each step or z."""

@@ -297,9 +297,9 @@ class Quantity(Formula):
         is_theirs = self._beside_tensor(other) or hasattr(type(other), "as_sum")
         return NotImplemented if is_theirs else apply(Op.MULTIPLY, self, other)
 
-    def __rmul__(self, other: float) -> Quantity:
+    def __rmul__(self, other: Any) -> Quantity:
         # So that `[x] * n` repeats a list.
-        return NotImplemented if type(other) in (list, tuple) else apply(Op.MULTIPLY, other, self)
+        return NotImplemented if isinstance(other, list | tuple) else apply(Op.MULTIPLY, other, self)
 
     def __truediv__(self, other: Number) -> Quantity:
         return NotImplemented if self._beside_tensor(other) else apply(Op.DIVIDE, self, other)
