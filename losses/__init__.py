@@ -1,6 +1,6 @@
 """Domains, loss families, and their certified constants and minima."""
 
-from riskbounds.losses.arrays import Entries
+from riskbounds.losses.arrays import Entries, LearningRule
 from riskbounds.losses.base import Constants, Loss
 from riskbounds.losses.composite.functions import Cornered, Restricted, Tilted
 from riskbounds.losses.composite.operators import Errors, VectorField
@@ -45,6 +45,7 @@ __all__ = [
     "Instance",
     "Interpolant",
     "InvalidInput",
+    "LearningRule",
     "LinearModel",
     "Loss",
     "MaxAffine",

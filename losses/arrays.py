@@ -1,4 +1,4 @@
-"""Vectors and matrices for claims with no loss: one, one for each step, or one for each data point z."""
+"""Data for claims about vectors and matrices, and about the finite classes whose losses those hold."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -76,3 +76,27 @@ class Entries:
             chances = map(number, self.masses / self.masses.sum())
             texts = map("{} with probability {}".format, texts, chances, strict=True)
         return f"({', '.join(texts)})" if self.along == "steps" else ", ".join(texts)
+
+
+@dataclass(eq=False)
+class LearningRule:
+    """A rule that gives each hypothesis a chance, from the vector r of their empirical risks.
+
+    The scores are `weights @ r + offsets`, and the chances are their softmax, or if it `is_hard` their hardmax.
+    """
+
+    weights: Array
+    offsets: Array
+    is_hard: bool = False
+
+    def __post_init__(self) -> None:
+        self.offsets = finite_array(self.offsets, "offsets", (None,))
+        self.weights = finite_array(self.weights, "weights", (self.d, self.d))
+
+    @property
+    def d(self) -> int:
+        return len(self.offsets)
+
+    def __str__(self) -> str:
+        kind = "hardmax" if self.is_hard else "softmax"
+        return f"r -> {kind}({as_text(self.weights)} r + {as_text(self.offsets)})"

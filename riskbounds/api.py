@@ -34,6 +34,7 @@ from riskbounds.model.estimates import (
     optimization_error,
     stability,
 )
+from riskbounds.model.finite_classes import rademacher_complexity
 from riskbounds.model.means import sample_mean
 from riskbounds.model.problem import Problem
 from riskbounds.model.samples import Sample
@@ -41,6 +42,7 @@ from riskbounds.model.sums import Sum
 from riskbounds.quantities.draws import coin, random_index, random_indices, random_sign
 from riskbounds.quantities.elementary import e, exp, log, maximum, minimum, sqrt
 from riskbounds.quantities.expectations import E, P
+from riskbounds.quantities.information import entropy, hardmax, kl, mutual_information, softmax
 from riskbounds.quantities.linear_algebra import (
     array,
     det,
@@ -58,6 +60,7 @@ from riskbounds.quantities.linear_algebra import (
     trace,
 )
 from riskbounds.quantities.numpy_functions import teach_numpy
+from riskbounds.quantities.posteriors import for_all_posteriors, sup_over_posteriors
 from riskbounds.quantities.quantity import Event, Quantity
 from riskbounds.quantities.reductions import inf, mean, running_total, sup, total
 from riskbounds.quantities.sequences import count_up, sequence
@@ -114,26 +117,32 @@ __all__ = [
     "draw",
     "e",
     "eigenvalues",
+    "entropy",
     "excess_over_empirical_minimum",
     "excess_risk",
     "exp",
+    "for_all_posteriors",
     "generalization_error",
     "generalization_gap",
     "given",
+    "hardmax",
     "identity",
     "inf",
     "inverse",
+    "kl",
     "log",
     "log_det",
     "log_mean_cosh",
     "maximum",
     "mean",
     "minimum",
+    "mutual_information",
     "nearest",
     "norm",
     "ones",
     "optimization_error",
     "outer",
+    "rademacher_complexity",
     "random_index",
     "random_indices",
     "random_sign",
@@ -143,10 +152,12 @@ __all__ = [
     "sigma_max",
     "sigma_min",
     "sign",
+    "softmax",
     "solve",
     "sqrt",
     "stability",
     "sup",
+    "sup_over_posteriors",
     "total",
     "trace",
 ]

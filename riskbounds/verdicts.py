@@ -24,6 +24,7 @@ from riskbounds.search.emptiness import why_untested
 from riskbounds.search.evaluator import Evaluator, Found
 from riskbounds.search.exploring import MIN_INFORMATIVE, DrawnInstances, explore, glance
 from riskbounds.search.objectives import informative_ratio
+from riskbounds.strategies.arrays import draws_arrays
 from riskbounds.strategies.classes import problem_class
 from riskbounds.support.collector import collecting_less
 from riskbounds.support.options import EFFORTS, Options
@@ -75,8 +76,11 @@ def _refuted(witness: Found) -> tuple[Verdict, str]:
 
 def _covered(evaluator: Evaluator, case: Case) -> Covered:
     space = evaluator.space
-    problems = (name for name, value in case.arguments.items() if isinstance(value, Instance))
-    classes = {name: problem_class(space.strategy(name, case.arguments), space.assumed) for name in problems}
+    classes = {
+        name: problem_class(strategy, space.assumed)
+        for name, value in case.arguments.items()
+        if draws_arrays(strategy := space.strategy(name, case.arguments)) or isinstance(value, Instance)
+    }
     return Covered(classes, evaluator.coverage.ranges)
 
 

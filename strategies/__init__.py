@@ -2,6 +2,7 @@
 
 from riskbounds.strategies.arrays import (
     distributions_of,
+    learning_rules,
     matrices,
     probability_vectors,
     sequences_of,
@@ -50,6 +51,7 @@ __all__ = [
     "fixed",
     "generalized_smooth_functions",
     "l1_ball_problems",
+    "learning_rules",
     "lipschitz_functions",
     "matrices",
     "minimum_indices",

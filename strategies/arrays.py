@@ -1,4 +1,4 @@
-"""Vectors and matrices: single ones, lists of them, and random ones.
+"""Vectors and matrices: single ones, lists of them, and random ones. Also rules that learn from such.
 
 A claim takes their entries for exact, so each lies in its class exactly, and not only up to rounding.
 """
@@ -13,7 +13,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 from hypothesis.strategies import SearchStrategy
 
-from riskbounds.losses import Entries
+from riskbounds.losses import Entries, LearningRule
 from riskbounds.losses.domains import MAX_DIMENSION
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.strategies import parts
@@ -172,39 +172,9 @@ def _with_eigenvalues(spectrum: Array, bases: Array, base: Array) -> Array:
     return base + (simple if np.abs(simple - matrix).max() < 2**16 * EPS * unit else matrix)
 
 
-def symmetric_base(above: Entries | None, d: int) -> Array:
-    if above is None:
-        return np.zeros((d, d))
-    if not (
-        isinstance(above, Entries)
-        and not above.along
-        and above.values.ndim == 2
-        and np.array_equal(above.values, above.values.T)
-    ):
-        raise InvalidInput(f"above must be a symmetric matrix that was drawn before, not {above}")
-    return above.values
-
-
-@searchable
-def symmetric_matrices(
-    choose: Chooser,
-    low: float = -1.0,
-    high: float = 1.0,
-    *,
-    above: Entries | None = None,
-    d: int | None = None,
-    min_d: int = 1,
-    max_d: int = 8,
-) -> Entries:
-    """A symmetric matrix with eigenvalues from `low` to `high`. So `symmetric_matrices(0, 1)` is semidefinite.
-
-    With `above`, it is that matrix plus one with eigenvalues from 0, or from `low` if that is positive, to `high`.
-    `d`, `min_d` and `max_d` are as for `vectors`.
-
-        @claim("order", A=symmetric_matrices(0, 1), B=lambda A: symmetric_matrices(above=A))
-    """
-    base = symmetric_base(above, 0 if above else _dimension(choose, d, min_d, max_d))
-    low, d = max(low, 0) if above else low, len(base)
+def _above(choose: Chooser, base: Array, low: float, high: float) -> Array:
+    """`base` plus a symmetric matrix with eigenvalues from `low` to `high`."""
+    d = len(base)
     spectrum = _entries(choose, np.eye(1, d)[0], low, high)
     if d > 1 and choose.flag("ill-conditioned", 4):
         rest = min(max(0.0, low), high)
@@ -218,7 +188,56 @@ def symmetric_matrices(
             raise InvalidInput(f"the eigenvalues need more room than from {low} to {high}; use identity(d)")
         inner = (bases * np.clip(spectrum, low + margin, high - margin)) @ bases.T
         matrix = base + (inner + inner.T) / 2
-    return Entries(matrix)
+    return matrix
+
+
+def is_symmetric(value: Any) -> bool:
+    is_matrix = isinstance(value, Entries) and not value.along and value.values.ndim == 2
+    return is_matrix and np.array_equal(value.values, value.values.T)
+
+
+def symmetric_base(above: Entries | None, d: int) -> Array:
+    if above is None:
+        return np.zeros((d, d))
+    if not is_symmetric(above):
+        raise InvalidInput(f"above must be a symmetric matrix that was drawn before, not {above}")
+    return above.values
+
+
+@searchable
+def symmetric_matrices(
+    choose: Chooser,
+    low: float = -1.0,
+    high: float = 1.0,
+    *,
+    above: Entries | None = None,
+    beside: Entries | None = None,
+    d: int | None = None,
+    min_d: int = 1,
+    max_d: int = 8,
+) -> Entries:
+    """A symmetric matrix with eigenvalues from `low` to `high`. So `symmetric_matrices(0, 1)` is semidefinite.
+
+    With `above`, it is that matrix plus one with eigenvalues from 0, or from `low` if that is positive, to `high`.
+    Otherwise it is often, but not always, above or below the matrix that it is drawn `beside`. In a claim, that is the
+    symmetric matrix before it, so that `given(A <= B)` is often met. `d`, `min_d` and `max_d` are as for `vectors`.
+
+        @claim("order", A=symmetric_matrices(0, 1), B=lambda A: symmetric_matrices(above=A))
+    """
+    base = symmetric_base(above, 0 if above else _dimension(choose, d, min_d, max_d))
+    low, d = max(low, 0) if above else low, len(base)
+    if beside and not above and beside.d == d and low < high:
+        first, *_, last = np.linalg.eigvalsh(beside.values).repeat(2)
+        side = choose.option("order", (0, 1, 1, -1))
+        # A simple fraction of the room that is left, so that the result stays in its range.
+        room = (
+            math.floor(255 * (high - last if side > 0 else first - low) / (high - low)) / 256 * (high - low)
+        )
+        if side and room > 0 and d <= _MOST_EXACT:
+            ordered = side * _above(choose, side * beside.values, 0, room) + 0.0
+            if is_between(ordered, low, high, base):
+                return Entries(ordered)
+    return Entries(_above(choose, base, low, high))
 
 
 def element_builder(elements: Any) -> Builder:
@@ -296,6 +315,28 @@ def distributions_of(choose: Chooser, elements: SearchStrategy[Entries], *, d: i
         shifts = range(min(len(first), _FREE_ENTRIES))
         return Entries(np.array([np.roll(first, i, tuple(range(first.ndim))) for i in shifts]), "z")
     return Entries(np.array([draw(f"value {i}") for i in range(len(masses))]), "z", masses)
+
+
+@searchable
+def learning_rules(choose: Chooser, *, d: int | None = None, min_d: int = 1, max_d: int = 8) -> LearningRule:
+    """A rule that turns the empirical risks of `d` hypotheses into a chance for each. A claim receives a function.
+
+    It may be empirical risk minimization, a Gibbs posterior with some prior, or either on any linear scores.
+    `d`, `min_d` and `max_d` are as for `vectors`.
+
+        posterior = rule(sample_mean(loss, n))
+    """
+    d = _dimension(choose, d, min_d, max_d)
+    is_hard = not choose.flag("soft")
+    weights = _numbers(choose, "weight", -np.eye(d), -1, 1) if choose.flag("any scores", 3) else 0 - np.eye(d)
+    offsets = _numbers(choose, "offset", np.zeros(d), -1, 1) if choose.flag("offsets") else np.zeros(d)
+    sharpness = 1.0 if is_hard else choose.scale("sharpness", 1 / 16, 1024)
+    return LearningRule(sharpness * weights, math.sqrt(sharpness) * offsets, is_hard)
+
+
+def draws_arrays(strategy: SearchStrategy[Any]) -> bool:
+    """Whether it is one of the strategies in this file."""
+    return (call := builder(strategy)) is not None and call.function.__module__ == __name__
 
 
 _SINGLE = {inspect.unwrap(one) for one in (vectors, probability_vectors, matrices, symmetric_matrices)}

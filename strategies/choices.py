@@ -225,7 +225,7 @@ class Builder:
     def __call__(self, choose: Chooser) -> Any:
         return self.function(choose, *self.args, **self.kwargs)
 
-    @property
+    @functools.cached_property
     def settings(self) -> dict[str, Any]:
         """All arguments but the `Chooser`, by name and with their defaults."""
         bound = inspect.signature(self.function).bind(None, *self.args, **self.kwargs)

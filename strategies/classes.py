@@ -1,13 +1,24 @@
 """The class of problems that each of the library's strategies stands for, in words."""
 
 import inspect
+import math
 from collections.abc import Callable, Collection
 from typing import Any
 
 from hypothesis.strategies import SearchStrategy
 
 from riskbounds.losses import Assumption
-from riskbounds.strategies import beyond_convex, composites, convex, functions, noisy, own, saddles, values
+from riskbounds.strategies import (
+    arrays,
+    beyond_convex,
+    composites,
+    convex,
+    functions,
+    noisy,
+    own,
+    saddles,
+    values,
+)
 from riskbounds.strategies.choices import builder
 
 _NONDEGENERATE = "interior, non-degenerate minima"
@@ -57,6 +68,20 @@ def _saddles(kind: str) -> Callable[[dict[str, Any]], str]:
     )
 
 
+def _entries_from(settings: dict[str, Any]) -> str:
+    short = (
+        f", and a norm of at most {most:g}" if (most := settings.get("max_norm", math.inf)) < math.inf else ""
+    )
+    return f"with entries from {settings['low']:g} to {settings['high']:g}{short}"
+
+
+def _symmetric(settings: dict[str, Any]) -> str:
+    low, high = settings["low"], settings["high"]
+    if settings["above"]:
+        return f"an earlier matrix plus a symmetric one with eigenvalues from {max(low, 0):g} to {high:g}"
+    return f"symmetric matrices with eigenvalues from {low:g} to {high:g}"
+
+
 _WORDS: dict[Any, Callable[[dict[str, Any]], str]] = {
     convex.convex_problems: _convex_problems,
     functions.convex_functions: _convex_functions,
@@ -88,13 +113,24 @@ _WORDS: dict[Any, Callable[[dict[str, Any]], str]] = {
         f"{settings['factor']:g}-Lipschitz maps on R^d, with a fixed point"
     ),
     composites.errors: lambda _: "errors of any direction, each within its limit",
+    arrays.vectors: lambda settings: f"vectors {_entries_from(settings)}",
+    arrays.matrices: lambda settings: f"matrices {_entries_from(settings)}",
+    arrays.symmetric_matrices: _symmetric,
+    arrays.probability_vectors: lambda _: "vectors of positive chances",
+    arrays.sequences_of: lambda settings: f"lists of {problem_class(settings['elements'], ())}",
+    arrays.distributions_of: lambda settings: (
+        f"finite distributions of {problem_class(settings['elements'], ())}"
+    ),
+    arrays.learning_rules: lambda _: (
+        "rules that take a softmax or hardmax of linear scores of the empirical risks"
+    ),
     values.fixed: lambda _: "the one given loss",
 }
 _BY_FUNCTION = {inspect.unwrap(strategy): words for strategy, words in _WORDS.items()}
 
 
 def problem_class(strategy: SearchStrategy[Any], assumed: Collection[Assumption]) -> str:
-    """For a strategy that draws problems, in a claim with these assumptions."""
+    """For a strategy that draws problems or arrays, in a claim with these assumptions."""
     call = builder(strategy)
     if call is None:
         return "the losses that its strategy draws"

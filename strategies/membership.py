@@ -22,6 +22,7 @@ from riskbounds.losses import (
     Errors,
     GradientNoise,
     Instance,
+    LearningRule,
     Polytope,
     Replacement,
     Restricted,
@@ -319,7 +320,7 @@ def _matrix(value: Any, low: float, high: float, rows: int | None, **sizes: Any)
     return _entries(value, 2, **sizes) | shaped | _between(lambda: value.values, low, high)
 
 
-def _symmetric(value: Any, low: float, high: float, above: Any, **sizes: Any) -> Conditions:
+def _symmetric(value: Any, low: float, high: float, above: Any, beside: Any, **sizes: Any) -> Conditions:
     low, more = (max(low, 0), " once the lower matrix is taken away") if above else (low, "")
     return _entries(value, 2, **sizes | ({"d": above.d} if above else {})) | {
         "symmetric": lambda: np.array_equal(value.values, value.values.T),
@@ -327,6 +328,13 @@ def _symmetric(value: Any, low: float, high: float, above: Any, **sizes: Any) ->
             value.values, low, high, arrays.symmetric_base(above, value.d)
         ),
     }
+
+
+def _rule(value: Any, **sizes: Any) -> Conditions:
+    is_rule = isinstance(value, LearningRule)
+    return {"a learning rule": lambda: is_rule} | (
+        _entries(Entries(value.offsets), 1, **sizes) if is_rule else {}
+    )
 
 
 def _several(value: Any, along: str, elements: Any, d: int | None) -> Conditions:
@@ -385,6 +393,7 @@ _CONDITIONS: dict[Any, Callable[..., Conditions]] = {
     own.ridge_problems: _ridge_problem,
     arrays.vectors: _vector,
     arrays.probability_vectors: _chances,
+    arrays.learning_rules: _rule,
     arrays.matrices: _matrix,
     arrays.symmetric_matrices: _symmetric,
     arrays.sequences_of: _sequence_of,

@@ -7,9 +7,18 @@ from typing import Any
 import numpy as np
 
 from riskbounds.claims.declaration import Claim
-from riskbounds.losses import Distribution, Entries, GradientNoise, Instance, Replacement, TrainingSet
+from riskbounds.losses import (
+    Distribution,
+    Entries,
+    GradientNoise,
+    Instance,
+    LearningRule,
+    Replacement,
+    TrainingSet,
+)
 from riskbounds.model import samples
 from riskbounds.model.drawn_entries import drawn_tensor
+from riskbounds.model.finite_classes import drawn_rule
 from riskbounds.model.means import random_number
 from riskbounds.model.noisy_gradient import NoisyGradient
 from riskbounds.model.parts import received_problem
@@ -56,6 +65,8 @@ def _received(name: str, value: Any, problem: Problem | None) -> Any:
         return random_number(value, name)
     if isinstance(value, Entries):
         return drawn_tensor(value, name)
+    if isinstance(value, LearningRule):
+        return drawn_rule(value, name)
     if isinstance(value, np.ndarray) and value.ndim == 1:
         return as_point(problem.instance, value, name, drawn=True) if problem else drawn_vector(value, name)
     if problem and isinstance(value, GradientNoise):

@@ -40,7 +40,7 @@ def _measure(
     try:
         statement = stated()
     finally:
-        findings.nodes = nodes_made() - first
+        findings.nodes = nodes_made() - first + costs.NODES_PER_ARRAY_OPERATION * findings.array_operations
         trial.budget.record(costs.formula(findings.nodes + costs.NODES_PER_PASS * findings.passes))
     if isinstance(trial.settings.dropped, Site) and not findings.broke_dropped:
         raise Excluded("only an instance that breaks the dropped hypothesis can show that it is needed")

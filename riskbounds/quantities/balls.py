@@ -14,7 +14,7 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from riskbounds.numerics.arrays import EPS, Array
-from riskbounds.quantities import matrix_balls
+from riskbounds.quantities import divergences, matrix_balls
 from riskbounds.quantities.floats import meant
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.laws import STEPS
@@ -88,6 +88,7 @@ _ENTRYWISE: dict[Op, Any] = {
     Op.INVERSE: functools.partial(matrix_balls.for_each_matrix, matrix_balls.inverse),
     Op.DETERMINANT: functools.partial(matrix_balls.for_each_matrix, matrix_balls.determinant),
     Op.SPECTRAL_NORM: functools.partial(matrix_balls.for_each_matrix, matrix_balls.spectral_norm),
+    Op.DIVERGENCE: _each(divergences.term_of_balls, 2),
     Op.DEFINED: lambda *parts: parts[-1],
 }
 

@@ -41,7 +41,9 @@ def together(*given: Any) -> tuple[tuple[Any, ...], Laws]:
 def spend(*shapes: tuple[int, ...], each: float = 1.0) -> None:
     """Count the work of an operation on arrays of these shapes, before it is done."""
     if trial := active():
-        work = costs.on_entries(math.prod(np.broadcast_shapes(*shapes)) * each)
+        trial.findings.array_operations += 1
+        shape = shapes[0] if shapes[-1] in ((), shapes[0]) else np.broadcast_shapes(*shapes)
+        work = costs.on_entries(math.prod(shape) * each)
         (trial.budget.charge if work > costs.EVALUATION else trial.budget.record)(work)
 
 

@@ -61,6 +61,8 @@ class Op(IntEnum):
     """`detail` indexes them, in rising order."""
     SPECTRAL = auto()
     """A function of each eigenvalue. `detail` is its operation."""
+    DIVERGENCE = auto()
+    """The terms p log(p / q) - p + q of two vectors."""
     DEFINED = auto()
     """A named function of all its parts but the last, which is its definition."""
 

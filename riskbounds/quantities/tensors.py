@@ -8,7 +8,7 @@ import numpy as np
 
 from riskbounds.numerics.arrays import EPS, TINY, Array
 from riskbounds.quantities import matrix_operators
-from riskbounds.quantities.entrywise import across, entrywise, summed, units_of_product
+from riskbounds.quantities.entrywise import across, entrywise, spend, summed, units_of_product
 from riskbounds.quantities.floats import drawn_error
 from riskbounds.quantities.intervals import Triple, combine
 from riskbounds.quantities.joint_laws import aligned
@@ -115,8 +115,7 @@ class Tensor(Formula):
         """From an interval for each entry. `origin` and `more` are the constructor's arguments from `laws` on."""
         low, center, high = triple
         count = math.prod(center.shape[4:])
-        widths = np.maximum(high - center, center - low).reshape(*center.shape[:4], count)
-        radius = unless_nan(lengths(widths) * (1 + (count + 4) * EPS) + 2 * TINY * widths.any(axis=-1))
+        radius = unless_nan((high - low).sum(axis=(4, 5)[: cls.rank]) * (1 + (count + 4) * EPS))
         size = max(map(abs, span)) * math.sqrt(count) * (1 + 4 * EPS)
         result = cls(center, radius, symbol, units, size, *origin, **more)
         result.limits, result.span = (low, high), span
@@ -526,6 +525,7 @@ def dot(one: Vector, other: Vector) -> Quantity:
         # It prints as a row already.
         symbol = symbol._replace(template="{} {}", binds=PRODUCT, needs=PRODUCT)
     if one.limits and other.limits:
+        spend(one.center.shape, other.center.shape)
         triple = summed(combine(Op.MULTIPLY, one.entries, other.entries))
         return Quantity(triple, symbol, laws, (one, other), Op.DOT)
     first, second = one.length, other.length

@@ -63,7 +63,6 @@ _COMMON = [
     (r"E_A", "E_A", "the mean over the algorithm's random draws alone"),
     (r"E_S\b", "E_S", "the mean over training sets alone"),
     (r"E_z", "E_z", "the mean over z alone"),
-    (r"sigma_m(in|ax)", "sigma_min", "the least eigenvalue of a matrix, and with max the greatest"),
     (r"Hess ", "Hess", "the Hessian: the matrix of second derivatives"),
     (r"dist\(", "dist", "the distance from a point to a set"),
     (r"#minima", "#minima", "the number of local minima"),
@@ -73,6 +72,28 @@ _COMMON = [
 _OPERATORS = [
     (r"E\[", "E", "the mean over all that is random: samples, the algorithm's draws, or z"),
     (r"P\(", "P", "the probability of an event"),
+    (r"sigma_m(in|ax)", "sigma_min", "the least eigenvalue of a matrix, and with max the greatest"),
+    (
+        r"(sum|max|min)_i\(",
+        "max_i",
+        "the largest entry of a vector. With min it is the least, and with sum their sum",
+    ),
+    (r"eig\(", "eig", "the eigenvalues of a matrix, from the least to the greatest"),
+    (r"tr\(", "tr", "the trace: the sum of a matrix's diagonal"),
+    (r"ones\b", "ones", "the vector whose entries are all 1"),
+    (r"KL\(", "KL", "the Kullback-Leibler divergence between two distributions"),
+    (r"kl\(", "kl", "the Kullback-Leibler divergence between two coins with these chances"),
+    (
+        r"MI\(",
+        "MI",
+        "the mutual information between the data and a hypothesis that is drawn with these chances",
+    ),
+    (r"Rad(_S)?\(", "Rad", "the empirical Rademacher complexity of a finite class"),
+    (
+        r"(soft|hard)max\(",
+        "softmax",
+        "chances in proportion to exp of each score. hardmax puts them all on the top scores",
+    ),
     (r"mean_S", "mean_S", "the mean of a sample of n independent draws"),
     (
         r"\w+\[1:\]",
@@ -97,7 +118,7 @@ def symbols(result: Result, defined_by_source: Mapping[str, str]) -> dict[str, s
         if name not in ASSUMPTIONS and occurs(rf"{re.escape(name)}(?![\w*'])", "\n".join(lines))
     }
     # Without a problem, a name such as M or d is the claim's own.
-    known = _OPERATORS if result.covered and not result.covered.classes else _COMMON + _OPERATORS
+    known = _OPERATORS if result.covered and not result.constants else _COMMON + _OPERATORS
     taken = {*own, *(line.partition(" = ")[0] for line in result.statement)}
     used = [words for pattern, _, words in known if occurs(pattern)]
     prose = "\n".join([*used, *own.values(), *(ASSUMPTIONS.get(line, "") for line in result.hypotheses)])

@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 
 from riskbounds.claims.declaration import Claim
-from riskbounds.losses import Distribution, Entries, GradientNoise, Instance, Replacement, TrainingSet
+from riskbounds.losses import (
+    Distribution,
+    Entries,
+    GradientNoise,
+    Instance,
+    LearningRule,
+    Replacement,
+    TrainingSet,
+)
 from riskbounds.search.evaluator import Found
 
 _LONGEST_STRATEGY = 80
@@ -49,6 +57,8 @@ def _kind(name: str, value: Any, found: Found) -> str:
             return value.kind
         case GradientNoise():
             return "an unbiased stochastic gradient, with fresh noise at each call"
+        case LearningRule():
+            return "a learning rule"
         case Replacement():
             return "two training sets that differ in one point"
         case np.ndarray():

@@ -9,7 +9,15 @@ import numpy as np
 from riskbounds.claims.declaration import Claim
 from riskbounds.claims.inequalities import Inequality
 from riskbounds.claims.outcomes import Outcome
-from riskbounds.losses import Distribution, Entries, GradientNoise, Instance, Replacement, TrainingSet
+from riskbounds.losses import (
+    Distribution,
+    Entries,
+    GradientNoise,
+    Instance,
+    LearningRule,
+    Replacement,
+    TrainingSet,
+)
 from riskbounds.losses.descriptions import describe
 from riskbounds.losses.formulas import number, vector
 from riskbounds.numerics.precision import PRECISE_BITS
@@ -41,7 +49,7 @@ def _value(value: Any) -> str:
     if callable(value):
         return str(getattr(value, "__name__", "a function"))
     if dataclasses.is_dataclass(value) and not isinstance(
-        value, TrainingSet | Replacement | GradientNoise | Distribution | Entries
+        value, TrainingSet | Replacement | GradientNoise | Distribution | Entries | LearningRule
     ):
         fields = [(field, _value(getattr(value, field.name))) for field in dataclasses.fields(value)]
         shown = (f"{field.name}={text}" for field, text in fields if text != _value(field.default))

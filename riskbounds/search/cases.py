@@ -13,9 +13,9 @@ import hypothesis
 from hypothesis import strategies as st
 
 from riskbounds.claims.declaration import Claim, as_instance
-from riskbounds.losses import Assumption, Entries, Instance
+from riskbounds.losses import Assumption, Entries, Instance, LearningRule
 from riskbounds.strategies.choices import Chooser, Range, Source, builder, drawing_with, simplest_value
-from riskbounds.strategies.dimensions import in_dimension, shared_dimension
+from riskbounds.strategies.dimensions import has_dimension, in_dimension
 from riskbounds.support.errors import InvalidInput, SolverFailure
 
 Key = tuple[str, str]
@@ -96,14 +96,10 @@ def fixed_value(claim: Claim, name: str) -> Any:
     return None if choose.made else value
 
 
-def _has_old_dimension(parent: Case, name: str, case: Case) -> bool:
-    """Whether a vector or matrix of the parent must be drawn again, as an earlier argument has changed its size."""
-    if type(parent.arguments[name]) is not Entries:
-        return False
-    return shared_dimension(case.arguments.values()) not in (
-        None,
-        shared_dimension(parent.arguments.values()),
-    )
+def _follows_a_change(value: Any, earlier: dict[str, Any], stale: set[str]) -> bool:
+    """A vector or a matrix is drawn to fit the earlier ones, though its strategy does not name them."""
+    is_fitted = type(value) in (Entries, LearningRule)
+    return is_fitted and any(name in stale and has_dimension(one) for name, one in earlier.items())
 
 
 def _watched(problem: Instance, asked: set[str]) -> Instance:
@@ -181,7 +177,7 @@ class Space:
                 parent
                 and name not in stale
                 and stale.isdisjoint(self.claim.inputs(name, case.arguments).values())
-                and not _has_old_dimension(parent, name, case)
+                and not _follows_a_change(parent.arguments[name], case.arguments, stale)
             ):
                 case.arguments[name] = parent.arguments[name]
                 case.choices |= {key: made for key, made in parent.choices.items() if key[0] == name}

@@ -165,6 +165,8 @@ class Evaluator:
     def dismissed(self, case: Case) -> bool:
         """Whether a confirmation shows that what looked like a violation lies within the errors."""
         outcome = self.confirm(case).outcome
+        if outcome.trial.findings.loose_supremum and outcome.estimate > 1 + _CLEARLY:
+            return False
         return outcome.status is not Status.UNDECIDED and outcome.ratio <= 1
 
     def confirm(self, case: Case, seed: int | None = None) -> Found:

@@ -28,6 +28,9 @@ LARGE = 4
 USUAL_NODES = 500
 """A formula with no more nodes than this is part of what `EVALUATION` stands for."""
 
+NODES_PER_ARRAY_OPERATION = 16
+"""Starting an operation on the entries of a vector or a matrix takes as long as making this many nodes."""
+
 _USUAL_SIZE = 1e4
 
 
@@ -37,7 +40,7 @@ def formula(nodes: int) -> float:
 
 def on_entries(count: float) -> float:
     """One operation on vectors or matrices that bounds the error of each of so many entries."""
-    return 1.5e4 + 30 * count
+    return 30 * count
 
 
 def ball_arithmetic(entries: int, kernel_entries: int, bits: int) -> float:

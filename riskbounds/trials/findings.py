@@ -18,6 +18,8 @@ class Findings:
     """Whether some kernel was too large for high precision, and ran in float64 with error bounds."""
     estimated: bool = False
     """Whether some error bound is measured, as by a second run from a nudged start, and not proved."""
+    loose_supremum: bool = False
+    """Whether the upper limit of a supremum over posteriors is above the best value that was found."""
     uncertain_start: bool = False
     """Whether a shadow run stands for the error of a computed start."""
     computed_infinity: bool = False
@@ -43,6 +45,7 @@ class Findings:
     listed_outcomes: Any = None
     """A random formula whose `.value` the claim took. That lists some outcomes without their chances."""
     nodes: int = 0
+    array_operations: int = 0
     passes: int = 0
     """How often the terms of a sum were evaluated for its prox, its minimum and the like."""
     draws: int = 0

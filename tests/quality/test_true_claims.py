@@ -50,6 +50,13 @@ def test_ten_thousand(first):
     assert_sound_and_powerful([GENERATOR["true_claim"](index) for index in range(first, first + BATCH)])
 
 
+@pytest.mark.parametrize("family", GENERATOR["ARRAY_FAMILIES"])
+@pytest.mark.parametrize("count", [3, pytest.param(BATCH, marks=pytest.mark.exhaustive)])
+def test_matrices_and_finite_classes(family, count):
+    family = GENERATOR["ARRAY_FAMILIES"][family]
+    assert_sound_and_powerful([GENERATOR["true_claim"](index, family) for index in range(count)])
+
+
 @pytest.mark.parametrize("index", [8146, 8658])
 def test_a_small_input_lost_beside_a_large_one_refutes_nothing(index):
     assert_sound_and_powerful([GENERATOR["true_claim"](index)])

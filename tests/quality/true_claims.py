@@ -13,13 +13,17 @@ from riskbounds.strategies import (
     convex_functions,
     convex_problems,
     distributions,
+    distributions_of,
     points,
+    probability_vectors,
     reals,
     sample_sizes,
     scales,
     searchable,
     sequences,
     steps,
+    symmetric_matrices,
+    vectors,
 )
 
 LIBRARY = SimpleNamespace(sqrt=rb.sqrt, log=rb.log, exp=rb.exp, maximum=rb.maximum, minimum=rb.minimum)
@@ -206,6 +210,75 @@ def on_plain_matrices(rng):
     return law, {"X": arrays((rng.randint(2, 4), d), reach), "lam": scales(0.1, 10)}
 
 
+def on_matrices(rng):
+    """A and B are positive definite, with condition numbers up to 1e7, and of any size."""
+    reach, weight = 10.0 ** rng.choice([1, 8, 60]), expression(rng, 1)
+    law = rng.choice(
+        [
+            lambda A, B, u: rb.sqrt(A) @ rb.sqrt(A) == A,
+            lambda A, B, u: rb.exp(rb.log(A)) == A,
+            lambda A, B, u: rb.inverse(rb.inverse(A) + rb.inverse(B)) == A @ rb.solve(A + B, B),
+            lambda A, B, u: rb.det(A + rb.outer(u)) == rb.det(A) * (1 + norm(u, A**-1) ** 2),
+            lambda A, B, u: rb.exp(rb.log_det(A) / A.d) <= rb.trace(A) / A.d,
+            lambda A, B, u: rb.trace(A @ B) <= rb.eigenvalues(A) @ rb.eigenvalues(B),
+            lambda A, B, u: norm(A @ B) <= norm(A, "frobenius") * rb.sigma_max(B),
+            lambda A, B, u: A ** (1 / 3) <= (A + B) ** (1 / 3),
+            lambda A, B, u: A @ B + B @ A <= A**2 + B**2,
+            lambda A, B, u: abs(A - B) ** 2 == (A - B).T @ (A - B),
+            lambda A, B, u: u @ (A @ u) <= norm(u, 1) * norm(A @ u, math.inf),
+        ]
+    )
+
+    def function(A, B, u, s, c):
+        return law(s * A, s * weight(LIBRARY, c, 1 / c) * B, rb.sqrt(s) * u)
+
+    definite = symmetric_matrices(2**-24, 1, max_d=3)
+    return function, {
+        "A": definite,
+        "B": definite,
+        "u": vectors(),
+        "s": scales(1 / reach, reach),
+        "c": scales(1 / 8, 8),
+    }
+
+
+def on_finite_classes(rng):
+    reach = 10.0 ** rng.choice([0.5, 1.5])
+
+    def gibbs(loss, prior, h, n):
+        Q = rb.softmax(rb.log(prior) + h)
+        return rb.exp(Q @ h - rb.kl(Q, prior)) == prior @ rb.exp(h)
+
+    def donsker_varadhan(loss, prior, h, n):
+        return rb.sup_over_posteriors(lambda Q: Q @ h - rb.kl(Q, prior), prior) == rb.log(prior @ rb.exp(h))
+
+    def cross_entropy(loss, prior, h, n):
+        Q = rb.softmax(h)
+        return rb.entropy(Q) + rb.kl(Q, prior) == -Q @ rb.log(prior)
+
+    def data_processing(loss, prior, h, n):
+        Q = rb.softmax(h)
+        return rb.kl(Q @ E(loss), prior @ E(loss)) <= rb.kl(Q, prior)
+
+    def golden_formula(loss, prior, h, n):
+        Q = rb.softmax(h * rb.sample_mean(loss, n))
+        return rb.mutual_information(Q) + rb.kl(E(Q), prior) == E(rb.kl(Q, prior))
+
+    def symmetrization(loss, prior, h, n):
+        empirical = rb.sample_mean(loss, n)
+        return E(rb.hardmax(-empirical) @ (E(loss) - empirical)) <= 2 * E(rb.rademacher_complexity(loss, n))
+
+    law = rng.choice(
+        [gibbs, donsker_varadhan, cross_entropy, data_processing, golden_formula, symmetrization]
+    )
+    draws = {
+        "loss": distributions_of(vectors(0, 1, max_d=3)),
+        "prior": probability_vectors(),
+        "h": vectors(0, reach),
+    }
+    return law, draws | {"n": sample_sizes(1, 4)}
+
+
 def one_step(w, loss, state, k, rate):
     return w - rate * loss.gradient(w)
 
@@ -290,6 +363,8 @@ FAMILIES = {
     on_optimizers: 75,
     on_a_torch_loss: 5,
 }
+# These are asked for by name, so that each index above keeps its claim.
+ARRAY_FAMILIES = {family.__name__: family for family in (on_matrices, on_finite_classes)}
 
 
 def true_claim(index, family=None):
