@@ -23,3 +23,16 @@ def command(tmp_path):
         return subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=False)
 
     return run
+
+
+@pytest.fixture
+def impatient_clarabel(monkeypatch):
+    """Clarabel gives up before its first step."""
+    import clarabel
+
+    from riskbounds.losses.solvers import cvxpy_check
+
+    settings = clarabel.DefaultSettings()
+    settings.max_iter = 0
+    monkeypatch.setattr(clarabel, "DefaultSettings", lambda: settings)
+    cvxpy_check._solution.cache_clear()

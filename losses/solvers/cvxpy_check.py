@@ -1,7 +1,6 @@
 """Minima of convex risks by cvxpy and Clarabel, as an independent check on Newton's certificates."""
 
 import functools
-import warnings
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,10 @@ from riskbounds.losses.base import Minima
 from riskbounds.losses.domains import Shape
 from riskbounds.losses.families import links
 from riskbounds.losses.families.ridge_loss import RidgeLoss, bounded_ridge_loss
+from riskbounds.losses.solvers.conic_programs import ConicProgram
 from riskbounds.losses.solvers.minima import refine
 from riskbounds.numerics.arrays import Array
-from riskbounds.support.errors import SolverDisagreement, SolverFailure
+from riskbounds.support.errors import SolverDisagreement
 
 _AGREEMENT = 1e-4
 _FORMS = {link.kind: link.conic for link in links.LINKS.values() if link.conic}
@@ -61,7 +61,7 @@ def _padded(count: int) -> int:
 
 
 @functools.lru_cache(maxsize=256)
-def _program(shape: Shape, d: int, curved: tuple[tuple[int, int], ...], pieces: int) -> Any:
+def _program(shape: Shape, d: int, curved: tuple[tuple[int, int], ...], pieces: int) -> ConicProgram:
     """The program in x = w / extent. Squares and linear terms are merged into one quadratic."""
     import cvxpy as cp
 
@@ -74,14 +74,16 @@ def _program(shape: Shape, d: int, curved: tuple[tuple[int, int], ...], pieces: 
         term_cost, more = _link_cost(kind, u, terms, pieces)
         cost += term_cost
         constraints += [u == directions @ x + cp.Parameter(terms, name=f"offsets{kind}"), *more]
-    return cp.Problem(cp.Minimize(cost), constraints)
+    return ConicProgram(cp.Problem(cp.Minimize(cost), constraints), x)
 
 
 def conic_minimum(loss: RidgeLoss, frequencies: Array) -> Array:
     """A minimum of one convex risk, to Clarabel's accuracy."""
     kinds, domain = loss.ridges.kinds, bounded_ridge_loss(loss).domain
     weights = frequencies @ loss.weights / _scale(loss, frequencies)
-    directions = loss.directions * domain.extent
+    # The added coordinates are in no term.
+    directions = np.zeros((loss.terms, _padded(loss.d)))
+    directions[:, : loss.d] = loss.directions * domain.extent
     square, linear = weights * (kinds == links.SQUARE), weights * (kinds == links.LINEAR)
     spectrum, basis = np.linalg.eigh((directions.T * square) @ directions)
     values: dict[str, Any] = {
@@ -101,26 +103,12 @@ def conic_minimum(loss: RidgeLoss, frequencies: Array) -> Array:
         )
         curved.append((kind, len(chosen)))
     shape = "box" if loss.d == 1 else domain.shape
-    program = _program(shape, loss.d, tuple(curved), len(values.get("widths", ())))
-    data = tuple(np.asarray(values[name], dtype=float).tobytes() for name in program.param_dict)
-    return domain.project(_solution(program, data) * domain.extent)
+    program = _program(shape, _padded(loss.d), tuple(curved), len(values.get("widths", ())))
+    return domain.project(_solution(program, program.packed(values))[: loss.d] * domain.extent)
 
 
-@functools.lru_cache(maxsize=4096)
-def _solution(program: Any, data: tuple[bytes, ...]) -> Any:
-    """Remembered, as the search often keeps a loss and changes only the sample size or a step."""
-    import cvxpy as cp
-
-    for parameter, numbers in zip(program.param_dict.values(), data, strict=True):
-        parameter.save_value(np.frombuffer(numbers).reshape(parameter.shape))
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            program.solve(solver=cp.CLARABEL, warm_start=False, canon_backend=cp.CPP_CANON_BACKEND)
-    except cp.SolverError as error:
-        raise SolverFailure(f"Clarabel failed: {error}") from error
-    if program.status not in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
-        raise SolverFailure(f"Clarabel stopped with status {program.status}")
-    return program.var_dict["x"].value.copy()
+# The search often keeps a loss and changes only the sample size or a step.
+_solution = functools.lru_cache(maxsize=4096)(ConicProgram.solve)
 
 
 def _scale(loss: RidgeLoss, frequencies: Array) -> float:

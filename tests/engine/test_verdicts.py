@@ -1,6 +1,5 @@
 import math
 
-import cvxpy
 import numpy as np
 import pytest
 from hypothesis import strategies as st
@@ -99,15 +98,10 @@ def test_nan_never_passes(bound):
 
 
 @pytest.mark.parametrize("factor", [1, 0.01])
-def test_a_failing_solver_neither_passes_nor_refutes(monkeypatch, factor):
-    def fail(*_args, **_kwargs):
-        raise cvxpy.SolverError("no progress")
-
-    cvxpy_check._solution.cache_clear()
-    monkeypatch.setattr(cvxpy.Problem, "solve", fail)
+def test_a_failing_solver_neither_passes_nor_refutes(impatient_clarabel, factor):
     result = check(descent_claim(lambda problem, t: factor * rate(problem, t)), QUICK)
     assert result.verdict == "inconclusive"
-    assert "no progress" in result.reason
+    assert "MaxIterations" in result.reason
 
 
 def test_solvers_that_disagree_are_an_error(monkeypatch):

@@ -9,6 +9,7 @@ from riskbounds import losses, strategies
 from riskbounds.losses import SolverDisagreement, SolverFailure, minimize
 from riskbounds.losses.projections import project_near
 from riskbounds.losses.solvers import cvxpy_check, minima
+from riskbounds.losses.solvers.conic_programs import ConicProgram
 from riskbounds.numerics.precision import high_precision, precise
 
 ONE = np.ones((1, 1))
@@ -216,23 +217,24 @@ def test_cross_check_catches_a_planted_wrong_minimum(mistake):
         cvxpy_check.cross_check(loss, ONE, found._replace(points=found.points + mistake), 0)
 
 
-def test_a_failing_conic_solver_is_a_solver_failure(monkeypatch):
-    def fail(*_args, **_options):
-        raise cp.SolverError("no progress")
-
-    cvxpy_check._solution.cache_clear()
-    monkeypatch.setattr(cp.Problem, "solve", fail)
-    with pytest.raises(SolverFailure, match="no progress"):
+def test_a_conic_solver_that_stops_early_is_a_solver_failure(impatient_clarabel):
+    # Clarabel gives a point even then.
+    with pytest.raises(SolverFailure, match="MaxIterations"):
         cvxpy_check.conic_minimum(bowl(losses.l2_ball(2), np.ones(2)), ONE[0])
 
 
-def test_a_conic_solver_that_stops_early_is_a_solver_failure(monkeypatch):
-    # cvxpy fills in the variables even then.
-    cvxpy_check._solution.cache_clear()
-    solve = cp.Problem.solve
-    monkeypatch.setattr(cp.Problem, "solve", lambda self, **options: solve(self, max_iter=1, **options))
-    with pytest.raises(SolverFailure, match="user_limit"):
-        cvxpy_check.conic_minimum(bowl(losses.l2_ball(2), np.ones(2)), ONE[0])
+def test_a_compiled_program_agrees_with_cvxpy_for_each_value_of_its_parameters(rng):
+    x, A, b = cp.Variable(3), cp.Parameter((4, 3), name="A"), cp.Parameter(4, name="b")
+    weights = cp.Parameter(3, nonneg=True, name="weights")
+    problem = cp.Problem(
+        cp.Minimize(cp.sum(cp.logistic(A @ x + b)) + weights @ cp.square(x)), [cp.norm(x) <= 1]
+    )
+    program = ConicProgram(problem, x)
+    for _ in range(3):
+        A.value, b.value, weights.value = rng.normal(size=(4, 3)), rng.normal(size=4), rng.random(3)
+        problem.solve(solver=cp.CLARABEL, warm_start=False)
+        packed = program.packed({one.name(): one.value for one in (A, b, weights)})
+        assert program.solve(packed) == pytest.approx(x.value, abs=1e-6)
 
 
 @pytest.mark.parametrize("residual", [1e-3, np.nan])
