@@ -76,38 +76,43 @@ def _survey(
 
 
 @compiled
-def _drop_repeats(table: Array, found: Array) -> None:
-    """Neighbouring cells may find the same minimum."""
-    for row in range(len(table)):
-        for i in range(table.shape[1] - 1, 0, -1):
-            for j in range(i if found[row, i] else 0):
-                one, other = table[row, i], table[row, j]
-                if found[row, j] and distance(one[:-1], other) <= one[-1] + other[-1]:
-                    found[row, i] = False
+def _drop_repeats(table: Array, owners: Array, found: Array) -> None:
+    """Neighbouring cells may find the same minimum. The cells of one risk, their owner, come together."""
+    for i in range(len(table) - 1, 0, -1):
+        j = i - 1
+        while found[i] and j >= 0 and owners[j] == owners[i]:
+            found[i] = not (found[j] and distance(table[i, :-1], table[j]) <= table[i, -1] + table[j, -1])
+            j -= 1
 
 
-def _solve_cells(loss: RidgeLoss, ridges: Ridges, weights: Array, cells: Array) -> Array:
-    """For each row of weights and each cell, the minimum on the ball around that cell, and its radius."""
-    rows, d = len(weights), loss.d
-    starts = _solve_cells(loss, ridges, weights.mean(axis=0, keepdims=True), cells)[0] if rows > 1 else cells
-    points, centers = (np.tile(part[:, :d], (rows, 1)) for part in (starts, cells))
+def _solve_cells(loss: RidgeLoss, ridges: Ridges, weights: Array, cells: Array, starts: Array) -> Array:
+    """For each row of weights and its cell, the minimum on the ball around that cell, and its radius."""
+    points, centers = starts[:, :-1].copy(), cells[:, :-1].copy()
     errors = minimize_rows(
-        points, ridges, np.repeat(weights, len(cells), axis=0), loss.term_sizes, loss.rounding, False,
-        loss.domain.code, np.full(d, math.inf), math.inf, centers, _MARGIN * np.tile(cells[:, d], rows),
+        points, ridges, weights, loss.term_sizes, loss.rounding, False,
+        loss.domain.code, np.full(loss.d, math.inf), math.inf, centers, _MARGIN * cells[:, -1],
     )[:, 0]  # fmt: skip
-    return np.column_stack([points, errors]).reshape(rows, len(cells), d + 1)
+    return np.column_stack([points, errors])
 
 
-def _minima_in(loss: RidgeLoss, ridges: Ridges, weights: Array, cells: Array) -> list[tuple[Array, bool]]:
-    """For each row of weights, its minima in the cells as rows of point and radius, and whether all is sure."""
-    table = _solve_cells(loss, ridges, weights, cells)
-    points, errors, radii = table[..., :-1], table[..., -1], cells[:, -1]
-    away, depth = np.linalg.norm(points - cells[:, :-1], axis=-1), loss.domain.depth(points)
-    absent = (away - errors > radii) | (depth < -errors)
-    found = ~absent & (away + errors < _MARGIN * radii) & (depth > errors)
-    sure = (found | absent).all(axis=1).tolist()
-    _drop_repeats(table, found)
-    return [(table[row, found[row]], sure[row]) for row in range(len(table))]
+def _surveys(
+    loss: RidgeLoss, ridges: Ridges, weights: Array, max_cells: int
+) -> tuple[list[tuple[Array, bool]], Array, int]:
+    """For each row of weights its cells, and whether they cover all minima. Then starts in all cells, and the cost."""
+    mean, noise, visited = weights.mean(axis=0), 8 * np.array(loss.noise), 0
+    slack = (loss.term_sizes @ np.abs(weights - mean).T).max(axis=1) + noise
+    if len(weights) > 1 and slack[2] <= 0.02 * loss.constants.L1:
+        # At large n the risks are so alike that one survey serves them all.
+        cells, covered, visited = _survey(ridges, mean, slack, loss.domain.extent, max_cells)
+        if covered:
+            starts = _solve_cells(loss, ridges, np.tile(mean, (len(cells), 1)), cells, cells)
+            return [(cells, True)] * len(weights), np.tile(starts, (len(weights), 1)), visited
+    surveys = []
+    for row in weights:
+        cells, covered, cost = _survey(ridges, row, noise, loss.domain.extent, max_cells - visited)
+        surveys.append((cells.copy(), covered))
+        visited += cost
+    return surveys, np.concatenate([cells for cells, _ in surveys]), visited
 
 
 def local_minima(loss: Loss, frequencies: Array, max_cells: int = MAX_CELLS) -> Landscape:
@@ -121,25 +126,21 @@ def local_minima(loss: Loss, frequencies: Array, max_cells: int = MAX_CELLS) -> 
     # Balls around cells stick out of the domain, so their bounds must hold outside it too.
     ridges = loss.ridges._replace(spans=np.full(len(loss.links), math.inf))
     distinct, index = np.unique(frequencies, axis=0, return_inverse=True)
-    pending, visited = [distinct @ loss.weights], 0
-    rows: list[tuple[Array, bool]] = []
-    while pending:
-        weights = pending.pop()
-        # At large n the risks are so alike that one survey serves them all.
-        mean = weights.mean(axis=0)
-        slack = (loss.term_sizes @ np.abs(weights - mean).T).max(axis=1) + 8 * np.array(loss.noise)
-        if len(weights) > 1 and slack[2] > 0.02 * loss.constants.L1:
-            pending += np.split(weights[::-1], len(weights))
-            continue
-        cells, covered, cost = _survey(ridges, mean, slack, loss.domain.extent, max_cells - visited)
-        visited += cost
-        if not covered and len(weights) > 1:
-            pending += np.split(weights[::-1], len(weights))
-            continue
-        rows += [(found, sure and covered) for found, sure in _minima_in(loss, ridges, weights, cells)]
-    counts = np.array([len(found) for found, _ in rows])
-    table = np.full((len(rows), max(counts.max(), 1), loss.d + 1), np.nan)
-    for row, (found, _) in enumerate(rows):
-        table[row, : len(found)] = found
-    complete = np.array([sure for _, sure in rows])
+    weights = distinct @ loss.weights
+    surveys, starts, visited = _surveys(loss, ridges, weights, max_cells)
+    cells = np.concatenate([own for own, _ in surveys])
+    owners = np.arange(len(weights)).repeat([len(own) for own, _ in surveys])
+
+    solved = _solve_cells(loss, ridges, weights[owners], cells, starts)
+    points, errors, radii = solved[:, :-1], solved[:, -1], cells[:, -1]
+    away, depth = np.linalg.norm(points - cells[:, :-1], axis=-1), loss.domain.depth(points)
+    absent = (away - errors > radii) | (depth < -errors)
+    found = ~absent & (away + errors < _MARGIN * radii) & (depth > errors)
+    complete = np.array([covered for _, covered in surveys])
+    complete[owners[~(found | absent)]] = False
+    _drop_repeats(solved, owners, found)
+
+    counts = np.bincount(owners[found], minlength=len(weights))
+    table = np.full((len(weights), int(counts.max(initial=1)), loss.d + 1), np.nan)
+    table[np.arange(table.shape[1]) < counts[:, None]] = solved[found]
     return Landscape(table[index, :, :-1], table[index, :, -1], counts[index], complete[index], visited)

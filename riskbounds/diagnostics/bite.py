@@ -1,5 +1,6 @@
 """The sample size from which a bound says more than the assumptions give for free."""
 
+import functools
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -13,7 +14,7 @@ from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.nodes import Node
 from riskbounds.search.cases import Case, Key, problem_of
 from riskbounds.search.evaluator import GUIDE, Evaluator, Found
-from riskbounds.search.informative_sizes import bound_at, depends_on
+from riskbounds.search.informative_sizes import Bound
 from riskbounds.strategies.choices import size_at
 
 _DRAWN_PER_DIMENSION = 6
@@ -28,8 +29,9 @@ class Bite(TypedDict):
     n: int | None
 
 
-def _sample_sizes(outcome: Outcome) -> list[Node]:
-    return depends_on(outcome.inequalities[0].rhs, outcome.trial.findings.sample_sizes)
+@functools.lru_cache(maxsize=16)
+def _grid(low: float, high: float) -> Array:
+    return np.unique(np.round(np.geomspace(low, high, 128)).clip(low, high))
 
 
 def first_biting_n(
@@ -39,17 +41,14 @@ def first_biting_n(
 
     `others` are new values for other numbers in the bound.
     """
-    part, sizes, low, high = outcome.inequalities[0], _sample_sizes(outcome), 1, below
-    if not sizes:
+    part, low, high = outcome.inequalities[0], 1, below
+    bound = Bound(part.rhs)
+    if not (sizes := bound.uses(outcome.trial.findings.sample_sizes)):
         return None
     while True:
-        grid = np.unique(np.round(np.geomspace(float(low), float(high), 128)).clip(float(low), float(high)))
-        failing = np.flatnonzero(
-            ~(
-                bound_at(part.rhs, [*others, *((size, grid) for size in sizes)], ideal=True)
-                < part.trivial * (1 - 1e-9)
-            )
-        )
+        grid = _grid(float(low), float(high))
+        values = bound.at([*others, *((size, grid) for size in sizes)], ideal=True)
+        failing = np.flatnonzero(~(values < part.trivial * (1 - 1e-9)))
         if not len(failing):
             return low
         if failing[-1] == len(grid) - 1:
@@ -122,7 +121,9 @@ def bites(evaluator: Evaluator, drawn: list[Found]) -> list[Bite]:
     The dimensions try one another's friendliest instances, so that luck does not set them apart.
     """
     first = next((found.outcome for found in drawn if found.outcome.inequalities), None)
-    if not (first and _sample_sizes(first)) or math.isinf(first.inequalities[0].trivial):
+    if not first or math.isinf(first.inequalities[0].trivial):
+        return []
+    if not Bound(first.inequalities[0].rhs).uses(first.trial.findings.sample_sizes):
         return []
     best, offered = _Friendliest(evaluator), Counter[int]()
     for found in sorted(drawn, key=lambda found: found.case.complexity):

@@ -7,7 +7,7 @@ import numpy as np
 
 from riskbounds.claims.outcomes import Outcome
 from riskbounds.numerics.arrays import Array
-from riskbounds.quantities.graph import fold, is_arithmetic, parts_first
+from riskbounds.quantities.graph import is_arithmetic, parts_first
 from riskbounds.quantities.intervals import Triple, combine
 from riskbounds.quantities.nodes import Node
 from riskbounds.quantities.quantity import Quantity
@@ -18,29 +18,38 @@ _GRID = 97
 _TAIL = (1e-120, 1e-12)
 
 
-def depends_on(formula: Quantity, given: Iterable[Node]) -> list[Node]:
-    """Those of the `given` numbers that the formula's arithmetic uses."""
-    used = set(map(id, parts_first([formula], is_arithmetic)))
-    return [node for node in given if id(node) in used]
+class Bound:
+    """The arithmetic of a bound, to be redone for other values of some given numbers."""
+
+    def __init__(self, formula: Quantity) -> None:
+        self._nodes = parts_first([formula], is_arithmetic)
+
+    def uses(self, given: Iterable[Node]) -> list[Node]:
+        """Those of the `given` numbers that it depends on."""
+        used = set(map(id, self._nodes))
+        return [node for node in given if id(node) in used]
+
+    def at(self, sizes: Iterable[tuple[Node, Array]], ideal: bool = False) -> Array:
+        """Its measured parts stay, or if `ideal` are near zero. Only what changes is computed again."""
+        changed: dict[int, Triple] = {id(node): (values,) * 3 for node, values in sizes}
+        for node in self._nodes:
+            if id(node) in changed:
+                continue
+            if is_arithmetic(node):
+                one, other = node.args[0], node.args[-1]
+                if id(one) in changed or id(other) in changed:
+                    parts = changed.get(id(one), one.triple), changed.get(id(other), other.triple)
+                    changed[id(node)] = combine(node.op, *parts)
+            elif ideal and node.is_measured:
+                changed[id(node)] = (0.0,) * 3
+            elif type(node.estimate) is not float:
+                changed[id(node)] = (float(np.max(node.estimate)),) * 3
+        return np.asarray(changed.get(id(whole := self._nodes[-1]), whole.triple)[1])
 
 
-def bound_at(bound: Quantity, sizes: Iterable[tuple[Node, Array]], ideal: bool = False) -> Array:
-    """The bound for other values of some given numbers. Its measured parts stay, or if `ideal` are near zero."""
-    replaced = {id(node): values for node, values in sizes}
-
-    def rule(node: Quantity, parts: list[Triple]) -> Triple:
-        if id(node) in replaced:
-            return (replaced[id(node)],) * 3
-        if parts:
-            return combine(node.op, parts[0], parts[-1])
-        return (0.0 if ideal and node.is_measured else float(np.max(node.estimate)),) * 3
-
-    return np.asarray(fold([bound], rule, is_arithmetic)[id(bound)][1])
-
-
-def _grids(case: Case, bound: Quantity, numbers: dict[str, Quantity]) -> dict[Key, Array]:
+def _grids(case: Case, bound: Bound, numbers: dict[str, Quantity]) -> dict[Key, Array]:
     """Positions across the range of each size that the bound uses."""
-    used = depends_on(bound, numbers.values())
+    used = bound.uses(numbers.values())
     present = {name for name, number in numbers.items() if any(number is node for node in used)}
     spans = {key: case.choices[key][1] for key in case.sizes if key[0] in present}
     return {key: np.linspace(span.low, span.high, _GRID) for key, span in spans.items()}
@@ -54,8 +63,9 @@ def into_the_tail(case: Case, outcome: Outcome, rng: random.Random) -> dict[Key,
     )
     if part is None:
         return {}
-    for key, grid in _grids(case, part.rhs, numbers).items():
-        bounds = bound_at(part.rhs, [(numbers[key[0]], np.round(size_at(grid)))])
+    bound = Bound(part.rhs)
+    for key, grid in _grids(case, bound, numbers).items():
+        bounds = bound.at([(numbers[key[0]], np.round(size_at(grid)))])
         if len(fit := grid[(_TAIL[0] < bounds) & (bounds < _TAIL[1])]):
             return {key: rng.choice(fit.tolist())}
     return {}
@@ -67,14 +77,14 @@ def aim(case: Case, outcome: Outcome, rng: random.Random) -> dict[Key, float]:
     part, numbers = next(trivial, outcome.worst), outcome.trial.findings.numbers
     if not 0 < part.trivial < np.inf:
         return {}
-    grids = _grids(case, part.rhs, numbers)
+    grids = _grids(case, bound := Bound(part.rhs), numbers)
     sizes = {key[0]: np.round(size_at(grid[-1:])) for key, grid in grids.items()}
     changes: dict[Key, float] = {}
 
     def shares(argument: str, grid: Array) -> Array:
         """Of the trivial bound."""
         tried = sizes | {argument: np.round(size_at(grid))}
-        return bound_at(part.rhs, ((numbers[name], values) for name, values in tried.items())) / part.trivial
+        return bound.at(((numbers[name], values) for name, values in tried.items())) / part.trivial
 
     # Last argument first: steps cost time and come after n, which costs none.
     for key, grid in reversed(grids.items()):
