@@ -10,6 +10,7 @@ from riskbounds.claims.evaluate import bulk
 from riskbounds.claims.outcomes import Outcome, Status
 from riskbounds.losses import Assumption, Instance
 from riskbounds.search.cases import Case, problem_of, random_source
+from riskbounds.search.drawing import drawn_cases
 from riskbounds.search.emptiness import is_lost_in_rounding
 from riskbounds.search.evaluator import CHECK, Evaluator, Found
 from riskbounds.search.informative_sizes import aim
@@ -196,8 +197,14 @@ def explore(evaluator: Evaluator, examples: list[Case], effort: Effort) -> Drawn
     drawn_instances = DrawnInstances()
     for example in examples:
         drawn_instances.add(evaluator, example)
-    cases = evaluator.space.generate(effort.generated, evaluator.rng.getrandbits(63))
-    for case in cases:
+    first, others = drawn_cases(evaluator.space, effort.generated, evaluator.rng)
+    seeds, violated = [], False
+    for case in itertools.chain(first, others):
+        if not violated and drawn_instances.generated >= len(first) and evaluator.is_violated:
+            violated = True
+            if evaluator.confirm(evaluator.best("simple")[0].case).outcome.ratio > 1:
+                # More instances could only show that the claim holds on those.
+                return drawn_instances
         if drawn_instances.has_enough and evaluator.spent_on_loops > _LOOP_BUDGET * effort.evaluations:
             return drawn_instances
         if (
@@ -208,7 +215,7 @@ def explore(evaluator: Evaluator, examples: list[Case], effort: Effort) -> Drawn
             return drawn_instances
         drawn_instances.generated += 1
         drawn_instances.add_and_aim(evaluator, case)
-    seeds = [case for case in cases if case.choices]
+        seeds += [case] * bool(case.choices)
     _top_up(evaluator, drawn_instances, seeds)
     _leave_the_line(evaluator, drawn_instances, seeds)
     return drawn_instances

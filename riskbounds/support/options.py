@@ -16,7 +16,7 @@ CIFAR_MIRROR = "https://www.cs.toronto.edu/~kriz"
 
 class Effort(NamedTuple):
     generated: int
-    """Instances drawn by Hypothesis."""
+    """Instances that are drawn first."""
     evaluations: int
     """The search's budget, in evaluations of a small instance."""
 
