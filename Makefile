@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 VERSION := $(shell cat .python-version)
 UV := build/uv/bin/uv
 PINNED_WHEELS := --quiet --only-binary :all: --constraint constraints.txt
-INSTALL := $(UV) pip install --python $(BIN)/python $(PINNED_WHEELS)
+INSTALL := $(UV) pip install --compile-bytecode --python $(BIN)/python $(PINNED_WHEELS)
 # Trust the certificates that the machine trusts, as pip does.
 export UV_SYSTEM_CERTS ?= true
 

@@ -3,13 +3,13 @@
 from typing import get_args
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from riskbounds.claims.declaration import Claim, Expectation
 from riskbounds.claims.locations import source_name
 from riskbounds.claims.outcomes import Status
 from riskbounds.diagnostics import diagnose
 from riskbounds.losses import Instance
+from riskbounds.numerics.threads import one_thread
 from riskbounds.results import witnesses
 from riskbounds.results.aborted import within_time_limits
 from riskbounds.results.claim_text import argument_meanings, source_code
@@ -134,6 +134,7 @@ def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances, is_proved:
 
 
 @within_time_limits
+@collecting_less()
 def check(claim: Claim, options: Options | None = None) -> Result:
     options = options or Options()
     effort, evaluator = EFFORTS[options.effort], Evaluator(claim, options)
@@ -141,7 +142,7 @@ def check(claim: Claim, options: Options | None = None) -> Result:
     examples = [Case(dict(one), drawn=False) for one in claim.examples if not options.search_only] + stored
     # The matrices are tiny, and other workers need the cores.
     # Infinite bounds are ordinary here, and NaN is looked for explicitly.
-    with threadpool_limits(1), np.errstate(all="ignore"), collecting_less():
+    with one_thread(), np.errstate(all="ignore"):
         settled = settle(claim, options)
         if settled.is_final:
             drawn_instances, edges = glance(evaluator, examples), []

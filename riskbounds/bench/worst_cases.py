@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from flint import ctx
-from threadpoolctl import ThreadpoolController
 
 from riskbounds.bench.timings import OURS
 from riskbounds.bench.workload import Call, Workload
 from riskbounds.claims.declaration import claim
+from riskbounds.numerics.threads import one_thread
 from riskbounds.quantities.tensors import distance
 from riskbounds.strategies import convex_functions, lipschitz_functions, points
 from riskbounds.worst_case.numbers import BITS
@@ -60,11 +60,9 @@ def _ours(method: _Method, steps: int) -> Call:
     )
     stated = claim("worst-case", f=functions, x0=points)(gap)
 
-    threads = ThreadpoolController()
-
     def run() -> float:
         # As in `check`.
-        with ctx.workprec(BITS), threads.limit(limits=1):
+        with ctx.workprec(BITS), one_thread():
             return WorstCase(stated, Scalars({}, {"f": {"L1": 1.0, "L0": 1.0, "mu": method.mu}})).ratio
 
     return run

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.special import kl_div
 
 from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.laws import Draw
@@ -11,6 +10,8 @@ from riskbounds.quantities.laws import Draw
 
 def surprise(draw: Draw, counts: Array) -> Array:
     """About minus the logarithm of each count vector's chance."""
+    from scipy.special import kl_div
+
     return kl_div(counts, draw.n * np.array(draw.chances)).sum(axis=-1)
 
 

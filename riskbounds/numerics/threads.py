@@ -1,9 +1,12 @@
 """Sharing the rows of a large batch among threads."""
 
+import contextlib
+import contextvars
 import functools
 import itertools
 import os
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
@@ -12,15 +15,37 @@ import scipy.linalg  # noqa: F401
 from threadpoolctl import ThreadpoolController
 
 from riskbounds.numerics.arrays import Array
+from riskbounds.support.machine import cores
 
 # In multiply-adds on packs. Handing work to a thread takes less than half as long.
 _WORTH_A_THREAD = 1e7
 _THREADED_PRODUCT = 2**18
 
+_alone = contextvars.ContextVar("alone", default=False)
+
 
 @functools.cache
 def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
+
+
+@functools.lru_cache(maxsize=1)
+def _libraries(_modules: int) -> ThreadpoolController:
+    """Looking for them takes as long as a small claim's search. Only an import brings a new one."""
+    return ThreadpoolController()
+
+
+@contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """For BLAS, OpenMP and the kernels."""
+    with _libraries(len(sys.modules)).limit(limits=1), _alone.set(True):
+        yield
+
+
+def _allowed_threads() -> int:
+    """As many as BLAS may use. Apple's BLAS does not say, and then all cores serve."""
+    limits = (library.num_threads for library in _blas().lib_controllers)
+    return 1 if _alone.get() else min(limits, default=cores())
 
 
 @functools.lru_cache(maxsize=1)
@@ -38,14 +63,11 @@ def product(left: Array, right: Array) -> Array:
 
 
 def share_rows(task: Callable[[int, int], None], rows: int, tile: int, work: float) -> None:
-    """Call `task(first, last)` on ranges of whole tiles, so that no result depends on the number of threads.
-
-    It takes as many threads as BLAS may, so whatever limits that, as the check of a claim does, limits this too.
-    """
+    """Call `task(first, last)` on ranges of whole tiles, so that no result depends on the number of threads."""
     tiles = -(-rows // tile)
     threads = int(min(tiles, work / _WORTH_A_THREAD))
     if threads > 1:
-        threads = min(threads, min((library.num_threads for library in _blas().lib_controllers), default=1))
+        threads = min(threads, _allowed_threads())
     if threads <= 1:
         return task(0, rows)
     edges = [min(tile * (tiles * share // threads), rows) for share in range(threads + 1)]

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import scipy
 
 from riskbounds.claims.outcomes import Outcome, Status
 from riskbounds.numerics.arrays import Array
@@ -54,12 +55,10 @@ def _slopes(climber: Climber, key: Key, margins: Array) -> Array:
 
 
 def _best_step(slopes: Array, room: Array, least: Array, most: Array) -> Array:
-    from scipy.optimize import linprog
-
     free = np.where(slopes[0] > 0, most, least) * (slopes[0] != 0)
     if (-slopes[1:] @ free <= room).all():
         return free
-    solved = linprog(-slopes[0], -slopes[1:], room, bounds=np.column_stack([least, most]))
+    solved = scipy.optimize.linprog(-slopes[0], -slopes[1:], room, bounds=np.column_stack([least, most]))
     return solved.x if solved.success else 0 * free
 
 

@@ -4,12 +4,15 @@ import contextlib
 import gc
 from collections.abc import Iterator
 
-_THRESHOLD = 50_000
+_THRESHOLD = 600_000
 
 
 @contextlib.contextmanager
 def collecting_less() -> Iterator[None]:
-    """A search keeps many formulas alive and makes few cycles, so most collections would find nothing."""
+    """A search keeps many formulas alive and makes few cycles, so most collections would find nothing.
+
+    As a decorator, it lasts until those formulas have been freed.
+    """
     before = gc.get_threshold()
     if not 0 < before[0] < _THRESHOLD:
         # The program, or another search, has seen to it.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from riskbounds.numerics.arrays import Array
 from riskbounds.worst_case.forms import UNIT
@@ -93,7 +93,7 @@ class Coordinates:
         most += numbers @ numbers
         start = np.concatenate([vectors[1:].ravel(), numbers, [min(self._slacks(vectors, numbers).min(), 0)]])
         downhill = -np.eye(len(start))[-1]
-        found = optimize.minimize(
+        found = scipy.optimize.minimize(
             lambda x: (-x[-1], downhill), start, jac=True, method="SLSQP",
             constraints={"type": "ineq", "fun": slacks, "jac": slopes}, options={"maxiter": 60, "ftol": 1e-11},
         ).x  # fmt: skip
@@ -115,7 +115,7 @@ class Coordinates:
         slopes = self._rows[:, self._layout.products :]
         asked = self._strict | slopes.any(axis=1)
         reach, room = 2 * np.abs(numbers).max(initial=0.0) + 1, self._slacks(vectors, 0 * numbers)
-        found = optimize.linprog(
+        found = scipy.optimize.linprog(
             np.append(1e-9 * np.sign(numbers), -1), np.column_stack([-slopes, self._strict])[asked], room[asked],
             bounds=[(-reach, reach) if used else (0, 0) for used in slopes.any(axis=0)] + [(-1e-9, 1)],
         )  # fmt: skip

@@ -5,12 +5,13 @@ import math
 import gmpy2
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from riskbounds import GD, Adam
 from riskbounds.bench.problems import Setup
 from riskbounds.losses import l2_ball, logistic, minimize, quadratic
 from riskbounds.losses.families.gradients import gradient_rows
+from riskbounds.numerics import threads
 from riskbounds.numerics.precision import high_precision, precise
 from riskbounds.strategies import convex_problems, strict_saddle_problems
 
@@ -63,8 +64,22 @@ def test_the_vectorized_exponential_is_within_two_units_of_the_last_place(rng):
 
 def test_results_do_not_depend_on_the_number_of_threads():
     setup, results = Setup("logistic", "l1 ball", 12, 700), []
-    for threads in (1, 2, 3):
-        with threadpool_limits(threads):
+    for count in (1, 2, 3):
+        with threadpool_limits(count):
             moved = [optimizer.move(setup.risk, 40, setup.starts) for optimizer in (GD(0.1), Adam(0.01))]
             results.append([*moved, minimize(setup.loss, setup.frequencies[:100]).points])
     np.testing.assert_equal(results[1:], results[:-1])
+
+
+def test_kernels_use_the_cores_where_no_blas_is_seen(monkeypatch):
+    monkeypatch.setattr(threads, "_blas", lambda: ThreadpoolController().select(user_api="none"))
+    monkeypatch.setattr(threads, "cores", lambda: 3)
+
+    def shares():
+        spans = []
+        threads.share_rows(lambda *span: spans.append(span), 6, 1, 1e9)
+        return sorted(spans)
+
+    assert shares() == [(0, 2), (2, 4), (4, 6)]
+    with threads.one_thread():
+        assert shares() == [(0, 6)]
