@@ -23,6 +23,7 @@ from riskbounds.search.edges import look_past_edges
 from riskbounds.search.emptiness import why_untested
 from riskbounds.search.evaluator import Evaluator, Found
 from riskbounds.search.exploring import MIN_INFORMATIVE, DrawnInstances, explore, glance
+from riskbounds.search.foreign_draws import require_own_draws
 from riskbounds.search.objectives import informative_ratio
 from riskbounds.strategies.arrays import draws_arrays
 from riskbounds.strategies.classes import problem_class
@@ -148,6 +149,7 @@ def check(claim: Claim, options: Options | None = None) -> Result:
             drawn_instances, edges = glance(evaluator, examples), []
         else:
             drawn_instances = explore(evaluator, examples, effort)
+            require_own_draws(claim, drawn_instances.found)
             push(evaluator, drawn_instances.found, effort.evaluations)
             edges = settled.notes + look_past_edges(evaluator, effort.evaluations)
         witness = _simpler(smallest_violation(evaluator), settled.witness)

@@ -13,8 +13,11 @@ from riskbounds import (
     E,
     HeavyBall,
     InvalidInput,
+    Options,
     P,
     Problem,
+    check,
+    claim,
     coin,
     count_up,
     distance,
@@ -29,9 +32,11 @@ from riskbounds import (
     total,
 )
 from riskbounds.claims.inequalities import inequalities_of
-from riskbounds.losses import Instance, box, quadratic, whole_space
+from riskbounds.losses import Distribution, Instance, box, quadratic, whole_space
+from riskbounds.model.means import random_number
 from riskbounds.quantities.draws import distinct_indices
 from riskbounds.quantities.refining import refine
+from riskbounds.strategies import reals
 from riskbounds.trials.interruptions import TooCostly, Undecided
 from riskbounds.trials.settings import Settings
 from riskbounds.trials.trial import Trial
@@ -250,3 +255,21 @@ def test_memory_is_bounded(trial):
     with pytest.raises(TooCostly):
         sum(random_sign() for _ in range(10_000))
     assert trial.findings.draws < 2000
+
+
+def test_noise_from_numpy_is_refused_unless_it_is_a_constant():
+    def stated(seed):
+        return claim("noise", a=reals(1, 2))(lambda a: a * abs(np.random.default_rng(seed).normal()) <= 20)
+
+    with pytest.raises(InvalidInput, match=r"draws with normal.*Gaussian"):
+        check(stated(None), Options(effort="quick"))
+    assert check(stated(0), Options(effort="quick")).verdict != "refuted"
+
+
+@pytest.mark.parametrize(("length", "width"), [(5, 1e-11), (50, 0.1)])
+def test_a_path_of_draws(length, width):
+    X = random_number(Distribution([0, 1], [3, 1]), "X")
+    encloses(
+        P(total(draw(X, length)) <= length // 5), scipy.stats.binom.cdf(length // 5, length, 0.25), width
+    )
+    encloses(P(total(random_sign(length)) >= 1), scipy.stats.binom.sf(length // 2, length, 0.5), width)
