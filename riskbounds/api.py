@@ -58,6 +58,7 @@ from riskbounds.quantities.linear_algebra import (
     sign,
     solve,
     trace,
+    unit_vector,
 )
 from riskbounds.quantities.numpy_functions import teach_numpy
 from riskbounds.quantities.posteriors import for_all_posteriors, sup_over_posteriors
@@ -160,4 +161,5 @@ __all__ = [
     "sup_over_posteriors",
     "total",
     "trace",
+    "unit_vector",
 ]

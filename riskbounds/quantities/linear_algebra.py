@@ -24,7 +24,7 @@ from riskbounds.quantities.nodes import ATOMIC, PRODUCT, PURE, Symbol
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Formula, Number, Quantity, as_quantity, plain, whole
 from riskbounds.quantities.ranges import certain_range
-from riskbounds.quantities.tensors import Matrix, Vector, require
+from riskbounds.quantities.tensors import Matrix, Vector, require, unit_vectors
 from riskbounds.support.errors import InvalidInput
 
 # Above this ratio of singular values, elimination gets the sign of a determinant right.
@@ -45,6 +45,11 @@ def identity(d: Number) -> Matrix:
 def ones(d: Number) -> Vector:
     """The vector of `d` ones. `ones(d) / d` is the uniform distribution, and `0 * ones(d)` the origin."""
     return matrix_operators.constant_like(Vector, np.ones(_dimension(d)), "ones")
+
+
+def unit_vector(d: Number, i: Number) -> Vector:
+    """The vector with `d` coordinates that is 1 at the index `i`, from 0, and 0 elsewhere. `i` may be random."""
+    return unit_vectors(_dimension(d)).picked(as_quantity(i))
 
 
 def array(entries: Any) -> Any:

@@ -35,7 +35,11 @@ def enclosed_sum(
         largest = sizes.max(axis=axis, keepdims=True, where=sizes < np.inf, initial=0.0)
         underflow = (largest > 0) * (count * TINY) + (np.min(weights) < 1e-290) * 1e-300 * largest
     low, value, high = add(terms, axis)
-    below, _, above = add(np.abs(terms), axis) * (weight_error + count * EPS) + underflow
+    sizes = add(np.abs(terms), axis)
+    if weights is None and (sides.flat[0] % 1 == 0) and sizes.max() < 2**53 and not (sides % 1).any():
+        # Whole numbers add up exactly, so a count can be compared with one.
+        return low, value, high
+    below, _, above = sizes * (weight_error + count * EPS) + underflow
     return low - below, value, high + above
 
 

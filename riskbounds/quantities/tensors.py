@@ -365,7 +365,9 @@ class Vector(Tensor):
     rank = 1
 
     def coordinate(self, i: Number) -> Quantity:
-        """The entry with index i, counting from 0."""
+        """The entry with index i, counting from 0. The index may be random."""
+        if is_many(i):
+            return dot(self, unit_vectors(self.center.shape[-1])[i])
         index, d = int(plain(i)), self.center.shape[-1]
         if not -d <= index < d:
             raise InvalidInput(f"{self} has {d} coordinates, so none has the index {index}")
@@ -556,6 +558,11 @@ def log_mean_cosh(factor: Number, matrix: Matrix) -> Quantity:
     symbol = Symbol("log sigma_max(E_z cosh({} * {}))", PURE, (0.0, top), (0.0, math.inf), needs=PRODUCT)
     laws = (*matrix.laws[:ATOMS], None)
     return measured(value, error, symbol, laws, (scale, matrix), axes=matrix.axes & ~ALONG_Z)
+
+
+def unit_vectors(d: int) -> Vector:
+    """One for each coordinate, along the steps."""
+    return Vector(np.eye(d).reshape(1, 1, d, 1, d), 0.0, "e", PURE, 1.0, axes=ALONG_STEPS)
 
 
 def drawn_vector(coordinates: Array, name: str) -> Vector:

@@ -16,6 +16,7 @@ from riskbounds import (
     Options,
     P,
     Problem,
+    array,
     check,
     claim,
     coin,
@@ -30,6 +31,7 @@ from riskbounds import (
     random_sign,
     sequence,
     total,
+    unit_vector,
 )
 from riskbounds.claims.inequalities import inequalities_of
 from riskbounds.losses import Distribution, Instance, box, quadratic, whole_space
@@ -143,6 +145,12 @@ def test_a_loop_is_the_built_in_optimizer():
         x = x - 0.5 * draw(f).gradient(x)
     encloses(E(norm(x) ** 2), E(norm(SGD(0.5, [1.0]).run(f, 4)) ** 2).estimate)
     assert E(x).value == pytest.approx(1 / 16 + 15 / 16 * CENTERS @ [1, 2, 5] / 8)
+
+
+def test_a_random_coordinate():
+    v, i = array([1, 2, 6]), random_index(3)
+    encloses(E(v.coordinate(i)), 3)
+    encloses(distance(3 * E(v.coordinate(i) * unit_vector(3, i)), v), 0)
 
 
 def test_a_table_of_gradients():
