@@ -10,6 +10,7 @@ from riskbounds import (
     count_up,
     distance,
     dot,
+    draw,
     exp,
     given,
     inf,
@@ -26,7 +27,10 @@ from riskbounds.strategies import (
     convex_functions,
     convex_problems,
     distributions,
+    finite_sums,
     lipschitz_functions,
+    noisy_gradients,
+    pl_functions,
     points,
     reals,
     removals,
@@ -295,6 +299,33 @@ def bennett_lemma(X, s):
 @tight(X=distributions(0, 1), n=sample_sizes(20, 2000))
 def fourth_moment(X, n):
     return E((sample_mean(X, n) - E(X)) ** 4) <= 3 / (16 * n**2)
+
+
+# A claim's own draws.
+
+
+@tight(f=finite_sums(min_n=2), x=points)
+def expected_smoothness(f, x):
+    term = draw(f)
+    return E(distance(term.gradient(x), term.gradient(f.minimum)) ** 2) <= 2 * f.L1 * f.gap(x)
+
+
+@tight(f=convex_functions(), g=noisy_gradients, h=reals(0.1, 1), t=steps(2, 8))
+def random_walk_from_the_minimum(f, g, h, t):
+    x = f.minimum
+    for _ in range(t):
+        x = x - h / f.L1 * g(x)
+    return E(distance(x, f.minimum) ** 2) <= t * (h * g.sigma / f.L1) ** 2
+
+
+@tight(f=pl_functions(), x=points)
+def quadratic_growth(f, x):
+    return f.pl / 2 * distance(x, f.minimum) ** 2 <= f.gap(x)
+
+
+@tight(X=distributions(0, 1), t=steps(2, 8), a=scales(0.1, 4))
+def kolmogorov(X, t, a):
+    return P(sup(abs(running_total(draw(X, t) - E(X))), over="steps") >= a) <= t * E((X - E(X)) ** 2) / a**2
 
 
 # Sequences.

@@ -279,6 +279,48 @@ def on_finite_classes(rng):
     return law, draws | {"n": sample_sizes(1, 4)}
 
 
+def on_draws(rng):
+    shape, reach = expression(rng, 2), 10.0 ** rng.choice([1, 4, 30])
+
+    def independent_copies(Y, y, p):
+        return E(rb.draw(Y) * rb.draw(Y)) == E(Y) ** 2
+
+    def a_path(Y, y, p):
+        return E(rb.total(rb.draw(Y, len(y)) * y)) == E(Y) * rb.total(y)
+
+    def signs(Y, y, p):
+        return E(rb.total(rb.random_sign(len(y)) * y) ** 2) == rb.total(y**2)
+
+    def tower(Y, y, p):
+        first, i = rb.draw(Y), rb.random_index(len(y))
+        return E(first * y[i], over=i) == first * rb.mean(y)
+
+    def importance_weights(Y, y, p):
+        chances = y / rb.total(y)
+        i = rb.random_index(chances=chances)
+        return E(y[i] ** 2 / chances[i]) == rb.total(y**2)
+
+    def a_chain(Y, y, p):
+        return rb.P(rb.coin(p * (1 + rb.coin(p)) / 2)) == p * (1 + p) / 2
+
+    def rearrangement(Y, y, p):
+        return rb.total(y * y[rb.random_indices(len(y))]) <= rb.total(y**2)
+
+    def replacing(Y, y, p):
+        i = rb.random_index(len(y))
+        return rb.total(y.replaced(i, 2 * y[i])) == rb.total(y) + y[i]
+
+    law = rng.choice(
+        [independent_copies, a_path, signs, tower, importance_weights, a_chain, rearrangement, replacing]
+    )
+
+    def function(X, a, s, p):
+        return law(shape(LIBRARY, s * X, X), shape(LIBRARY, s * a, a), p)
+
+    draws = {"X": distributions(0.1, 2), "a": sequences(0.1, 2, max_length=12)}
+    return function, draws | {"s": scales(1 / reach, reach), "p": reals(0.01, 0.99)}
+
+
 def one_step(w, loss, state, k, rate):
     return w - rate * loss.gradient(w)
 
@@ -364,7 +406,7 @@ FAMILIES = {
     on_a_torch_loss: 5,
 }
 # These are asked for by name, so that each index above keeps its claim.
-ARRAY_FAMILIES = {family.__name__: family for family in (on_matrices, on_finite_classes)}
+ARRAY_FAMILIES = {family.__name__: family for family in (on_draws, on_matrices, on_finite_classes)}
 
 
 def true_claim(index, family=None):
