@@ -1,0 +1,77 @@
+"""PEPit's own examples, each written as a claim in pepit_examples/, against the worst case that PEPit finds."""
+
+import functools
+import importlib
+import runpy
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from flint import ctx
+
+from riskbounds import Options, check, claim
+from riskbounds.worst_case.numbers import BITS
+from riskbounds.worst_case.scalar_space import ScalarSpace
+from riskbounds.worst_case.worst_cases import WorstCase
+
+# Some examples trade this much of the worst case for fewer dimensions.
+TOLERANCE = 2e-3
+
+
+class Example(NamedTuple):
+    sides: Callable
+    settings: dict | None
+    ratio: Callable
+    draws: dict
+
+
+EXAMPLES = {}
+
+
+def example(name, settings, ratio=float, **draws):
+    """For a function that gives two sides. PEPit, called with `settings`, finds the worst ratio of those.
+
+    If it finds something else, `ratio` makes that of it. Without settings the example has no program here.
+    """
+
+    def note(sides):
+        EXAMPLES[name] = Example(sides, settings, ratio, draws)
+        return sides
+
+    return note
+
+
+for path in sorted(Path(__file__).with_name("pepit_examples").glob("*.py")):
+    runpy.run_path(str(path), {"example": example})
+
+
+@functools.cache
+def by_pepit(name):
+    _, settings, ratio, _ = EXAMPLES[name]
+    if settings is None:
+        return 1
+    module = importlib.import_module(f"PEPit.examples.{name.replace('/', '.')}")
+    (solve,) = (value for key, value in vars(module).items() if key.startswith("wc_"))
+    with warnings.catch_warnings(action="ignore"):
+        solver = "SCS" if name.endswith("/inexact_gradient") else "CLARABEL"
+        return float(f"{ratio(solve(**settings, solver=solver, verbose=-1)[0]):.6g}")
+
+
+def as_claim(name, slack=0.0):
+    sides, _, _, draws = EXAMPLES[name]
+    constant = by_pepit(name) * (1 + slack)
+
+    @claim(name, **draws)
+    def bound(**arguments):
+        left, right = sides(**arguments)
+        return left <= constant * right
+
+    return bound
+
+
+def worst_ratio(name):
+    bound = as_claim(name)
+    with ctx.workprec(BITS):
+        return WorstCase(bound, ScalarSpace(bound).draw({}).scalars).ratio
