@@ -95,6 +95,10 @@ def _polytope(choose: Chooser, center: Array, size: float) -> Array:
 def _region(choose: Chooser, place: _Place, shape: str | None) -> Region:
     """It contains the place's center, unless it is the simplex."""
     (center, width, *_), d = place, len(place.center)
+    if place.is_pinned and place.tilt.any() and shape in (None, "polytope"):
+        # The tilt that the other terms leave must be a normal at the center.
+        arms = _polytope(choose, 0 * center, width * choose.scale("size", 1 / 16, 16))
+        return Polytope(center + arms * np.where(arms @ place.tilt > 0, -1, 1)[:, None], width)
     usual = SHAPES[:3] + SHAPES[2 : 4 if place.is_pinned or d == 1 else 5]
     if (shape := shape or choose.option("shape", usual)) == "simplex":
         return Polytope(np.eye(d), width)
@@ -138,7 +142,7 @@ def closed_convex_functions(
     height = unit * width**2 * choose.option("raised", (0, 0, 0, 0, 1, -1))
     kind = choose.option("kind", ("norm", "norm", "pieces", "pieces", "set", "set", "flat"))
     if kind == "set":
-        region = _region(choose, place._replace(is_pinned=True), None)
+        region = _region(choose, place._replace(is_pinned=True, tilt=0 * tilt), None)
         return shared_instance(Restricted(center, tilt, region, curvature, height))
     if kind == "pieces":
         slopes, drops = pieces(choose, d)

@@ -83,6 +83,10 @@ class Inclusion:
             total += min(float(weight.center + way * weight.radius) * end for way in (1, -1) for end in ends)
         return total
 
+    @property
+    def is_flat(self) -> bool:
+        return not self._modulus() > 0
+
     def _gradients(self, points: Array) -> list[Array]:
         found = []
         for term, _ in self._smooth:

@@ -97,6 +97,12 @@ class Query(ABC):
         return center, unless_nan((radius.item() if radius.size == 1 else radius) * (1 + 4 * EPS)), origin
 
 
+def _require_curvature(inclusion: Inclusion, wanted: str) -> None:
+    # A stand-in's numbers are never used.
+    if inclusion.is_flat and not current().settings.keeps_hypotheses:
+        raise Undecided(f"{wanted} cannot be certified without strong convexity")
+
+
 def _row_by_row(solve: Callable[..., Solution], *parts: Rough) -> Rough:
     found = [
         solve(*(Rough(center[i], radius[i]) for center, radius in parts)) for i in range(len(parts[0].center))
@@ -152,7 +158,7 @@ class Argmin(Query):
     def on_rows(self, linear: Rough, *weights: Rough) -> Rough:  # type: ignore[override]
         if self.effort == 1 and isinstance(region := self.instances[0].loss, Region):
             return region.farthest(Rough(-linear.center, linear.radius))
-        inclusion = Inclusion(self.instances, weights)
+        _require_curvature(inclusion := Inclusion(self.instances, weights), "an argmin")
         return _row_by_row(lambda push: inclusion.solve(0 * push.center, push=push), linear)
 
 
@@ -166,7 +172,7 @@ class LineSearch(Query):
         self.varying = 1 + directions
 
     def on_rows(self, *parts: Rough) -> Rough:
-        inclusion = Inclusion(self.instances, parts[self.varying :])
+        _require_curvature(inclusion := Inclusion(self.instances, parts[self.varying :]), "a line search")
         return _row_by_row(
             lambda start, *directions: inclusion.along(
                 start, Rough(*map(np.array, zip(*directions, strict=True)))

@@ -21,8 +21,21 @@ def _is_set(table: Table) -> bool:
 class Composites:
     def __init__(self, geometry: Geometry, algebra: Algebra, mixture: Callable[[Any], Terms]) -> None:
         self._geometry, self._algebra, self._mixture = geometry, algebra, mixture
+        self._searched: list[tuple[set[Hashable], Combination]] = []
+        self.needs_curvature = False
+        """Whether a counterexample needs some, for its steps to be certified."""
+        self._reserved: Combination | None = None
         self.errors: dict[str, dict[int, tuple[Combination, Form]]] = {}
         """For each source of errors and each number, the vector and the square of its limit."""
+
+    def reserve_origin(self) -> None:
+        """For the first minimum or step. A start that is only projected can lie anywhere, and so must not be it."""
+        if self._geometry.origin.terms:
+            self._reserved = self._geometry.free_point("the origin")
+
+    def _new_point(self, key: Hashable, label: str | None) -> Combination:
+        point, self._reserved = self._reserved, None
+        return self._geometry.free_point(key, label, point)
 
     def _terms(self, node: Any, weights: Sequence[Value]) -> Terms:
         count = len(node.detail.terms)
@@ -44,7 +57,7 @@ class Composites:
         geometry = self._geometry
         key = key, Form({(table.name,): weight for weight, table in terms}).identity
         if key not in geometry.points:
-            left = rest(point := geometry.free_point(key, label))
+            left = rest(point := self._new_point(key, label))
             *others, (weight, last) = sorted(terms, key=lambda term: _is_set(term[1]))
             is_feasibility = label is not None and all(_is_set(table) for _, table in terms)
             for share, table in others:
@@ -88,10 +101,12 @@ class Composites:
         return self._balanced((near.identity, Form({(): pull}).identity), terms, lambda x: (x - near) * pull)
 
     def _argmin(self, node: Any, linear: Combination, *weights: Value) -> Combination:
-        return self._balanced(linear.identity, self._terms(node, weights), lambda _: linear * ONE)
+        terms = self._terms(node, weights)
+        self.needs_curvature |= not all(_is_set(table) for _, table in terms)
+        return self._balanced(linear.identity, terms, lambda _: linear * ONE)
 
     def _line_search(self, node: Any, *parts: Any) -> Combination:
-        """All that is kept of it is that the new gradient is orthogonal to the directions and to the step."""
+        """All that is kept of it is that the new gradient is orthogonal to the directions and to steps along them."""
         geometry, (start, *directions) = self._geometry, parts[: node.detail.varying]
         point, gradient = (
             geometry.free_point((id(node), *(one.identity for one in (start, *directions)))),
@@ -99,7 +114,10 @@ class Composites:
         )
         for weight, table in self._terms(node, parts):
             gradient.add(weight, geometry.query(table, point).g)
-        for direction in (point - start, *directions):
+        self.needs_curvature = True
+        span = {direction.identity for direction in directions}
+        self._searched.append((span, point - start))
+        for direction in (*(step for within, step in self._searched if within <= span), *directions):
             name = f"a line search ends where the slope is 0 ({len(geometry.equalities) + 1})"
             geometry.equalities[name] = gradient @ direction
         return point

@@ -121,7 +121,7 @@ class Coordinates:
         )  # fmt: skip
         return found.x[:-1] if found.success else None
 
-    def _tidy(self, vectors: Array, numbers: Array) -> Iterator[Placement]:
+    def _tidy(self, vectors: Array, numbers: Array, room: float) -> Iterator[Placement]:
         """With few digits, and then with more."""
         for grid in (grid for grid in _GRIDS if grid <= _FINEST_FOR_POINTS):
             rounded = vectors.copy()
@@ -130,7 +130,7 @@ class Coordinates:
                 continue
             for short in (np.round(values * finer) / finer for finer in _GRIDS):
                 slacks = self._slacks(rounded, short)[self._strict]
-                if slacks.min() >= _MET and slacks[-1] > -_MET:
+                if slacks.min() >= room and slacks[-1] > -_MET:
                     yield Placement(rounded, short)
                     break
         yield Placement(vectors, numbers)
@@ -139,8 +139,8 @@ class Coordinates:
         """Short of the worst case by about this share of its ratio."""
         return self._upright(*self._factored(self._worst(loss)))
 
-    def violations(self, max_d: int) -> Iterator[Placement]:
-        """In the fewest dimensions first."""
+    def violations(self, max_d: int, room: float = _MET) -> Iterator[Placement]:
+        """In the fewest dimensions first. Each fact of a table is to be met with this much `room`."""
         vectors, numbers = self._factored(
             self._worst(min(self._ratio - 1, 1) / 4 if self._ratio > 1 else 0.25)
         )
@@ -148,5 +148,7 @@ class Coordinates:
         for d in range(1, min(rank, max_d) + 1):
             affordable = len(vectors) * d + len(numbers) <= _MOST_VARIABLES
             found = self._inside(vectors[:, :d], numbers) if affordable else None
+            if found and room > 0 and self._slacks(*found)[self._strict].min() < room:
+                found = None
             if found or d == rank:
-                yield from self._tidy(*self._upright(*found or (vectors, numbers)))
+                yield from self._tidy(*self._upright(*found or (vectors, numbers)), room)

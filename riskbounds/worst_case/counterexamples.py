@@ -20,6 +20,7 @@ from riskbounds.worst_case.stand_ins import StandIn
 from riskbounds.worst_case.worst_cases import WorstCase
 
 _SOME_CURVATURE = 2.0**-30
+_ROOM = 1e-6
 # At a corner, a run takes the worst case's subgradient only if that is the gradient, which costs a little of the ratio.
 _LOSS_AT_CORNERS, _LOSS = 2e-6, 1e-7
 
@@ -49,7 +50,8 @@ class Realizer:
         if isinstance(kind, PartClass) and kind.family is Errors:
             return errors_through(self._symbolic.composites.errors.get(name, {}), vectors, numbers)
         table = filled(self._geometry.tables.get(name), vectors, numbers, shift)
-        mu = used.get("mu", _SOME_CURVATURE * kind.strongly) if kind.convex else -used["L1"]
+        is_curved = kind.strongly or (self._symbolic.composites.needs_curvature and "L0" not in used)
+        mu = used.get("mu", _SOME_CURVATURE * is_curved) if kind.convex else -used["L1"]
         if isinstance(kind, PartClass):
             return part_through(table, kind, used, mu)
         points, gradients, values, tilt = table
@@ -94,7 +96,11 @@ class Realizer:
         return self._as_arguments(*found) if found.vectors.shape[1] <= self._max_d else None
 
     def violations(self) -> Iterator[dict[str, Any]]:
-        return itertools.starmap(self._as_arguments, self._coordinates.violations(self._max_d))
+        found = self._coordinates.violations(self._max_d)
+        if self._symbolic.is_composite:
+            # The tidiest tables may have a tie in a linear minimization, or an operator with two values at a point.
+            found = itertools.chain(itertools.islice(found, 1), self._coordinates.violations(self._max_d, _ROOM))
+        return itertools.starmap(self._as_arguments, found)
 
 
 def least_smoothness(points: Array, gradients: Array, values: Array, mu: float) -> float:

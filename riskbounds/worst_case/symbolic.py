@@ -83,6 +83,8 @@ class Symbolic:
         self.is_composite = any(node.op in (Op.QUERY, Op.ZERO) for node in nodes) or any(
             isinstance(one.kind, PartClass) for one in traced.arguments.problems.values()
         )
+        if any(node.op in (Op.QUERY, Op.ZERO) and node.detail.is_solved for node in nodes):
+            self.composites.reserve_origin()
         # The order matters: all else is measured from the first point, and from the gradient at a minimum.
         starts = (node for node in nodes if node.op is Op.ARGUMENT and isinstance(node, Vector))
         for node in sorted(starts, key=_is_zero_point, reverse=True):

@@ -89,9 +89,11 @@ class Geometry:
         table.rows.append(row)
         table.labels.append(self._labels[identity])
 
-    def free_point(self, key: Hashable, label: str | None = None) -> Combination:
+    def free_point(
+        self, key: Hashable, label: str | None = None, at: Combination | None = None
+    ) -> Combination:
         """A point of which nothing is known yet, but that it lies in W."""
-        step = self.vector() if self.points else Combination()
+        step = at - self.origin if at else self.vector() if self.points else Combination()
         self._corners.update(step.terms)
         point = self.points[key] = self.origin + step
         if label:

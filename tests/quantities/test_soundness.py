@@ -1,6 +1,7 @@
 """Every public operation's interval contains the true result, on numbers from 1e-300 to 1e300."""
 
 import itertools
+from types import SimpleNamespace
 
 import gmpy2
 import mpmath
@@ -11,9 +12,25 @@ from gmpy2 import mpfr
 
 import riskbounds as rb
 from riskbounds import E, P
-from riskbounds.losses import Distribution, Entries, Instance, box, l2_ball, quadratic
+from riskbounds.losses import (
+    Ball,
+    Box,
+    Cornered,
+    Distribution,
+    Entries,
+    Errors,
+    Instance,
+    Polytope,
+    Restricted,
+    VectorField,
+    box,
+    l2_ball,
+    quadratic,
+    whole_space,
+)
 from riskbounds.model.drawn_entries import drawn_tensor
 from riskbounds.model.means import random_number
+from riskbounds.model.parts import received_problem
 from riskbounds.quantities import balls
 from riskbounds.quantities.graph import fold
 from riskbounds.quantities.quantity import constant
@@ -373,3 +390,101 @@ def test_a_loss_of_any_scale(domain):
         assert_encloses(
             rb.GD(0.5 / curvature, point).run(p, 1).coordinate(0), w - (0.5 / curvature) * (h * w + b)
         )
+
+
+def shrunk(x, by):
+    return each(lambda entry: mpmath.sign(entry) * max(abs(entry) - by, 0))(x)
+
+
+def size_of(x):
+    return mpmath.sqrt(x @ x)
+
+
+def turned(x, c):
+    """The solution u of u + c J u = x, where J turns by a right angle."""
+    return np.array([x[0] + c * x[1], x[1] - c * x[0]]) / (1 + c * c)
+
+
+def parts_at(scale):
+    origin, signs = np.zeros(2), [[1, 1], [1, -1], [-1, 1], [-1, -1]]
+    losses = {
+        "f": quadratic(whole_space(2, scale), [1], [np.diag([1.0, 4.0])], [[-2 * scale, 0]]),
+        "l1": Cornered(origin, origin, np.multiply(signs, scale), np.zeros(4), scale=scale),
+        "ball": Ball(origin, scale, scale),
+        "box": Box(origin, [scale, scale], scale),
+        "square": Polytope(np.multiply(signs, scale), scale),
+        "bowl": Restricted(origin, origin, Box(origin, [scale, scale], scale), curvature=2),
+        "A": VectorField(origin, origin, [[0, -1], [1, 0]], scale=scale),
+        "T": VectorField(origin, origin, np.eye(2) / 2, 0.5, [[scale, 0]], [[scale, 0]], scale, of_map=True),
+        "e": Errors([[0.5, 0]]),
+    }
+    return SimpleNamespace(
+        **{name: received_problem(Instance(one), None, name, False) for name, one in losses.items()}
+    )
+
+
+BENDS, FIRST = np.array([1, 4]), np.array([1, 0])
+# Each gets the parts, a point x, a step c and the scale s.
+COMPOSITE = {
+    "prox": (lambda p, x, c: p.l1.prox(x, c), lambda x, c, s: shrunk(x, c * s)),
+    "prox of a multiple": (lambda p, x, c: (c * p.l1).prox(x), lambda x, c, s: shrunk(x, c * s)),
+    "prox on a set": (lambda p, x, c: p.bowl.prox(x, c), lambda x, c, s: np.clip(x / (1 + 2 * c), -s, s)),
+    "smooth prox": (
+        lambda p, x, c: p.f.prox(x, c),
+        lambda x, c, s: (x + 2 * c * s * FIRST) / (1 + c * BENDS),
+    ),
+    "prox of a sum": (
+        lambda p, x, c: (p.f + p.l1).prox(x, c),
+        lambda x, c, s: shrunk(x + 2 * c * s * FIRST, c * s) / (1 + c * BENDS),
+    ),
+    "value": (lambda p, x, c: p.l1(x), lambda x, c, s: s * sum(abs(x))),
+    "subgradient": (lambda p, x, c: p.l1.gradient(x), lambda x, c, s: s * each(mpmath.sign)(x)),
+    "subgradient at a prox": (
+        lambda p, x, c: p.l1.gradient(p.l1.prox(x, c)),
+        lambda x, c, s: np.clip(x / c, -s, s),
+    ),
+    "onto a ball": (lambda p, x, c: p.ball.project(x), lambda x, c, s: x * min(1, s / size_of(x))),
+    "onto a box": (lambda p, x, c: p.box.project(x), lambda x, c, s: np.clip(x, -s, s)),
+    "onto a polytope": (lambda p, x, c: p.square.project(x), lambda x, c, s: np.clip(x, -s, s)),
+    "argmin of a ball": (lambda p, x, c: p.ball.argmin(x), lambda x, c, s: -s * x / size_of(x)),
+    "argmin of a box": (lambda p, x, c: p.box.argmin(x), lambda x, c, s: -s * each(mpmath.sign)(x)),
+    "argmin of a polytope": (lambda p, x, c: p.square.argmin(x), lambda x, c, s: -s * each(mpmath.sign)(x)),
+    "mirror step": (
+        lambda p, x, c: (p.f + p.box).argmin(x),
+        lambda x, c, s: np.clip(([2 * s, 0] - x) / BENDS, -s, s),
+    ),
+    "line search": (
+        lambda p, x, c: p.f.line_search(x, c * x),
+        lambda x, c, s: x * (2 * s * x[0] / (BENDS @ x**2)),
+    ),
+    "operator": (lambda p, x, c: p.A(x), lambda x, c, s: np.array([-x[1], x[0]])),
+    "resolvent": (lambda p, x, c: p.A.resolvent(x, c), lambda x, c, s: turned(x, c)),
+    "map": (lambda p, x, c: p.T(x), lambda x, c, s: x / 2 - [min(max(x[0], 0), s) / 2, 0]),
+    "error": (lambda p, x, c: p.e(rb.norm(x)), lambda x, c, s: np.array([size_of(x) / 2, 0])),
+}
+SOLVED_ONCE = {
+    "minimum": (
+        lambda p, x, c: (p.f + c * p.l1).minimum,
+        lambda x, c, s: shrunk(np.array([2 * s, 0]), c * s),
+    ),
+    "zero": (
+        lambda p, x, c: (p.f + c * p.A).zero,
+        lambda x, c, s: np.array([4, -c]) * 2 * s / (4 + c * c),
+    ),
+    "gap": (
+        lambda p, x, c: (p.f + p.l1).gap(x),
+        lambda x, c, s: BENDS @ x**2 / 2 - 2 * s * x[0] + s * sum(abs(x)) + s * s / 2,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", COMPOSITE | SOLVED_ONCE)
+def test_sums_sets_and_operators(name):
+    (ours, reference), rng = (COMPOSITE | SOLVED_ONCE)[name], np.random.default_rng(8)
+    for _ in range(CASES // 15):
+        scale, step = 2.0 ** rng.choice([0, 0, -60, 60]), 2.0 ** rng.integers(-6, 6)
+        point = scale * (rng.integers(-(2**20), 2**20, 2) | 1) / 2.0 ** rng.choice([12, 18, 18, 30])
+        formula = ours(parts_at(scale), given_exactly(point, "x") / 3, constant(step, "c") / 3)
+        with mpmath.workprec(2800):
+            truth = reference(each(mpmath.mpf)(point) / 3, mpmath.mpf(step) / 3, mpmath.mpf(scale))
+            assert_both_enclose(formula, truth, max(scale, scale**2) if name in COMPOSITE else None)

@@ -75,3 +75,27 @@ def worst_ratio(name):
     bound = as_claim(name)
     with ctx.workprec(BITS):
         return WorstCase(bound, ScalarSpace(bound).draw({}).scalars).ratio
+
+
+def sampled(names):
+    """The first of each folder always runs."""
+    firsts = {name.partition("/")[0]: name for name in reversed(names)}.values()
+    return [pytest.param(name, marks=[pytest.mark.exhaustive] * (name not in firsts)) for name in names]
+
+
+def test_most_examples_are_stated():
+    theirs = Path(importlib.import_module("PEPit").__file__).with_name("examples").glob("*/[!_]*.py")
+    assert set(EXAMPLES) <= {f"{path.parent.name}/{path.stem}" for path in theirs}
+    assert len(EXAMPLES) >= 75
+
+
+@pytest.mark.parametrize("name", sampled([name for name, one in EXAMPLES.items() if one.settings]))
+def test_the_worst_case_is_that_of_pepit(name):
+    assert worst_ratio(name) == pytest.approx(1, abs=TOLERANCE)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_bound_holds(name):
+    result = check(as_claim(name, TOLERANCE), Options(effort="quick"))
+    assert result.verdict == "holds", result.reason

@@ -11,7 +11,12 @@ from riskbounds.strategies import (
     points,
 )
 
-ANY, TENTH, CLOSED, SET = convex_functions(), convex_functions(condition=10), closed_convex_functions(), convex_sets()
+ANY, TENTH, CLOSED, SET = (
+    convex_functions(),
+    convex_functions(condition=10),
+    closed_convex_functions(),
+    convex_sets(),
+)
 COMPOSITE, LOW = "composite_convex_minimization/", "low_dimensional_worst_cases_scenarios/"
 STOCHASTIC, CURVED = "stochastic_and_randomized_convex_minimization/", {"L": 1, "mu": 0.1}
 
@@ -58,13 +63,25 @@ def _(f, h, x0):
     return F.gap(x), f.L1 * squared(x0, F.minimum)
 
 
-@example(COMPOSITE + "accelerated_proximal_gradient_simplified", {"L": 1, "mu": 0, "n": 3}, f=ANY, h=CLOSED, x0=points)
+@example(
+    COMPOSITE + "accelerated_proximal_gradient_simplified",
+    {"L": 1, "mu": 0, "n": 3},
+    f=ANY,
+    h=CLOSED,
+    x0=points,
+)
 def _(f, h, x0):
     F = f + h
     return F.gap(forward_backward(f, h, x0, [k / (k + 3) for k in range(3)])), f.L1 * squared(x0, F.minimum)
 
 
-@example(COMPOSITE + "douglas_rachford_splitting", {"L": 1, "alpha": 1, "theta": 1, "n": 3}, f=ANY, h=CLOSED, w=points)
+@example(
+    COMPOSITE + "douglas_rachford_splitting",
+    {"L": 1, "alpha": 1, "theta": 1, "n": 3},
+    f=ANY,
+    h=CLOSED,
+    w=points,
+)
 def _(f, h, w):
     F, start = f + h, f.prox(w, 1 / f.L1)
     for _ in range(3):
@@ -74,7 +91,11 @@ def _(f, h, w):
 
 
 @example(
-    COMPOSITE + "accelerated_douglas_rachford_splitting", CURVED | {"alpha": 0.5, "n": 3}, f=TENTH, h=CLOSED, w0=points
+    COMPOSITE + "accelerated_douglas_rachford_splitting",
+    CURVED | {"alpha": 0.5, "n": 3},
+    f=TENTH,
+    h=CLOSED,
+    w0=points,
 )
 def _(f, h, w0):
     F, size, u, w = f + h, 0.5 / f.L1, w0, w0
@@ -107,7 +128,13 @@ def _(f, h, g, v, w):
 
 
 @example(LOW + "frank_wolfe", {"L": 1, "D": 1, "n": 3}, f=ANY, C=SET, p=points)
-@example(COMPOSITE + "frank_wolfe", {"L": 1, "D": 1, "R": float("inf"), "center": None, "n": 3}, f=ANY, C=SET, p=points)
+@example(
+    COMPOSITE + "frank_wolfe",
+    {"L": 1, "D": 1, "R": float("inf"), "center": None, "n": 3},
+    f=ANY,
+    C=SET,
+    p=points,
+)
 def _(f, C, p):
     x = C.project(p)
     for k in range(3):
@@ -124,13 +151,22 @@ def _(h, f, x0):
 
 
 # f is 1-smooth relative to h if h - f is convex.
-@example(COMPOSITE + "no_lips_in_function_value", {"L": 1, "gamma": 0.5, "n": 2}, f=ANY, rest=ANY, C=SET, x0=points)
+@example(
+    COMPOSITE + "no_lips_in_function_value", {"L": 1, "gamma": 0.5, "n": 2}, f=ANY, rest=ANY, C=SET, x0=points
+)
 def _(f, rest, C, x0):
     F, h = f + C, f + rest
     return F.gap(mirror_path(f, h, C, x0, 0.5, 2)[-1]), bregman(h, F.minimum, x0)
 
 
-@example(COMPOSITE + "no_lips_in_bregman_divergence", {"L": 1, "gamma": 1, "n": 3}, f=ANY, rest=ANY, C=SET, x0=points)
+@example(
+    COMPOSITE + "no_lips_in_bregman_divergence",
+    {"L": 1, "gamma": 1, "n": 3},
+    f=ANY,
+    rest=ANY,
+    C=SET,
+    x0=points,
+)
 def _(f, rest, C, x0):
     x = mirror_path(f, h := f + rest, C, x0, 1, 3)
     return inf([bregman(h, x[k], x[k + 1]) for k in range(3)], over="steps"), bregman(h, (f + C).minimum, x0)
@@ -158,13 +194,17 @@ def relatively_smooth(one, other, C, p):
     return h, path, f(path[0]) - f(path[-1])
 
 
-@example("nonconvex_optimization/no_lips_1", {"L": 1, "gamma": 0.5, "n": 2}, one=ANY, other=ANY, C=SET, p=points)
+@example(
+    "nonconvex_optimization/no_lips_1", {"L": 1, "gamma": 0.5, "n": 2}, one=ANY, other=ANY, C=SET, p=points
+)
 def _(one, other, C, p):
     h, x, drop = relatively_smooth(one, other, C, p)
     return minimum(bregman(h, x[1], x[0]), bregman(h, x[2], x[1])), drop
 
 
-@example("nonconvex_optimization/no_lips_2", {"L": 1, "gamma": 0.5, "n": 2}, one=ANY, other=ANY, C=SET, p=points)
+@example(
+    "nonconvex_optimization/no_lips_2", {"L": 1, "gamma": 0.5, "n": 2}, one=ANY, other=ANY, C=SET, p=points
+)
 def _(one, other, C, p):
     h, x, drop = relatively_smooth(one, other, C, p)
     return minimum(bregman(h, x[0], x[1]), bregman(h, x[1], x[2])), drop
@@ -317,5 +357,7 @@ def _(f, g, x0, a, b):
         return squared(x, best) + 10 * lag
 
     x = [terms[i].prox(x0 + size * (old[i] - sum(old) / 2), size) for i in range(2)]
-    after = potential(x[0], (terms[0].gradient(x[0]), old[1])) + potential(x[1], (old[0], terms[1].gradient(x[1])))
+    after = potential(x[0], (terms[0].gradient(x[0]), old[1])) + potential(
+        x[1], (old[0], terms[1].gradient(x[1]))
+    )
     return after / 2, potential(x0, old)

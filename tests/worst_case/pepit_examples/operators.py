@@ -28,7 +28,9 @@ def _(T, x0):
     return mixed(T, x0, [1 / (k + 2) for k in range(3)], anchored=True)
 
 
-@example(FIXED + "optimal_contractive_halpern_iteration", {"n": 2, "gamma": 2}, T=nonexpansive_maps(0.5), x0=points)
+@example(
+    FIXED + "optimal_contractive_halpern_iteration", {"n": 2, "gamma": 2}, T=nonexpansive_maps(0.5), x0=points
+)
 def _(T, x0):
     return mixed(T, x0, [3 / (4 ** (k + 2) - 1) for k in range(2)], anchored=True)
 
@@ -118,7 +120,9 @@ def _(A, x0, C):
     return optimistic(A, C, x0, 2)
 
 
-@example(MONOTONE + "optimistic_gradient_refined", {"n": 1, "gamma": 0.25, "L": 1}, **OPERATOR, C=convex_sets())
+@example(
+    MONOTONE + "optimistic_gradient_refined", {"n": 1, "gamma": 0.25, "L": 1}, **OPERATOR, C=convex_sets()
+)
 @example(
     MONOTONE + "optimistic_gradient_refined_cocoercive", {"n": 1, "gamma": 0.25, "beta": 1},
     A=COCOERCIVE, x0=points, C=convex_sets(),

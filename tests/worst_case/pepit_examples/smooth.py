@@ -17,6 +17,7 @@ CONVEX = {"f": convex_functions(), "x0": points}
 STRONG = {"f": convex_functions(condition=10), "x0": points}
 CLOSED = {"f": closed_convex_functions(), "x0": points}
 PLAIN, CURVED = {"L": 1, "n": 3}, {"L": 1, "mu": 0.1, "n": 3}
+FLOW = "continuous_time_models/"
 UNCONSTRAINED, LOW = "unconstrained_convex_minimization/", "low_dimensional_worst_cases_scenarios/"
 
 
@@ -150,7 +151,9 @@ def _(f, x0, x1):
     def step(before, x):
         y = x + rho**3 / (9 * (1 - rho) ** 2 * (1 + rho)) * (x - before)
         after = x + 10 * rho**3 / 9 * (x - before) - 10 * (1 - rho) ** 2 * (1 + rho) / L * f.gradient(y)
-        slack = (L - mu) * (f.gap(y) - mu / 2 * off(f, y)) - norm(f.gradient(y) - mu * (y - f.minimum)) ** 2 / 2
+        slack = (L - mu) * (f.gap(y) - mu / 2 * off(f, y)) - norm(
+            f.gradient(y) - mu * (y - f.minimum)
+        ) ** 2 / 2
         weight = mu**2 * (9 - 10 * rho**2) / (2 * rho * (1 - rho))
         return after, slack + weight * off(f, x + (after - x) / (1 - rho**2))
 
@@ -158,7 +161,9 @@ def _(f, x0, x1):
     return step(x1, x2)[1], first
 
 
-@example(UNCONSTRAINED + "subgradient_method", {"M": 1, "n": 3, "gamma": 0.5}, f=lipschitz_functions(), x0=points)
+@example(
+    UNCONSTRAINED + "subgradient_method", {"M": 1, "n": 3, "gamma": 0.5}, f=lipschitz_functions(), x0=points
+)
 def _(f, x0):
     R, path = distance(x0, f.minimum), [x0]
     for _ in range(3):
@@ -260,13 +265,17 @@ def _(f, x0):
     return f.gap(descend(f, x0, h)), (h - 1) * (h * (3 - h * (1 + f.mu / f.L1)) - 1) * f.gap(x0)
 
 
-@example("potential_functions/gradient_descent_lyapunov_1", PLAIN | {"gamma": 1}, ratio=of_difference, **CONVEX)
+@example(
+    "potential_functions/gradient_descent_lyapunov_1", PLAIN | {"gamma": 1}, ratio=of_difference, **CONVEX
+)
 def _(f, x0):
     x1 = descend(f, x0, 1)
     return 4 * f.gap(x1) + f.L1 / 2 * off(f, x1), 3 * f.gap(x0) + f.L1 / 2 * off(f, x0)
 
 
-@example("potential_functions/gradient_descent_lyapunov_2", PLAIN | {"gamma": 1}, ratio=of_difference, **CONVEX)
+@example(
+    "potential_functions/gradient_descent_lyapunov_2", PLAIN | {"gamma": 1}, ratio=of_difference, **CONVEX
+)
 def _(f, x0):
     def potential(n, x):
         return (2 * n + 1) * f.L1 * f.gap(x) + n * (n + 2) * norm(f.gradient(x)) ** 2 + f.L1**2 * off(f, x)
@@ -285,25 +294,37 @@ def _(f, x0, z):
 
 
 # Each flow's potential falls: the terms of its derivative are on the two sides.
-@example("continuous_time_models/gradient_flow_convex", {"t": 2.5}, ratio=of_difference, **CONVEX)
+@example(FLOW + "gradient_flow_convex", {"t": 2.5}, ratio=of_difference, **CONVEX)
 def _(f, x0):
     g = f.gradient(x0)
     return f.gap(x0), 2.5 * g @ g + g @ (x0 - f.minimum)
 
 
-@example("continuous_time_models/gradient_flow_strongly_convex", {"mu": 1}, ratio=of_rate, f=convex_functions(strongly=True), x0=points)
+@example(
+    FLOW + "gradient_flow_strongly_convex",
+    {"mu": 1},
+    ratio=of_rate,
+    f=convex_functions(strongly=True),
+    x0=points,
+)
 def _(f, x0):
     return f.mu * f.gap(x0), norm(f.gradient(x0)) ** 2
 
 
-@example("continuous_time_models/accelerated_gradient_flow_convex", {"t": 2}, ratio=of_difference, **CONVEX, ahead=points)
+@example(
+    FLOW + "accelerated_gradient_flow_convex",
+    {"t": 2},
+    ratio=of_difference,
+    **CONVEX,
+    ahead=points,
+)
 def _(f, x0, ahead):
     g, speed = f.gradient(x0), ahead - x0
     return 4 * f.gap(x0) + 4 * g @ speed, 4 * (ahead - f.minimum) @ g
 
 
 @example(
-    "continuous_time_models/accelerated_gradient_flow_strongly_convex", {"mu": 1, "psd": True}, ratio=of_rate,
+    FLOW + "accelerated_gradient_flow_strongly_convex", {"mu": 1, "psd": True}, ratio=of_rate,
     f=convex_functions(strongly=True), x0=points, ahead=points,
 )  # fmt: skip
 def _(f, x0, ahead):
@@ -316,7 +337,11 @@ def coordinate_step(f, x):
     return x.replaced(i, x.coordinate(i) - f.gradient(x).coordinate(i) / f.L1)
 
 
-@example("stochastic_and_randomized_convex_minimization/randomized_coordinate_descent_smooth_convex", None, **CONVEX)
+@example(
+    "stochastic_and_randomized_convex_minimization/randomized_coordinate_descent_smooth_convex",
+    None,
+    **CONVEX,
+)
 def _(f, x0):
     def potential(k, x):
         return (k / f.d + 1) * f.gap(x) + f.L1 / 2 * off(f, x)
@@ -325,7 +350,9 @@ def _(f, x0):
 
 
 @example(
-    "stochastic_and_randomized_convex_minimization/randomized_coordinate_descent_smooth_strongly_convex", None, **STRONG
+    "stochastic_and_randomized_convex_minimization/randomized_coordinate_descent_smooth_strongly_convex",
+    None,
+    **STRONG,
 )
 def _(f, x0):
     return E(off(f, coordinate_step(f, x0))), ((1 - f.mu / f.L1) ** 2 + f.d - 1) / f.d * off(f, x0)
