@@ -29,7 +29,7 @@ from riskbounds.strategies.arrays import draws_arrays
 from riskbounds.strategies.classes import problem_class
 from riskbounds.support.collector import collecting_less
 from riskbounds.support.options import EFFORTS, Options
-from riskbounds.worst_case.settling import settle
+from riskbounds.worst_case.settling import Settled, settle
 
 # The odd badly scaled instance has no certified minimum, and is left out. More than this is a fault.
 _TOLERATED_FAILURES = 0.02
@@ -85,7 +85,9 @@ def _covered(evaluator: Evaluator, case: Case) -> Covered:
     return Covered(classes, evaluator.coverage.ranges)
 
 
-def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances, is_proved: bool) -> tuple[Verdict, str]:
+def _unrefuted(
+    evaluator: Evaluator, drawn_instances: DrawnInstances, settled: Settled
+) -> tuple[Verdict, str]:
     total, informative = len(drawn_instances.found), len(drawn_instances.informative)
     failed, undecided = drawn_instances.count(Status.SOLVER_FAILED), drawn_instances.count(Status.UNDECIDED)
     measured = [found.outcome for found in drawn_instances.found if found.outcome.status is Status.MEASURED]
@@ -100,9 +102,9 @@ def _unrefuted(evaluator: Evaluator, drawn_instances: DrawnInstances, is_proved:
         return "inconclusive", "a violation in float64 could not be confirmed"
     if drawn_instances.count(Status.TIED) > _TOLERATED_TIES:
         return "inconclusive", drawn_instances.commonest_reason(Status.TIED)
-    if untested := why_untested(evaluator, drawn_instances.found):
+    if untested := why_untested(evaluator, [*drawn_instances.found, *filter(None, [settled.sharpest])]):
         return "vacuous", untested
-    if is_proved:
+    if settled.is_final:
         return "holds", "proved, so no search was needed"
     if informative >= MIN_INFORMATIVE:
         return "holds", f"no counterexample; {informative} of {total} instances are informative"
@@ -159,9 +161,7 @@ def check(claim: Claim, options: Options | None = None) -> Result:
         if witness and not (extreme and extreme.outcome.ratio > witness.outcome.ratio):
             extreme = witness
         informative = extreme if witness else informative
-        verdict, reason = (
-            _refuted(witness) if witness else _unrefuted(evaluator, drawn_instances, settled.is_final)
-        )
+        verdict, reason = _refuted(witness) if witness else _unrefuted(evaluator, drawn_instances, settled)
         edges += (
             _open_examples(evaluator, examples[: len(examples) - len(stored)]) if verdict == "holds" else []
         )

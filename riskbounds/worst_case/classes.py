@@ -15,6 +15,7 @@ from riskbounds.strategies import (
     lipschitz_functions,
     monotone_operators,
     nonexpansive_maps,
+    pl_functions,
     smooth_functions,
 )
 from riskbounds.strategies.choices import Builder
@@ -40,16 +41,21 @@ class FunctionClass:
     condition: float | None = None
 
     @property
+    def _least(self) -> str:
+        """The constant that `condition` ties to L1."""
+        return "pl" if "pl" in self.allowed else "mu"
+
+    @property
     def required(self) -> tuple[str, ...]:
         """The constants that count even if a claim does not use them."""
-        return ("L1", "mu") if self.condition else () if self.convex else ("L1",)
+        return ("L1", self._least) if self.condition else () if self.convex else ("L1",)
 
     def bounds(self, constants: Constants) -> Bounds:
         exact = {name: as_written(value) for name, value in constants.items()}
         if self.condition:
-            exact["mu"] = exact["L1"] / as_written(self.condition)
+            exact[self._least] = exact["L1"] / as_written(self.condition)
         mu = exact.get("mu", ZERO) if self.convex else -exact["L1"]
-        return Bounds(mu, exact.get("L1"), exact.get("L0"), exact.get("D"))
+        return Bounds(mu, exact.get("L1"), exact.get("L0"), exact.get("D"), exact.get("pl"))
 
     def rules(self, constants: Constants) -> list[Rule]:
         if "L1" not in constants:
@@ -58,12 +64,16 @@ class FunctionClass:
             shape = [rules.CONVEXITY, rules.DESCENT, rules.COCOERCIVITY]
         else:
             shape = [rules.INTERPOLATION] + [rules.LEAST_VALUE] * (not self.convex)
-        return shape + [rules.LIPSCHITZ] * ("L0" in constants)
+        return (
+            shape + [rules.LIPSCHITZ] * ("L0" in constants) + [rules.POLYAK_LOJASIEWICZ] * ("pl" in constants)
+        )
 
     def words(self, constants: Constants) -> str:
         convex = "mu-strongly convex" if "mu" in constants else "convex"
         traits = [convex] * self.convex + [
-            f"{name}-{trait}" for name, trait in (("L1", "smooth"), ("L0", "Lipschitz")) if name in constants
+            f"{name}-{trait}"
+            for name, trait in (("L1", "smooth"), ("L0", "Lipschitz"), ("pl", "Polyak-Lojasiewicz"))
+            if name in constants
         ]
         where = "loss on a convex set W" + " of diameter at most D" * ("D" in constants)
         return f"{', '.join(traits)} {where if self.bounded else 'function'}"
@@ -125,6 +135,7 @@ _PARTS: dict[Any, Callable[..., PartClass]] = {
 _CLASSES: dict[Any, Callable[..., FunctionClass]] = {
     convex_functions: lambda **given: FunctionClass(("L1", "mu", "L0"), **given),
     smooth_functions: lambda **given: FunctionClass(("L1", "L0"), convex=False, **given),
+    pl_functions: lambda **given: FunctionClass(("L1", "pl"), convex=False, **given),
     lipschitz_functions: lambda **given: FunctionClass(("L0", "L1"), lipschitz=True, **given),
     convex_problems: lambda min_d, max_d, strongly_convex, **_: FunctionClass(
         ("L1", "mu", "L0", "D"), min_d, max_d, bounded=True, strongly=strongly_convex

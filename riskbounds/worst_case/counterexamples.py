@@ -99,7 +99,9 @@ class Realizer:
         found = self._coordinates.violations(self._max_d)
         if self._symbolic.is_composite:
             # The tidiest tables may have a tie in a linear minimization, or an operator with two values at a point.
-            found = itertools.chain(itertools.islice(found, 1), self._coordinates.violations(self._max_d, _ROOM))
+            found = itertools.chain(
+                itertools.islice(found, 1), self._coordinates.violations(self._max_d, _ROOM)
+            )
         return itertools.starmap(self._as_arguments, found)
 
 

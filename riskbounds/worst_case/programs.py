@@ -80,7 +80,7 @@ class Programs:
         tables, equalities = self.symbolic.geometry.tables, equalities | self.symbolic.geometry.equalities
         if self.symbolic.is_composite:
             forms = [form for lhs, rhs, _, facts in goals for form in (lhs, rhs, *facts.values())]
-            drop_idle_vectors(self.symbolic.geometry, [*forms, *equalities.values()])
+            drop_idle_vectors(self.symbolic, [*forms, *equalities.values()])
         self.each = [Program(lhs, rhs, power, tables, facts, equalities) for lhs, rhs, power, facts in goals]
         self.scope = Scope(traced, scalars.values, self.symbolic, self._compared)
 

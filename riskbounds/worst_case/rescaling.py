@@ -29,7 +29,13 @@ def units(powers: Sequence[float]) -> Units:
 
 
 _PURE, _LENGTH = units(PURE), units(LENGTH)
-OF_CONSTANT = {"L1": units(CURVATURE), "mu": units(CURVATURE), "L0": units(GRADIENT), "D": _LENGTH}
+OF_CONSTANT = {
+    "L1": units(CURVATURE),
+    "mu": units(CURVATURE),
+    "pl": units(CURVATURE),
+    "L0": units(GRADIENT),
+    "D": _LENGTH,
+}
 
 
 class Scalar(NamedTuple):

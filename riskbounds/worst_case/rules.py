@@ -22,6 +22,8 @@ class Bounds(NamedTuple):
     L1: Exact
     L0: Exact
     D: Exact
+    pl: Exact = None
+    """Its Polyak-Lojasiewicz constant."""
 
 
 class Rule(NamedTuple):
@@ -78,6 +80,12 @@ LEAST_VALUE = Rule(
     "f(a) - |g(a)|^2 / (2 L1) >= f(b), where b is the minimum",
     "with the minimum",
     lambda a, b, c: a.f - b.f - _squared(a.g) * (1 / (2 * c.L1)),
+)
+POLYAK_LOJASIEWICZ = Rule(
+    "Polyak-Lojasiewicz",
+    "|g(a)|^2 >= 2 pl (f(a) - f(b)), where b is the minimum",
+    "with the minimum",
+    lambda a, b, c: _squared(a.g) - (a.f - b.f) * (2 * c.pl),
 )
 LIPSCHITZ = Rule("Lipschitz", "|g(a)| <= L0", "single", lambda a, _, c: constant(c.L0**2) - _squared(a.g))
 NORMAL = Rule(

@@ -50,7 +50,7 @@ def _constants(kind: FunctionClass, choose: Chooser) -> dict[str, float]:
     constants = {name: short(name, 1 / 16, 16) for name in ("L1", "L0", "D")}
     if (condition := kind.condition or short(_CONDITION, 1.25, 1280)) == 1:
         raise NoProgram("its class has only parabolas, as mu is L1")
-    return constants | {"mu": constants["L1"] / condition}
+    return constants | dict.fromkeys(("mu", "pl"), constants["L1"] / condition)
 
 
 class ScalarSpace:

@@ -100,8 +100,8 @@ class Survey:
                 programs = worst.programs
                 require_usual_meaning(self._claim, programs.traced)
                 self._varied = {
-                    key
-                    for key, shown in programs.scope.constant_names.items()
+                    (problem, "mu" if name == "pl" else name)
+                    for (problem, name), shown in programs.scope.constant_names.items()
                     if shown in programs.scope.tied
                 }
                 return Tried(self._like(drawn, drawn.offsets) or drawn, worst, True)

@@ -18,6 +18,20 @@ from riskbounds.worst_case.worst_cases import WorstCase
 
 # Some examples trade this much of the worst case for fewer dimensions.
 TOLERANCE = 2e-3
+# PEPit has more inequalities for this class, so that its worst case is lower.
+STRONGER = ("lojasiewicz_intermediate", "lojasiewicz_expensive")
+# The program's worst case is no member of the class, or one whose steps cannot be certified.
+NOT_REACHED = (
+    *STRONGER,
+    "lojasiewicz_naive",
+    "no_lips_in_bregman_divergence",
+    "no_lips_1",
+    "online_follow_leader",
+    "inequalities/douglas_rachford_splitting",
+    "optimistic_gradient",
+    "optimistic_gradient_refined",
+    "past_extragradient",
+)
 
 
 class Example(NamedTuple):
@@ -91,7 +105,7 @@ def test_most_examples_are_stated():
 
 @pytest.mark.parametrize("name", sampled([name for name, one in EXAMPLES.items() if one.settings]))
 def test_the_worst_case_is_that_of_pepit(name):
-    assert worst_ratio(name) == pytest.approx(1, abs=TOLERANCE)
+    assert 1 - TOLERANCE < worst_ratio(name) < (1.1 if name.endswith(STRONGER) else 1 + TOLERANCE)
 
 
 @pytest.mark.exhaustive
@@ -99,3 +113,9 @@ def test_the_worst_case_is_that_of_pepit(name):
 def test_the_bound_holds(name):
     result = check(as_claim(name, TOLERANCE), Options(effort="quick"))
     assert result.verdict == "holds", result.reason
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if not name.endswith(NOT_REACHED)])
+def test_a_bound_that_is_a_little_too_small_is_refuted(name):
+    assert check(as_claim(name, -0.02), Options(effort="quick")).verdict == "refuted"

@@ -3,12 +3,13 @@
 # ruff: noqa: F821
 import math
 
-from riskbounds import E, distance, given, inf, norm, random_index, sqrt
+from riskbounds import E, distance, given, inf, norm, random_index, sqrt, unit_vector
 from riskbounds.strategies import (
     closed_convex_functions,
     convex_functions,
     errors,
     lipschitz_functions,
+    pl_functions,
     points,
     smooth_functions,
 )
@@ -250,6 +251,20 @@ def _(f, x0):
     return inf([norm(f.gradient(x)) ** 2 for x in path], over="steps"), f.L1 * (f(x0) - f(path[-1]))
 
 
+PL = {"f": pl_functions(condition=5), "x0": points}
+LOJASIEWICZ, ONE_STEP = (
+    "nonconvex_optimization/gradient_descent_quadratic_lojasiewicz_",
+    {"L": 1, "mu": 0.2, "gamma": 1, "n": 1},
+)
+
+
+@example(LOJASIEWICZ + "naive", ONE_STEP, **PL)
+@example(LOJASIEWICZ + "intermediate", ONE_STEP | {"alpha": 0.1}, **PL)
+@example(LOJASIEWICZ + "expensive", ONE_STEP, **PL)
+def _(f, x0):
+    return f.gap(descend(f, x0, 1)), f.gap(x0)
+
+
 @example("adaptive_methods/polyak_steps_in_distance_to_optimum", None, **STRONG)
 def _(f, x0):
     given(norm(g := f.gradient(x0)) > 0)
@@ -320,7 +335,7 @@ def _(f, x0):
 )
 def _(f, x0, ahead):
     g, speed = f.gradient(x0), ahead - x0
-    return 4 * f.gap(x0) + 4 * g @ speed, 4 * (ahead - f.minimum) @ g
+    return 4 * f.gap(x0), 4 * (ahead - f.minimum) @ g - 4 * g @ speed
 
 
 @example(
@@ -334,7 +349,7 @@ def _(f, x0, ahead):
 
 def coordinate_step(f, x):
     i = random_index(f.d)
-    return x.replaced(i, x.coordinate(i) - f.gradient(x).coordinate(i) / f.L1)
+    return x - f.gradient(x).coordinate(i) / f.L1 * unit_vector(f.d, i)
 
 
 @example(
