@@ -32,7 +32,7 @@ reports: $(VENV)/installed reference
 	$(BIN)/riskbounds verify --diagnose --report reports
 
 quality: $(VENV)/installed-dev
-	$(BIN)/pytest tests/quality -m exhaustive -n auto --dist worksteal
+	$(BIN)/pytest tests/quality tests/worst_case -m exhaustive -n auto --dist worksteal
 
 # mypy and import-linter cannot follow the mapping of folders to packages, so they read a copy laid out as installed.
 lint: $(VENV)/installed-dev
