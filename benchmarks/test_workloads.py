@@ -19,7 +19,13 @@ def test_workload(benchmark, workload, implementation):
     if implementation not in workload.installed():
         pytest.skip(f"{implementation} needs the [bench] extra")
     call, result, first = workload.first_call(implementation)
-    workload.check(implementation, result, workload.first_call(OURS)[1])
+    if workload.tolerance is not None:
+        workload.check(implementation, result, workload.first_call(OURS)[1])
     benchmark.group = workload.name
     benchmark.extra_info.update(implementation=implementation, first_call_seconds=first)
-    benchmark(call)
+    if not workload.seeds:
+        benchmark(call)
+        return
+    found = []
+    benchmark.pedantic(lambda: found.append(call()), rounds=workload.seeds)
+    benchmark.extra_info["found"] = sum(found) / len(found)

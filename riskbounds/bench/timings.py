@@ -1,8 +1,8 @@
 """Measured times, the ratios that they give, and the file that they are kept in."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import fmean, geometric_mean
 from typing import NamedTuple
 
 from riskbounds.support.documents import as_json, blaming, read_json, require_format, typed
@@ -11,6 +11,7 @@ from riskbounds.support.files import write_together
 FORMAT = 1
 NAME = "benchmarks.json"
 OURS = "riskbounds"
+_VERDICT_COLUMNS = ("Workload", "riskbounds, s", "Found", "Fastest peer", "Its s", "It found", "Ratio")
 
 
 class Comparison(NamedTuple):
@@ -32,6 +33,8 @@ class Timings:
     """By workload and implementation."""
     first_call: dict[str, dict[str, float]]
     """Likewise, for the call that compiles or loads what it needs."""
+    found: dict[str, dict[str, float]] = field(default_factory=dict)
+    """Likewise for a verdict, the share of the seeds that gave the right one."""
 
     def compared(self, prefix: str = "") -> list[Comparison]:
         """Each workload against its fastest peer."""
@@ -42,9 +45,32 @@ class Timings:
                 rows.append(Comparison(name, times[OURS], *min(peers.items(), key=lambda peer: peer[1])))
         return rows
 
+    def kernels(self) -> list[Comparison]:
+        """All comparisons but those of verdicts."""
+        return [row for row in self.compared() if row.name not in self.found]
+
+    def verdicts(self) -> list[tuple[str, ...]]:
+        """A table of text, with its headings. It is empty if no verdict was timed."""
+        peers, rows = {row.name: row for row in self.compared("verdict/")}, []
+        for name, shares in self.found.items():
+            theirs = ("",) * 4
+            if row := peers.get(name):
+                theirs = (row.peer, f"{row.theirs:.3g}", f"{shares[row.peer]:.0%}", f"{row.ratio:.2g}")
+            rows.append((name, f"{self.seconds[name][OURS]:.3g}", f"{shares[OURS]:.0%}", *theirs))
+        return [_VERDICT_COLUMNS, *rows] if rows else []
+
     @property
     def headline(self) -> str:
         sentences = []
+        if rows := self.compared("verdict/"):
+            ours = fmean(self.found[row.name][OURS] for row in rows)
+            theirs = fmean(self.found[row.name][row.peer] for row in rows)
+            sentences.append(
+                f"On {len(rows)} false claims, a confirmed counterexample takes "
+                f"{geometric_mean(row.ours for row in rows):.2g} s, and is found on {ours:.0%} of the seeds. "
+                f"A search in NumPy takes {geometric_mean(row.theirs for row in rows):.2g} s to find an unconfirmed "
+                f"one or give up, and finds one on {theirs:.0%} (geometric means of the medians)."
+            )
         if ratios := [row.ratio for row in self.compared("optimizer/")]:
             peers = {peer for row in self.compared("optimizer/") for peer in self.seconds[row.name]} - {OURS}
             sentences.append(
@@ -77,4 +103,7 @@ def saved_timings(folder: Path) -> Timings | None:
         timings = typed(Timings, document)
         if not all(row.ours > 0 and row.theirs > 0 for row in timings.compared()):
             raise ValueError("a time is not positive")
+        timed = {name: one.keys() for name, one in timings.seconds.items() if name.startswith("verdict/")}
+        if timed != {name: shares.keys() for name, shares in timings.found.items()}:
+            raise ValueError("the verdicts that were timed are not those that were counted")
     return timings

@@ -24,6 +24,8 @@ class Workload:
     """Each sets up, and gives the call to time. Ours is the first."""
     tolerance: float | None = 1e-9
     """How far any entry of a result may be from ours. None where two sizes of our own are compared."""
+    seeds: int = 0
+    """If positive, each call takes a new seed and says whether it succeeded. The median of so many calls counts."""
 
     def installed(self) -> list[str]:
         return [name for name in self.implementations if find_spec(_LIBRARIES.get(name, "numpy"))]

@@ -25,7 +25,7 @@ def _setting(text: str) -> tuple[str, Any]:
 
 def add_to(commands: Any) -> None:
     bench = commands.add_parser(
-        "bench", help="time the kernels against their peers, or your optimizer against ours"
+        "bench", help="time verdicts and kernels against their peers, or your optimizer against ours"
     )
     add = bench.add_argument
     add(
@@ -55,14 +55,16 @@ def _ratios(args: Namespace) -> int:
     if unknown := [part for part in args.parts if not any(part in one.name for one in workloads)]:
         raise Refusal(
             f"no workload has {unknown[0]!r} in its name; "
-            "try optimizer/, minima/, worst-case/, cifar/, own/ or scaling/"
+            "try verdict/, optimizer/, minima/, worst-case/, cifar/, own/ or scaling/"
         )
     chosen = [one for one in workloads if any(part in one.name for part in args.parts or [""])]
     prepare_for_benchmarks(args.report)
     timings = measure(tqdm(chosen, unit="workload"))
-    rows = [(row.name, 1000 * row.ours, row.peer, 1000 * row.theirs, row.ratio) for row in timings.compared()]
+    rows = [(row.name, 1000 * row.ours, row.peer, 1000 * row.theirs, row.ratio) for row in timings.kernels()]
     headers = ("workload", "riskbounds, ms", "fastest peer", "its ms", "ratio")
-    print(tabulate(rows, headers, floatfmt=("", ".4g", "", ".4g", ".2f")), timings.headline, sep="\n\n")
+    tables = [tabulate(timings.verdicts(), "firstrow", disable_numparse=True)] if timings.found else []
+    tables += [tabulate(rows, headers, floatfmt=("", ".4g", "", ".4g", ".2f"))] if rows else []
+    print(*tables, timings.headline, sep="\n\n")
     if missing := sorted(
         {name for one in chosen for name in one.implementations if name not in one.installed()}
     ):
