@@ -30,8 +30,8 @@ def _shrunk(evaluator: Evaluator, found: Found) -> Case:
     def violates(case: Case) -> bool:
         if evaluator.spent > limit:
             return False
-        outcome = evaluator.evaluate(case, plan).outcome
-        return outcome.ratio >= margin and outcome.ratio > 1 and (outcome.exact or not found.outcome.exact)
+        ratio, exact = evaluator.ratio(case, plan)
+        return ratio >= margin and ratio > 1 and (exact or not found.outcome.exact)
 
     return shrink(evaluator.space, found.case, violates)
 

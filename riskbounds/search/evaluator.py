@@ -84,6 +84,7 @@ class Evaluator:
         self._outcomes = RecentOutcomes()
         self.faults: list[str] = []
         self._recent: dict[Hashable, Found] = {}
+        self._exact_ratios: dict[Hashable, tuple[float, float]] = {}
         self.coverage = Coverage[Found]()
         self._lists: dict[str, list[tuple[Any, Found]]] = defaultdict(list)
 
@@ -154,6 +155,16 @@ class Evaluator:
             if len(self._recent) > _REMEMBERED:
                 del self._recent[next(iter(self._recent))]
         return found
+
+    def ratio(self, case: Case, plan: Settings) -> tuple[float, bool]:
+        """The ratio, and whether it is exact. An exact one is remembered, as shrinking meets a case many times."""
+        if known := self._exact_ratios.get(key := case.identity):
+            self.spent += known[1]
+            return known[0], True
+        before, outcome = self.spent, self.evaluate(case, plan).outcome
+        if key is not None and outcome.exact and outcome.status in (Status.MEASURED, Status.EXCLUDED):
+            self._exact_ratios[key] = outcome.ratio, self.spent - before
+        return outcome.ratio, outcome.exact
 
     def check(self, case: Case, narrow_loops: bool = True, **changes: Any) -> Found:
         plan = self._fresh(CHECK, narrow_loops=narrow_loops, **changes)
