@@ -107,7 +107,8 @@ def _unrefuted(
     if settled.is_final:
         return "holds", "proved, so no search was needed"
     if informative >= MIN_INFORMATIVE:
-        return "holds", f"no counterexample; {informative} of {total} instances are informative"
+        few = "; the problem is too large for more at this --effort" * drawn_instances.cut_short
+        return "holds", f"no counterexample; {informative} of {total} instances are informative{few}"
     searched = [found.outcome for kind in ("exact", "rough") for found in evaluator.best(kind)]
     if not (searched or undecided or failed):
         return (

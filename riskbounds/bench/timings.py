@@ -55,7 +55,14 @@ class Timings:
         for name, shares in self.found.items():
             theirs = ("",) * 4
             if row := peers.get(name):
-                theirs = (row.peer, f"{row.theirs:.3g}", f"{shares[row.peer]:.0%}", f"{row.ratio:.2g}")
+                # A peer that mostly gave up would have needed longer.
+                over = "over " * (shares[row.peer] < 0.5)
+                theirs = (
+                    row.peer,
+                    f"{over}{row.theirs:.3g}",
+                    f"{shares[row.peer]:.0%}",
+                    f"{over}{row.ratio:.2g}",
+                )
             rows.append((name, f"{self.seconds[name][OURS]:.3g}", f"{shares[OURS]:.0%}", *theirs))
         return [_VERDICT_COLUMNS, *rows] if rows else []
 

@@ -27,13 +27,15 @@ from riskbounds.strategies import (
     training_sets,
 )
 
-FALSE: dict[str, Claim] = {}
+FALSE: dict[str, Callable[[], Claim]] = {}
+"""Each is declared only when it is wanted, as pytest would check every claim that a test file imports."""
 
 
-def _false(**draws: Any) -> Callable[[Callable[..., Any]], None]:
-    def declare(function: Callable[..., Any]) -> None:
+def _false(**draws: Any) -> Callable[..., Any]:
+    def declare(function: Callable[..., Any]) -> Callable[..., Any]:
         name = function.__name__.strip("_").replace("_", "-")
-        FALSE[name] = claim(name, expect="refuted", **draws)(function)
+        FALSE[name] = lambda: claim(name, expect="refuted", **draws)(function)
+        return function
 
     return declare
 
@@ -66,7 +68,7 @@ def _short_gd(f: Any, x: Any, t: Any) -> Any:
 
 @_false(f=convex_functions(), x=points, t=steps(1000, 4000))
 def _long_gd(f: Any, x: Any, t: Any) -> Any:
-    return FALSE["short-gd"].function(f, x, t)
+    return _short_gd(f, x, t)
 
 
 @_false(f=smooth_functions(), x=points, t=steps(1, 4))

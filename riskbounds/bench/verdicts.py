@@ -77,7 +77,7 @@ def _of_the_paper(id: str, rows: int = 0, columns: int = 0) -> Claim:
 def workloads() -> Iterator[Workload]:
     for name, sides in verdict_peers.SIDES.items():
         peers = {one: functools.partial(verdict_peers.refutes, one, sides) for one in verdict_peers.SEARCHES}
-        ours = _checking(functools.partial(verdict_claims.FALSE.__getitem__, name), "refuted")
+        ours = _checking(verdict_claims.FALSE[name], "refuted")
         yield _workload(f"false/{name}", ours, _SEEDS_IF_FALSE, peers)
     true = verdict_claims.TRUE | {
         "theorem-2": functools.partial(_of_the_paper, "theorem-2"),

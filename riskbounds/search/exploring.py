@@ -28,6 +28,7 @@ _MOST_RETRIED = 8
 _MANY_REPEATS = 200
 _MOST_ROWS = 4096
 _LARGE_PROBLEM_BUDGET = 16
+_HEADROOM = 1.4
 _LOOP_BUDGET = 4
 _FEW_DRAWS, _GLANCE = 4, 44
 
@@ -139,6 +140,23 @@ def _top_up(evaluator: Evaluator, drawn_instances: DrawnInstances, seeds: list[C
         drawn_instances.add_and_aim(evaluator, case, extra=True)
 
 
+def _vary_sizes(evaluator: Evaluator, drawn_instances: DrawnInstances, budget: float) -> None:
+    """A large problem affords few instances. So each keeps all but the sizes of one on which the bound bites."""
+    start, informative = evaluator.spent, drawn_instances.informative
+    while len(informative) < MIN_INFORMATIVE and not (evaluator.best("simple") or evaluator.faults):
+        models = informative or [found for found in drawn_instances.found if bites(found.outcome)]
+        if not models or evaluator.spent - start >= budget * (1 + len(informative) / 2):
+            return
+        case, outcome = evaluator.rng.choice(models)
+        # Few sets are sampled, so the left side's upper limit is high. The bound must stay above it.
+        least = _HEADROOM * float(np.max(outcome.worst.lhs.high)) / outcome.worst.trivial
+        if not (changes := aim(case, outcome, evaluator.rng, least)) or not (
+            aimed := evaluator.space.vary(case, changes)
+        ):
+            return
+        drawn_instances.add(evaluator, aimed)
+
+
 def _dimension(case: Case) -> int:
     return problem.d if (problem := problem_of(case)) else 0
 
@@ -212,6 +230,7 @@ def explore(evaluator: Evaluator, examples: list[Case], effort: Effort) -> Drawn
             and evaluator.spent > _LARGE_PROBLEM_BUDGET * effort.evaluations
         ):
             drawn_instances.cut_short = True
+            _vary_sizes(evaluator, drawn_instances, _LARGE_PROBLEM_BUDGET * effort.evaluations)
             return drawn_instances
         drawn_instances.generated += 1
         drawn_instances.add_and_aim(evaluator, case)

@@ -71,8 +71,11 @@ def into_the_tail(case: Case, outcome: Outcome, rng: random.Random) -> dict[Key,
     return {}
 
 
-def aim(case: Case, outcome: Outcome, rng: random.Random) -> dict[Key, float]:
-    """New positions for the sizes in the bound, at which it bites, or nothing if there are none."""
+def aim(case: Case, outcome: Outcome, rng: random.Random, least: float = 0.2) -> dict[Key, float]:
+    """New positions for the sizes in the bound, at which it bites, or nothing if there are none.
+
+    Where it can, it keeps the bound above the share `least` of the trivial one.
+    """
     trivial = (one for one in outcome.inequalities if 0 < one.trivial < np.inf and not np.any(one.bites))
     part, numbers = next(trivial, outcome.worst), outcome.trial.findings.numbers
     if not 0 < part.trivial < np.inf:
@@ -99,7 +102,7 @@ def aim(case: Case, outcome: Outcome, rng: random.Random) -> dict[Key, float]:
         index = rng.choice(
             biting[:4].tolist()
             if len(grids) > len(changes) + 1
-            else biting[:1].tolist() + biting[share[biting] > 0.2].tolist()
+            else biting[:1].tolist() + biting[share[biting] > least].tolist()
         )
         # Anywhere up to the next grid point, so that a fixed problem too gets many distinct instances.
         changes[key] = rng.uniform(grid[index], grid[min(index + 1, _GRID - 1)])

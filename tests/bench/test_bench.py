@@ -3,10 +3,13 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from riskbounds.bench.suite import all_workloads, measure
 from riskbounds.bench.timings import OURS, Timings
+from riskbounds.bench.verdict_peers import SIDES, SIZE
+from riskbounds.report_folder import refresh
 
 WORKLOADS = {workload.name: workload for workload in all_workloads()}
 SMALL = [name for name in WORKLOADS if name.endswith(("-batch32", "-batch16")) and "d128" not in name]
@@ -84,3 +87,20 @@ def test_the_same_method_as_a_step_function_and_in_torch_takes_the_same_steps(co
     for arguments, cause in ((["mine.py:stop"], "cannot load"), (["mine.py:step"], "missing 1 required")):
         run = command("bench", "--optimizer", *arguments)
         assert (run.returncode, cause in run.stderr) == (2, True)
+
+
+def test_a_false_claim_is_timed_by_its_median_over_seeds_and_reaches_the_report(tmp_path):
+    timings = measure([replace(WORKLOADS["verdict/false/adam-lemma"], seeds=2)])
+    shares = timings.found["verdict/false/adam-lemma"]
+    assert shares.keys() == {OURS, "Hypothesis", "differential evolution"}
+    assert shares[OURS] == 1
+    timings.save(tmp_path)
+    refresh(tmp_path)
+    for name in ("README.md", "index.html"):
+        assert "verdict/false/adam-lemma" in (tmp_path / name).read_text()
+
+
+@pytest.mark.parametrize("name", ["short-gd", "least-gradient", "cantelli"])
+def test_a_peer_never_breaks_the_true_bound(name):
+    sides = map(SIDES[name], np.random.default_rng(0).random((300, SIZE)))
+    assert 0.5 < max(0.95 * left / right for left, right in sides if right > 1e-9) <= 1 + 1e-9

@@ -6,7 +6,9 @@ import weakref
 import numpy as np
 import pytest
 
-from riskbounds import GD, SGD, Problem, claim
+from riskbounds import GD, SGD, Options, Problem, check, claim
+from riskbounds.bench.verdict_claims import table
+from riskbounds.claims.own_problem import on_problem
 from riskbounds.claims.repeats import RecentOutcomes
 from riskbounds.losses import Instance, RidgeLoss, TrainingSet, box, l1_ball, l2_ball, quadratic
 from riskbounds.strategies import reals
@@ -74,3 +76,9 @@ def test_a_solved_sample_is_freed_without_the_garbage_collector():
         assert frequencies() is None
     finally:
         gc.enable()
+
+
+def test_a_large_table_gets_a_verdict_from_instances_that_differ_in_size(paper):
+    result = check(on_problem(paper["theorem-3"], table(6000, 20)), Options(effort="quick"))
+    assert (result.verdict, result.informative) == ("holds", 25)
+    assert "too large for more" in result.reason

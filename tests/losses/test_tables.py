@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from riskbounds.losses import InvalidInput, linear_model
+from riskbounds.losses import InvalidInput, linear_model, minimize
 from riskbounds.losses.custom import limits
 from riskbounds.results.storage import decode, encode
 
@@ -180,3 +180,13 @@ def test_standardizing_makes_no_intercept_of_a_constant_column():
 def test_a_file_that_could_lose_a_row_or_shift_a_column_is_refused(tmp_path, text, cause):
     with pytest.raises(InvalidInput, match=cause):
         load(tmp_path, text, "y")
+
+
+def test_the_minima_of_similar_risks_lie_within_their_radii(rng):
+    features, targets = rng.normal(size=(200, 3)), rng.normal(size=200)
+    loss = linear_model(features, targets, "square", radius=4)
+    frequencies = rng.multinomial(10**6, loss.probabilities, 6) / 10**6
+    found = minimize(loss, frequencies)
+    for row, point, radius in zip(np.sqrt(frequencies), found.points, found.radii, strict=True):
+        exact = np.linalg.lstsq(features * row[:, None], targets * row)[0]
+        assert np.linalg.norm(point - exact) <= radius < 1e-6
