@@ -230,9 +230,8 @@ def symmetric_matrices(
         first, *_, last = np.linalg.eigvalsh(beside.values).repeat(2)
         side = choose.option("order", (0, 1, 1, -1))
         # A simple fraction of the room that is left, so that the result stays in its range.
-        room = (
-            math.floor(255 * (high - last if side > 0 else first - low) / (high - low)) / 256 * (high - low)
-        )
+        share = (high - last if side > 0 else first - low) / (high - low)
+        room = math.floor(32 * share + 1e-9) / 32 * (high - low)
         if side and room > 0 and d <= _MOST_EXACT:
             ordered = side * _above(choose, side * beside.values, 0, room) + 0.0
             if is_between(ordered, low, high, base):
@@ -302,7 +301,7 @@ def sequences_of(
 
 @searchable
 def distributions_of(choose: Chooser, elements: SearchStrategy[Entries], *, d: int | None = None) -> Entries:
-    """A random vector or matrix with up to six values, from the strategy `elements` and of one dimension `d`.
+    """A random vector or matrix with up to nine values, from the strategy `elements` and of one dimension `d`.
 
     A claim receives it along z, for `E` and `sample_mean`. A table of losses is a random vector with one coordinate for
     each hypothesis:

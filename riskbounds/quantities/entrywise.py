@@ -81,6 +81,11 @@ def units_of_function(op: Op, parts: tuple[Any, ...]) -> Units | None:
     return None if op is Op.POWER else first or last
 
 
+def refuse_in_a_tracing(vector: Any) -> None:
+    if is_tracing():
+        raise NoProgram(f"it works on the entries of {vector}, and a program knows only inner products")
+
+
 def entrywise(op: Op, *given: Any, is_linear: bool = False) -> Any:
     """One of the arithmetic operations, on vectors and numbers. A sum or a multiple of vectors `is_linear`."""
     parts, laws = together(*given)
@@ -90,8 +95,8 @@ def entrywise(op: Op, *given: Any, is_linear: bool = False) -> Any:
             f"{matrix[0]} is a matrix, so this does not go entry by entry; "
             "use A @ B for a product, inverse(A) to divide, and c * identity(d) for a number"
         )
-    if is_tracing() and not is_linear:
-        raise NoProgram(f"it works on the entries of {vectors[0]}, and a program knows only inner products")
+    if not is_linear:
+        refuse_in_a_tracing(vectors[0])
     vectors[0].require_shape_of(vectors[-1])
     first, last = entries_of(parts[0]), entries_of(parts[-1])
     spend(np.shape(first[1]), np.shape(last[1]))

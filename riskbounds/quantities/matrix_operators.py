@@ -17,7 +17,7 @@ from riskbounds.quantities.entrywise import (
     units_to_power,
 )
 from riskbounds.quantities.intervals import Triple, combine
-from riskbounds.quantities.nodes import ATOMIC, POWER, PRODUCT, PURE, Symbol
+from riskbounds.quantities.nodes import ATOMIC, POWER, PRODUCT, PURE, Restatement, Symbol
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Equality, Event, Number, Quantity, apply, as_quantity, plain
 from riskbounds.support.errors import InvalidInput
@@ -158,13 +158,13 @@ def power(matrix: Any, exponent: Number) -> Any:
     return defined(Symbol("{}^{}", binds=POWER, needs=ATOMIC), (matrix, exponent), result)
 
 
-def restated(op: Op, excess: Quantity, level: Quantity, shown: tuple[Any, Any]) -> Event:
-    """That `excess` is at most 0, printed as a comparison of the two sides that are `shown`.
+def restated(op: Op, excess: Quantity, level: Quantity, shown: Restatement) -> Event:
+    """That `excess` is at most 0, printed as the comparison that is `shown`.
 
     With a `level` added on both sides, their ratio says how sharp the claim is, and a tie is told from a violation.
     """
     event = apply(op, level + excess, level, Event)
-    event.detail, event.printed_size = shown, 1 + sum(side.printed_size for side in shown)
+    event.detail, event.printed_size = shown, 1 + sum(side.printed_size for side in shown.sides)
     return event
 
 
@@ -175,14 +175,14 @@ def _beside(side: Any, tensor: Any) -> Any:
     return side * tensor.identity_like() if tensor.rank == 2 else 0 * tensor + side
 
 
-def _level(shown: tuple[Any, ...]) -> Quantity:
-    """The larger norm. It is no limit of the other side, so it gives no trivial bound."""
-    one, other = (
-        spectral_norm(side) if side.rank == 2 else abs(side).max() if side.rank else abs(side)
-        for side in shown
-    )
-    symbol = Symbol("max(|{}|, |{}|)", free=UNBOUNDED)
-    return defined(symbol, shown, apply(Op.MAXIMUM, one, other))
+def _size(side: Any) -> Quantity:
+    return spectral_norm(side) if side.rank == 2 else abs(side).max() if side.rank else abs(side)
+
+
+def level_of(shown: tuple[Any, ...]) -> Quantity:
+    """The larger norm of two sides. It is no limit of either, so it gives no trivial bound."""
+    larger: Quantity = apply(Op.MAXIMUM, _size(shown[0]), _size(shown[1]))
+    return defined(Symbol("max(|{}|, |{}|)", free=UNBOUNDED), shown, larger)
 
 
 def ordered(op: Op, smaller: Any, larger: Any) -> Event:
@@ -190,13 +190,13 @@ def ordered(op: Op, smaller: Any, larger: Any) -> Event:
     shown = (smaller, larger) = together(smaller, larger)[0]
     difference = _beside(smaller, larger) - _beside(larger, smaller)
     excess = eigenvalue(difference, -1) if difference.rank == 2 else difference.max()
-    return restated(op, excess, _level(shown), shown)
+    return restated(op, excess, level_of(shown), Restatement(shown))
 
 
 def equal(one: Any, other: Any) -> Equality:
     shown = (one, other) = together(one, other)[0]
-    apart = spectral_norm(_beside(one, other) - _beside(other, one))
-    event = restated(Op.AT_MOST, apart, _level(shown), shown)
+    apart = _size(_beside(one, other) - _beside(other, one))
+    event = restated(Op.AT_MOST, apart, level_of(shown), Restatement(shown, is_equality=True))
     return apply(Op.MINIMUM, event, event, Equality)
 
 

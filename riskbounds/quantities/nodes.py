@@ -47,6 +47,13 @@ class Symbol(NamedTuple):
     """How tightly its parts must bind."""
 
 
+class Restatement(NamedTuple):
+    """What a comparison of two numbers stands for, such as an order of two matrices."""
+
+    sides: tuple[Any, Any]
+    is_equality: bool = False
+
+
 class Node:
     """Parts are shared and never copied, so a loop of t steps makes a graph whose size grows as t."""
 

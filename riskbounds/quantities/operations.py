@@ -113,4 +113,4 @@ class Op(IntEnum):
 
 
 COMPARISONS = (Op.AT_MOST, Op.BELOW)
-"""One that stands for another statement, such as an order of matrices, has the sides of that as its `detail`."""
+"""One that stands for another statement, such as an order of matrices, has a `Restatement` as its `detail`."""

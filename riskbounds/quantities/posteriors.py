@@ -12,13 +12,12 @@ from typing import Any
 import numpy as np
 
 from riskbounds.numerics.arrays import EPS, TINY, Array
-from riskbounds.quantities.elementary import maximum
 from riskbounds.quantities.entrywise import UNBOUNDED, defined, spend
 from riskbounds.quantities.information import CHANCE, as_chances, require_chances
 from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.laws import RUNS, STEPS, Laws, joint
-from riskbounds.quantities.matrix_operators import restated
-from riskbounds.quantities.nodes import PURE, SUM, Symbol
+from riskbounds.quantities.matrix_operators import level_of, restated
+from riskbounds.quantities.nodes import PURE, SUM, Restatement, Symbol
 from riskbounds.quantities.operations import COMPARISONS
 from riskbounds.quantities.quantity import Event, Number, Quantity, as_quantity
 from riskbounds.quantities.ranges import certain_range
@@ -189,5 +188,4 @@ def for_all_posteriors(statement: Callable[[Vector], Event], prior: Vector) -> E
     found = _Supremum(excess, prior, name := _name_in(statement, prior, "for_all_posteriors"))
     small, large = (worst := inequality(found.best)).args
     shown = defined(Symbol(f"for all {name}: {{}}", binds=SUM), (small,), small), large
-    level = defined(Symbol("max(|{}|, |{}|)", free=UNBOUNDED), worst.args, maximum(abs(small), abs(large)))
-    return restated(worst.op, found.as_quantity(small - large), level, shown)
+    return restated(worst.op, found.as_quantity(small - large), level_of(worst.args), Restatement(shown))

@@ -66,7 +66,7 @@ def printed_parts(node: Any) -> tuple[Any, ...]:
     """Its parts as a reader sees them, without those that only define it."""
     if node.op is Op.DEFINED:
         return node.args[:-1]
-    return node.detail if node.op in COMPARISONS and node.detail else node.args
+    return node.detail.sides if node.op in COMPARISONS and node.detail else node.args
 
 
 def _form(node: Any, notation: Notation) -> tuple[Form, tuple[Any, ...]]:
@@ -74,8 +74,13 @@ def _form(node: Any, notation: Notation) -> tuple[Form, tuple[Any, ...]]:
     if node.op in (Op.ENTRYWISE, Op.SPECTRAL):
         return notation.arithmetic[node.detail], node.args
     if node.op in COMPARISONS and node.detail:
-        is_semidefinite = any(side.rank == 2 for side in node.detail) and node.op in notation.orders
-        return (notation.orders if is_semidefinite else notation.arithmetic)[node.op], node.detail
+        sides, is_equality = node.detail
+        forms = (
+            notation.orders
+            if notation.orders and 2 in (sides[0].rank, sides[1].rank)
+            else notation.arithmetic
+        )
+        return _EQUALITY if is_equality else forms[node.op], sides
     if node.is_event and node.op in notation.logic:
         return (_EQUALITY, printed_parts(first)) if node.is_equality else (notation.logic[node.op], node.args)
     negated = node.op is Op.MULTIPLY and first.op is Op.NUMBER and not first.symbol and first.estimate == -1

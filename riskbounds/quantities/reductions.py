@@ -5,6 +5,7 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from riskbounds.numerics.arrays import EPS
+from riskbounds.quantities.entrywise import refuse_in_a_tracing
 from riskbounds.quantities.expectations import with_z_kept
 from riskbounds.quantities.laws import ATOMS, STEPS
 from riskbounds.quantities.nodes import ALONG_STEPS, Symbol
@@ -39,7 +40,7 @@ def _along(given: Any, axis: int, function: str) -> Any:
     )
 
 
-def _extreme(name: str, op: Op, reduce: Any, quantity: Any, over: str) -> Quantity:
+def _extreme(name: str, op: Op, reduce: Any, quantity: Any, over: str) -> Any:
     if over not in _AXES:
         raise InvalidInput(f"over must be one of {tuple(_AXES)}, not {over!r}")
     axis = _AXES[over]
@@ -47,18 +48,26 @@ def _extreme(name: str, op: Op, reduce: Any, quantity: Any, over: str) -> Quanti
         return quantity.max() if op is Op.SUP else quantity.min()
     if axis == ATOMS and isinstance(quantity, Quantity) and not quantity.has_axis(ATOMS):
         quantity = with_z_kept(quantity)
+    template = f"{name}_{'z' if axis == ATOMS else 'k'}({{}})"
+    if isinstance(quantity, Vector) and axis == STEPS:
+        refuse_in_a_tracing(quantity)
+        triple: Any = tuple(
+            reduce(side, axis=axis, keepdims=True) for side in _along(quantity, axis, name).entries
+        )
+        origin = quantity.units, quantity.laws, (quantity,), op, [axis], quantity.axes & ~ALONG_STEPS
+        return Vector.from_entries(triple, quantity.span, template, *origin)
     of = as_quantity(_along(quantity, axis, name))
     low, value, high = (
         side if type(side) is float else reduce(side, axis=axis, keepdims=True) for side in of.triple
     )
-    return summary(f"{name}_{'z' if axis == ATOMS else 'k'}({{}})", op, of, (low, value, high), [axis])
+    return summary(template, op, of, (low, value, high), [axis])
 
 
 def sup(quantity: Number | Vector, over: Literal["z", "steps"] = "z") -> Quantity:
     """The largest value of `quantity` over the data point z, or with `over="steps"` along the steps.
 
     In `sup(E(x))`, z is left for the `sup`, and the expectation is over everything else. Of a vector that does not
-    depend on z, such as the risks of all hypotheses, it is the largest entry.
+    depend on z, such as the risks of all hypotheses, it is the largest entry. Along the steps, each entry has its own.
 
     >>> sup(sequence([1, 3, 2]), over="steps").value
     3.0

@@ -71,7 +71,7 @@ def _rule(node: Any, variable: Any) -> Rule:
         return rule
     raise InvalidInput(
         f"cannot maximize over {variable} in {node}; use arithmetic, kl and inner products with {variable}, "
-        f"and take means first, as in {variable} @ E(loss)"
+        f"make any draws outside the function, and take means first, as in {variable} @ E(loss)"
     )
 
 

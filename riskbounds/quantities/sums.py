@@ -36,7 +36,7 @@ def enclosed_sum(
         underflow = (largest > 0) * (count * TINY) + (np.min(weights) < 1e-290) * 1e-300 * largest
     low, value, high = add(terms, axis)
     sizes = add(np.abs(terms), axis)
-    if weights is None and (sides.flat[0] % 1 == 0) and sizes.max() < 2**53 and not (sides % 1).any():
+    if weights is None and sides.flat[0].is_integer() and sizes.max() < 2**53 and not (sides % 1).any():
         # Whole numbers add up exactly, so a count can be compared with one.
         return low, value, high
     below, _, above = sizes * (weight_error + count * EPS) + underflow

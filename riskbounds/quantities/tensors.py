@@ -155,7 +155,8 @@ class Tensor(Formula):
 
     def require_shape_of(self, other: Tensor) -> None:
         if self.center.shape[4:] != other.center.shape[4:]:
-            require_fit(self, other)
+            if self.rank == 1:
+                require_fit(self, other)
             raise InvalidInput(f"{self} is {self.shape_in_words}, but {other} is {other.shape_in_words}")
 
     @property
@@ -177,7 +178,7 @@ class Tensor(Formula):
         return result
 
     def _without_steps(self) -> str:
-        return "use .coordinate(i) for a coordinate, and trajectory(...) or sequence([...]) for steps"
+        return "use .coordinate(i), .d, .sum() or .max() for entries, and trajectory(...) or sequence([...]) for steps"
 
     @property
     def value(self) -> Array:
@@ -199,6 +200,9 @@ class Tensor(Formula):
         if type(other) is not type(self):
             if _is_plain_zero(other):
                 return self
+            if isinstance(other, np.ndarray):
+                # NumPy then hands it back, and `numpy_functions` makes a vector or a matrix of it.
+                return NotImplemented
             if isinstance(other, Quantity | Real):
                 return entrywise(op, self, other)
             raise InvalidInput(
@@ -208,8 +212,8 @@ class Tensor(Formula):
             return entrywise(op, self, other, is_linear=True)
         self, other = aligned(self, other)
         laws = joint(self.laws, other.laws)
-        require_fit(self, other)
         self.require_shape_of(other)
+        require_fit(self, other)
         center = self.center + other.center if op is Op.ADD else self.center - other.center
         radius = unless_nan(self.radius + other.radius + EPS * magnitude(center))
         units, size = self.units or other.units, self.size_beside(laws) + other.size_beside(laws)
@@ -236,6 +240,8 @@ class Tensor(Formula):
         return -self if _is_plain_zero(other) else entrywise(Op.SUBTRACT, other, self)
 
     def __mul__(self, number: Self | Number) -> Self:
+        if isinstance(number, np.ndarray):
+            return NotImplemented
         if isinstance(number, Tensor):
             return entrywise(Op.MULTIPLY, self, number)
         if self.limits and self.rank == 1:
@@ -258,6 +264,8 @@ class Tensor(Formula):
     __rmul__ = __mul__
 
     def __truediv__(self, number: Self | Number) -> Self:
+        if isinstance(number, np.ndarray):
+            return NotImplemented
         if isinstance(number, Tensor) or (self.limits and self.rank == 1):
             return entrywise(Op.DIVIDE, self, number)
         return self * (1 / as_quantity(number))
@@ -291,6 +299,14 @@ class Tensor(Formula):
 
     def __gt__(self, other: Self | Number) -> Event:
         return matrix_operators.ordered(Op.BELOW, other, self)
+
+    def __eq__(self, other: Any) -> Event:  # type: ignore[override]
+        return matrix_operators.equal(self, other) if isinstance(other, Formula | Real) else NotImplemented
+
+    def __ne__(self, other: Any) -> Event:  # type: ignore[override]
+        return ~(self == other) if isinstance(other, Formula | Real) else NotImplemented
+
+    __hash__ = Formula.__hash__
 
     def __neg__(self) -> Self:
         if self.limits and self.rank == 1:
@@ -379,6 +395,11 @@ class Vector(Tensor):
         value = self.center[..., index]
         return self.scalar(symbol, value, np.abs(value) * (self.radius > 0), Op.COORDINATE, index)
 
+    @property
+    def T(self) -> Vector:
+        """Itself, as in NumPy, so that `x.T @ A @ x` works."""
+        return self
+
     def sum(self) -> Quantity:
         """The sum of the entries."""
         return across(Op.ADD, self)
@@ -396,6 +417,8 @@ class Vector(Tensor):
     @overload
     def __matmul__(self, other: Matrix) -> Vector: ...
     def __matmul__(self, other: Any) -> Any:
+        if isinstance(other, np.ndarray):
+            return NotImplemented
         return matrix_operators.product(self, other) if isinstance(other, Matrix) else dot(self, other)
 
     @property
@@ -415,6 +438,8 @@ class Matrix(Tensor):
     rank = 2
 
     def __matmul__[Other: Tensor](self, other: Other) -> Other:
+        if isinstance(other, np.ndarray):
+            return NotImplemented
         require(Tensor, "a matrix's @", other)
         return matrix_operators.product(self, other)
 
@@ -428,11 +453,6 @@ class Matrix(Tensor):
 
     def identity_like(self) -> Matrix:
         return matrix_operators.constant_like(Matrix, np.eye(self.center.shape[-1]), "I")
-
-    def __eq__(self, other: Any) -> Event:  # type: ignore[override]
-        return matrix_operators.equal(self, other)
-
-    __hash__ = Tensor.__hash__
 
     @property
     def is_hessian(self) -> bool:

@@ -35,6 +35,9 @@ from riskbounds.trials.trial import Trial
 _MAX_LINES = 40
 _MAX_NODES = 600
 _MAX_DETAIL_SIZE = 40
+_AS_NUMBERS = (
+    "Here right is the size of the larger side, and left - right is the most by which the claim fails."
+)
 
 
 def _value(value: Any) -> str:
@@ -144,8 +147,6 @@ def narrate(claim: Claim, arguments: Mapping[str, Any], outcome: Outcome) -> lis
 
     used = outcome.trial.findings.constants_used
     lines = [*arguments_text(arguments, "mu" in used), "", *"\n".join(statement(claim, [part])).splitlines()]
-    if part.event.detail:
-        lines.append("In numbers: {} against {}".format(*part.event.args))
     if shape[STEPS] > 1:
         lines.append(f"at position {position[STEPS]} of the steps")
     if shape[ATOMS] > 1:
@@ -170,6 +171,7 @@ def narrate(claim: Claim, arguments: Mapping[str, Any], outcome: Outcome) -> lis
         *lines,
         f"left  = {sides[0]}",
         f"right = {sides[1]}",
+        *[_AS_NUMBERS] * bool(part.event.detail),
         *outcome.trial.findings.remarks,
         f"{verb}: confirmed {_method(outcome)}.",
     ]

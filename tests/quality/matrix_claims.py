@@ -9,11 +9,9 @@ from riskbounds import (
     dot,
     draw,
     eigenvalues,
-    entropy,
     exp,
     for_all_posteriors,
     given,
-    hardmax,
     identity,
     inverse,
     kl,
@@ -24,6 +22,7 @@ from riskbounds import (
     ones,
     outer,
     rademacher_complexity,
+    random_index,
     random_sign,
     sample_mean,
     sigma_max,
@@ -52,18 +51,19 @@ from riskbounds.strategies import (
     vectors,
 )
 
-TRUE, FALSE = {}, {}
+STATEMENTS = {}
 
 
 def with_slip(**draws):
-    def declare(statement):
-        def declared(id, slip, **options):
-            return claim(id, **options, **draws)(lambda **drawn: statement(**drawn, slip=slip))
+    def keep(statement):
+        STATEMENTS[statement.__name__] = statement, draws
 
-        id = statement.__name__.replace("_", "-")
-        TRUE[id], FALSE[id] = declared(id, False), declared(f"{id}-slip", True, expect="refuted")
+    return keep
 
-    return declare
+
+def declared(name, slip):
+    statement, draws = STATEMENTS[name]
+    return claim(name + "-slip" * slip, **draws)(lambda **drawn: statement(**drawn, slip=slip))
 
 
 SYMMETRIC = {"A": symmetric_matrices(), "B": symmetric_matrices()}
@@ -222,7 +222,35 @@ def information_is_below_the_divergence_from_any_prior(channel, slip):
     return mutual_information(channel) <= E(kl(channel, ones(channel.d) / channel.d)) * (0.9 if slip else 1)
 
 
-@with_slip(p=probability_vectors(min_d=2))
-def fano(p, slip):
-    error = 1 - hardmax(p) @ p
-    return entropy(p) <= entropy(error) + error * log(maximum(p.d - (2 if slip else 1), 1))
+@with_slip(channel=sequences_of(probability_vectors(), min_length=2, max_length=6))
+def fano(channel, slip):
+    messages = len(channel)
+    best_guess = sup(channel, over="steps").sum() / messages
+    information = mutual_information(channel[random_index(messages)])
+    return best_guess <= (information + (1 / 3 if slip else 1) * log(2)) / log(messages)
+
+
+@with_slip(X=matrices(rows=2), y=vectors(d=2), lam=scales(2**-20, 4))
+def ridge_regression(X, y, lam, slip):
+    primal = solve(X.T @ X + lam * identity(X.d), X.T @ y)
+    return primal == X.T @ solve(X @ X.T + (2 if slip else 1) * lam * identity(2), y)
+
+
+@with_slip(p=convex_problems(max_d=3), w=points, t=steps(high=24))
+def adagrad_norms_on_a_problem(p, w, t, slip):
+    given(p.L0 > 0)
+    squares, spent = 0, 0
+    for _ in range(t):
+        g = p.gradient(w)
+        squares = squares + g * g
+        step = g / (sqrt(squares) + 0.001 * p.L0)
+        spent += dot(g, step)
+        w = p.project(w - p.D / 8 * step)
+    return spent <= (1.2 if slip else 2) * sqrt(squares).sum()
+
+
+@with_slip(loss=TABLE, n=sample_sizes(high=32), delta=scales(2**-6, 1 / 2))
+def empirical_rademacher_bound(loss, n, delta, slip):
+    gap = sup(E(loss) - sample_mean(loss, n))
+    room = (1 / 2 if slip else 3) * sqrt(log(2 / delta) / (2 * n))
+    return P(gap > 2 * rademacher_complexity(loss, n) + room) <= delta

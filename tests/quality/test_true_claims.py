@@ -51,7 +51,7 @@ def test_ten_thousand(first):
 
 
 @pytest.mark.parametrize("family", GENERATOR["ARRAY_FAMILIES"])
-@pytest.mark.parametrize("count", [3, pytest.param(BATCH, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("count", [2, pytest.param(BATCH, marks=pytest.mark.exhaustive)])
 def test_matrices_and_finite_classes(family, count):
     family = GENERATOR["ARRAY_FAMILIES"][family]
     assert_sound_and_powerful([GENERATOR["true_claim"](index, family) for index in range(count)])

@@ -267,6 +267,9 @@ ENTRYWISE = [
     (lambda u, v: rb.norm(u, 3), lambda u, v: mpmath.norm(u, 3)),
     (lambda u, v: rb.total([u, v, -u]) + rb.mean([u, v]), lambda u, v: v + (u + v) / 2),
     (lambda u, v: rb.running_total([u, v, -u])[1:], lambda u, v: [u + v, v]),
+    (lambda u, v: rb.sup(rb.sequence([u / 3, v]), over="steps"), lambda u, v: np.maximum(u / 3, v)),
+    (lambda u, v: E(u * rb.coin(1 / 4) + v), lambda u, v: u / 4 + v),
+    (lambda u, v: E(u.coordinate(rb.random_index(u.d))), lambda u, v: u.sum() / len(u)),
     (lambda u, v: rb.outer(u / 3, v), lambda u, v: np.outer(u / 3, v)),
     (lambda u, v: rb.diagonal(u / 3) @ v * u, lambda u, v: u / 3 * v * u),
     (lambda u, v: rb.array([u.sum(), v.coordinate(0) / 3]), lambda u, v: [u.sum(), v[0] / 3]),
@@ -280,6 +283,58 @@ def test_each_entry(ours, reference):
         d = rng.integers(1, 4)
         u, v = numbers(rng, d), numbers(rng, d)
         with mpmath.workprec(4400):
+            truth = reference(each(mpmath.mpf)(u), each(mpmath.mpf)(v))
+            assert_both_enclose(ours(given_exactly(u, "u"), given_exactly(v, "v")), truth)
+
+
+def divergence(p, q):
+    return sum(one * mpmath.log(one / other) for one, other in zip(p, q, strict=True) if one)
+
+
+def gibbs(scores):
+    weights = each(mpmath.exp)(scores)
+    return weights / weights.sum()
+
+
+INFORMATION = [
+    (lambda u, v: rb.softmax(u), lambda u, v: gibbs(u)),
+    (lambda u, v: rb.kl(rb.softmax(u), rb.softmax(v)), lambda u, v: divergence(gibbs(u), gibbs(v))),
+    (
+        lambda u, v: rb.kl(rb.softmax(u), rb.softmax(u + v / 2**20)),
+        lambda u, v: divergence(gibbs(u), gibbs(u + v / 2**20)),
+    ),
+    (lambda u, v: rb.entropy(rb.softmax(u)), lambda u, v: -divergence(gibbs(u), np.ones(len(u)))),
+    (
+        lambda u, v: rb.kl(rb.softmax(u).min(), rb.softmax(v).min() / 3),
+        lambda u, v: divergence([p := gibbs(u).min(), 1 - p], [q := gibbs(v).min() / 3, 1 - q]),
+    ),
+    (
+        lambda u, v: rb.kl(rb.hardmax(u), rb.softmax(v)),
+        lambda u, v: divergence((u == u.max()) * mpmath.mpf(1) / (u == u.max()).sum(), gibbs(v)),
+    ),
+    (
+        lambda u, v: rb.mutual_information(rb.softmax(rb.sequence([u, v])[rb.random_index(2)])),
+        lambda u, v: sum(divergence(gibbs(one), (gibbs(u) + gibbs(v)) / 2) for one in (u, v)) / 2,
+    ),
+    (
+        lambda u, v: rb.rademacher_complexity(rb.sequence([u, v])),
+        lambda u, v: sum((s * u + t * v).max() for s in (1, -1) for t in (1, -1)) / 8,
+    ),
+    (
+        lambda u, v: rb.sup_over_posteriors(lambda Q: Q @ u - rb.kl(Q, rb.softmax(v)), rb.softmax(v)),
+        lambda u, v: mpmath.log(np.dot(gibbs(v), each(mpmath.exp)(u))),
+    ),
+]
+
+
+@pytest.mark.parametrize(("ours", "reference"), INFORMATION)
+def test_information(ours, reference):
+    rng = np.random.default_rng(8)
+    for _ in range(CASES // 10):
+        d = rng.integers(1, 4)
+        u, v = (rng.normal(size=d) * rng.choice([1e-300, 1e-8, 1, 30, 400]) for _ in range(2))
+        # Only a confirmation bounds a supremum from above.
+        with mpmath.workprec(4400), Trial(Settings(audit=True)).active():
             truth = reference(each(mpmath.mpf)(u), each(mpmath.mpf)(v))
             assert_both_enclose(ours(given_exactly(u, "u"), given_exactly(v, "v")), truth)
 
