@@ -22,6 +22,7 @@ from riskbounds.verdicts import check
 Attempt = Callable[[int], bool]
 _SEEDS_IF_FALSE = 5
 _EXAMPLES = Path(__file__).parents[2] / "examples"
+_TIMED_EXAMPLES = ("adam_regret", "bousquet_elisseeff", "erm_stability", "nesterov", "own_data")
 _SMALL_CLAIM = """
 from riskbounds import GD, claim, distance
 from riskbounds.strategies import convex_functions, points
@@ -44,15 +45,16 @@ def _checking(make: Callable[[], Claim], verdict: str) -> Attempt:
     return attempt
 
 
-def _running(module: str, claims: Path | str) -> Attempt:
-    """In a new process. `claims` is a path, or the text of a file."""
+def _running(module: str, claims: list[Path] | str) -> Attempt:
+    """In a new process. `claims` are paths, or the text of a file."""
 
     def attempt(seed: int) -> bool:
         start, flag = (["verify"], "--") if module == "riskbounds" else ([], "--riskbounds-")
         with tempfile.TemporaryDirectory() as folder:
-            if not isinstance(path := claims, Path):
-                (path := Path(folder, "test_claim.py")).write_text(str(claims))
-            line = [sys.executable, "-m", module, *start, str(path)]
+            paths = [Path(folder, "test_claim.py")] if isinstance(claims, str) else claims
+            if isinstance(claims, str):
+                paths[0].write_text(claims)
+            line = [sys.executable, "-m", module, *start, *map(str, paths)]
             line += [f"{flag}seed={seed}", f"{flag}effort={_effort(seed)}"]
             return subprocess.run(line, cwd=folder, capture_output=True, check=False).returncode == 0
 
@@ -88,6 +90,7 @@ def workloads() -> Iterator[Workload]:
         if "torch" not in name or find_spec("torch"):
             yield _workload(f"check/{name}", _checking(make, "holds"))
     yield _workload("command/small-claim", _running("riskbounds", _SMALL_CLAIM), seeds=3)
-    yield _workload("pytest/paper-section-2", _running("pytest", bundled_claims() / "preliminaries"))
-    if _EXAMPLES.is_dir() and find_spec("torch"):
-        yield _workload("pytest/examples", _running("pytest", _EXAMPLES))
+    yield _workload("pytest/paper-section-2", _running("pytest", [bundled_claims() / "preliminaries"]))
+    if _EXAMPLES.is_dir():
+        files = [_EXAMPLES / f"test_{name}.py" for name in _TIMED_EXAMPLES]
+        yield _workload("pytest/examples", _running("pytest", files))

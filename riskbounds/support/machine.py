@@ -46,7 +46,8 @@ def is_installed() -> bool:
     return find_spec("riskbounds.losses") is not None
 
 
-def _skip_last_collection() -> None:
+def spare_living_objects() -> None:
+    """For a process of our own. Later collections, such as the one that Hypothesis asks for, skip what is alive."""
     # Libraries built with nanobind, such as torch's Triton, report all that is not collected as leaked.
     if not any(kind.__module__ == "nanobind" for kind in object.__subclasses__()):
         gc.freeze()
@@ -55,4 +56,4 @@ def _skip_last_collection() -> None:
 def collect_garbage_rarely() -> None:
     """For a process of our own. Walking the libraries' objects would take a fifth of a short run or a compilation."""
     gc.set_threshold(200_000, 30)
-    atexit.register(_skip_last_collection)
+    atexit.register(spare_living_objects)
