@@ -26,6 +26,8 @@ Parameters = ParamSpec("Parameters")
 # Hypothesis mixes constants of 100 or more from imported modules into its draws, which a seed does not pin.
 _MAX_TICKS = 96
 _MAX_OWN_ENTRIES = 4
+KIND = "kind"
+"""The name of an option among kinds of loss. The search tries the plainest member of each, on the longest run."""
 MAX_REACH = 256
 """The most by which the search widens a default range."""
 

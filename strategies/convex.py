@@ -6,13 +6,14 @@ import numpy as np
 
 from riskbounds.losses import Assumption, Domain, Instance, RidgeLoss, linear, logistic, plus_linear
 from riskbounds.numerics.arrays import Array
-from riskbounds.strategies import parts
-from riskbounds.strategies.choices import Chooser, searchable
+from riskbounds.strategies import extremes, parts
+from riskbounds.strategies.choices import KIND, Chooser, searchable
 from riskbounds.strategies.sharing import shared_instance
 from riskbounds.support.errors import InvalidInput
 
 _CURVED = ("quadratic", "quadratic", "quadratic", "profile", "profile", "pseudo_huber", "logistic")
-FAMILIES = (*_CURVED, "linear", "quartic")
+FAMILIES = (*_CURVED, "linear", "quartic", "maximum")
+_USUAL_KINDS = 25
 _GAP, _DEPTH = 2.0**-10, 2.0**-6
 
 
@@ -105,15 +106,18 @@ def _with_outliers(choose: Chooser, domain: Domain, interior: bool, strict: bool
 
     A set with too many of the third has a small gradient and a poor Hessian, and the first two move its minimum most.
     """
-    d, masses = domain.d, np.array([1, 1, choose.scale("third mass", 1 / 4, 1)])
+    parts.lengthen(choose, 8)
+    # Nearly every draw has the third atom, but a counterexample can shrink to do without.
+    atoms = 2 + (choose.real("third atom", 0, 1, usual=1) > 0)
+    d, masses = domain.d, np.array([1, 1, choose.scale("third mass", 1 / 4, 1)])[:atoms]
     minimum, least = parts.point(choose, "minimum", domain, 15 / 16 if interior else 4.0), strict / 4
-    shares = np.repeat([[1], [1], [choose.real("third share", least, 0.75)]], d, axis=1)
+    shares = np.repeat([[1], [1], [choose.real("third share", least, 0.75)]], d, axis=1)[:atoms]
     width = choose.scale("peak width", 1 / 16, 1)
     peak = width * np.array([-1.0, 0.0, 1.0]), np.array([least, 1.0, least])
     curved = RidgeLoss(domain, masses, ("profile",) * d, np.eye(d), -minimum, shares, *peak)
-    steep = 256 * choose.scale("outlier slope", 1 / 16, 1)
+    steep = 16 * choose.scale("outlier slope", 1, 16, usual=16)
     gentle = width * choose.scale("third slope", 1 / 8, 4) / 8
-    slopes = np.outer([steep, -steep, gentle], np.eye(1, d))
+    slopes = np.outer([steep, -steep, gentle][:atoms], np.eye(1, d))
     return plus_linear(curved, slopes - curved.probabilities @ slopes)
 
 
@@ -157,6 +161,20 @@ def population_convex_loss(
     return plus_linear(curved, slopes, constants)
 
 
+def _extreme_kind(
+    choose: Chooser, families: Sequence[str], curved: bool, has_others: bool, indefinite: bool
+) -> str:
+    """Empty for a loss of the usual families. A bound that rests on L2 is pressed by those alone."""
+    if has_others and (indefinite or Assumption.SMOOTH in choose.assumed):
+        return ""
+    kinds = [
+        kind
+        for kind, family in extremes.FAMILY_OF.items()
+        if family in families and not (curved and family == "linear")
+    ]
+    return choose.option(KIND, [""] * (_USUAL_KINDS * has_others) + kinds or [""])
+
+
 @searchable
 def convex_problems(
     choose: Chooser,
@@ -174,21 +192,29 @@ def convex_problems(
     positive definite Hessian. That is the default only in a claim that assumes it or uses `lam`. With
     `strongly_convex`, the loss is strongly convex at every atom. With `varied_hessians`, it leaves out the common
     case in which all atoms have one Hessian and differ only by a linear term. `families` picks among "quadratic",
-    "profile", "pseudo_huber", "logistic", "linear" and "quartic". The dimension is from `min_d` to `max_d`.
+    "profile", "pseudo_huber", "logistic", "linear", "quartic" and "maximum". The last are maxima of affine
+    functions, with rounded corners and a vast L2. A claim that assumes `SMOOTH` draws them only if it names no other
+    family. The dimension is from `min_d` to `max_d`.
     """
     parts.require_known(families, FAMILIES)
+    parts.dimensions(min_d, max_d)
     if nondegenerate is None:
         nondegenerate = Assumption.NONDEGENERATE in choose.assumed
     curved = nondegenerate or strongly_convex
-    allowed = [family for family in families if family in _CURVED or not curved]
+    allowed = [family for family in families if family in _CURVED or not (curved or family == "maximum")]
+    indefinite = choose.dropped is Assumption.CONVEX
+    if kind := _extreme_kind(choose, families, curved, bool(allowed), indefinite):
+        needs = {"interior": nondegenerate, "strict": strongly_convex}
+        return parts.loosened(
+            choose, shared_instance(extremes.extreme_loss(choose, kind, min_d, max_d, **needs))
+        )
     if not allowed:
         raise InvalidInput(
             f"a {families[0]} loss may have no curvature: pass nondegenerate=False, without strongly_convex"
         )
-    indefinite = choose.dropped is Assumption.CONVEX
     family = "quadratic" if indefinite else choose.option("family", allowed)
     domain = parts.domain(choose, parts.dimension(choose, min_d, max_d))
-    if family == "profile" and not curved and choose.flag("strips", 3, matters=domain.d > 1):
+    if family == "profile" and not curved and choose.flag("strips", matters=domain.d > 1):
         loss = _strips(choose, domain.d)
     elif family == "quartic" or (
         not (curved or indefinite or family == "linear") and choose.flag("regression", 4)

@@ -1,5 +1,8 @@
 """Second derivatives of functions of one number, as the knots and levels of a profile."""
 
+import functools
+import math
+
 import numpy as np
 
 from riskbounds.numerics.arrays import Array
@@ -51,12 +54,11 @@ def staircase(choose: Chooser, least: float) -> Curvature:
     return in_order(knots, levels)
 
 
-def sawtooth(choose: Chooser) -> Curvature:
+def sawtooth(choose: Chooser, most: int = _USUAL_TEETH) -> Curvature:
     """A parabola, then equal teeth up to 1, in each of which the curvature is -1 and then 1.
 
     Gradient descent from 1 can meet the same gradient at each step, with a smaller one between.
     """
-    most = _MOST_TEETH if choose.flag("long saw", 3) else _USUAL_TEETH
     teeth, core, falling = choose.size("teeth", 1, most), 1.0, 0.5
     if choose.flag("uneven teeth", 3):
         core, falling = choose.scale("core", 1 / 4, 16), choose.real("falling share", 0.125, 0.875, 0.5)
@@ -64,6 +66,10 @@ def sawtooth(choose: Chooser) -> Curvature:
     edges = [width * (core + tooth + part) for tooth in range(teeth) for part in (0, falling)]
     knots = [knot for edge in edges for knot in jump(edge, 1)]
     return np.array([0.0, *knots]), np.array([1.0, *[1.0, -1.0, -1.0, 1.0] * teeth])
+
+
+def long_saw(choose: Chooser) -> Curvature:
+    return sawtooth(choose, _MOST_TEETH)
 
 
 def cliff(choose: Chooser) -> Curvature:
@@ -74,6 +80,36 @@ def cliff(choose: Chooser) -> Curvature:
     top = 2 * height - min(slope, height / 2)
     knots = [0.0, *jump(height, 1), *jump(top, 1), *jump(2, 1)]
     return np.array(knots), np.array([1.0, 1.0, -1.0, -1.0, 0.0, 0.0, 1.0])
+
+
+@functools.cache
+def _accelerated_distances() -> list[float]:
+    """How far from its start Nesterov's method takes each gradient, on a slope of 1 and with steps of size 1."""
+    distances, here, weight = [0.0], 0.0, 1.0
+    for _ in range(4 * _MOST_TEETH):
+        after, following = distances[-1] + 1, (1 + math.sqrt(1 + 4 * weight**2)) / 2
+        distances.append(after + (weight - 1) / following * (after - here))
+        here, weight = after, following
+    return distances
+
+
+def wall(choose: Chooser, least: float) -> Curvature:
+    """A gentle slope from 1 down to a wall. An accelerated run hits the wall at full speed, with its last step."""
+    steps = choose.size("steps", 2, 4 * _MOST_TEETH)
+    level = least + (1 - least) * choose.real("wall", 0.125, 1, 0.5)
+    pace = choose.scale("pace", 1 / 4, 256) if choose.flag("other pace") else 1.0
+    edge = pace / (1 + level * _accelerated_distances()[steps - 2])
+    return np.array([0.0, *jump(edge, 1)]), np.array([level, level, least])
+
+
+def band(choose: Chooser, least: float) -> Curvature:
+    """Steep, but for a band between the minimum and 1. Momentum that is tuned for parabolas can cycle on it.
+
+    The simplest is that of Lessard, Recht and Packard (2016).
+    """
+    first = 0.3 * choose.scale("band start", 1 / 16, 2)
+    last = first * (1 + choose.scale("band width", 1 / 8, 8))
+    return np.array([0.0, *jump(first, 1), *jump(last, 1)]), np.array([1.0, 1.0, least, least, 1.0])
 
 
 def corners(choose: Chooser) -> Curvature:

@@ -4,7 +4,6 @@ Each is either a sum of functions of one number, which is fast on long runs, or 
 which can have any shape. It is made at the scale 1, and then moved, raised and rescaled.
 """
 
-import itertools
 import math
 from dataclasses import replace
 
@@ -13,8 +12,9 @@ import numpy as np
 from riskbounds.losses import Instance, MaxAffine, RidgeLoss, plus_linear, whole_space
 from riskbounds.numerics.arrays import Array
 from riskbounds.strategies import curvatures, parts
-from riskbounds.strategies.choices import Chooser, searchable
+from riskbounds.strategies.choices import KIND, Chooser, searchable
 from riskbounds.strategies.sharing import shared_instance
+from riskbounds.strategies.timed_pieces import piece_for_each_step, pushed_back
 from riskbounds.support.errors import InvalidInput
 
 _USUAL_D, _FARTHEST_D = 4, 32
@@ -70,30 +70,6 @@ def _smooth_maximum(choose: Chooser, d: int, least: float) -> MaxAffine:
     )
 
 
-def _piece_for_each_step(d: int) -> tuple[Array, Array]:
-    """Orthogonal slopes that add up along the first axis. A run from there meets them one at a time, in turn."""
-    normal = np.eye(d)[0] - d**-0.5
-    return np.eye(d) - 2 * np.outer(normal, normal) / (normal @ normal), 1.25 * curvatures.CORNER * np.arange(
-        d
-    )
-
-
-def _pushed_back(choose: Chooser, steps: int) -> tuple[Array, Array]:
-    """A piece for each step, in which every step raises all later pieces. That is hardest on the last iterate.
-
-    All lean along the first axis, where the run starts. A step's push grows as fewer steps are left.
-    """
-    lean = min(choose.scale("lean", 1 / 16, 4) / math.sqrt(steps), 0.9)
-    # At the simplest choices, this is the worst case for a constant step size.
-    sizes = np.array(list(itertools.accumulate(range(steps - 1), lambda s, _: s + 1 / s, initial=1.0)))
-    pushes = np.minimum(
-        choose.scale("push", 1 / 4, 4) * sizes[::-1] ** -choose.real("push decay", 1, 3, 2), 1
-    )
-    left = np.sqrt(np.cumprod(np.append(1 - lean**2, 1 - pushes**2)))
-    across = np.tril(np.tile(np.append(pushes, 0) * left, (steps + 1, 1)), -1) - np.diag(left)
-    return np.column_stack([np.full(steps + 1, lean), across]), 2.5 * curvatures.CORNER * np.arange(steps + 1)
-
-
 def _sharp_maximum(slopes: Array, drops: Array, floor: float) -> MaxAffine:
     """With more pieces, of slope `floor`, that make the minimum unique."""
     d = slopes.shape[1]
@@ -106,6 +82,13 @@ def _sharp_maximum(slopes: Array, drops: Array, floor: float) -> MaxAffine:
 
 def _convex(choose: Chooser, d: int, least: float) -> RidgeLoss | MaxAffine:
     """With curvatures from `least` to 1, unless it is skewed."""
+    if kind := choose.option(KIND, (*[""] * 8, "wall", "band"), matters=least < 1):
+        profile = (curvatures.wall if kind == "wall" else curvatures.band)(choose, least)
+        return along_axes(choose, d, *profile, may_skew=not least)
+    return _untimed(choose, d, least)
+
+
+def _untimed(choose: Chooser, d: int, least: float) -> RidgeLoss | MaxAffine:
     if choose.flag("maximum", 3, matters=least < 1):
         return _smooth_maximum(choose, d, least)
     return along_axes(choose, d, *curvatures.staircase(choose, least), may_skew=not least)
@@ -210,13 +193,13 @@ def smooth_functions(choose: Chooser, *, min_d: int = 1, max_d: int | None = Non
     """
     d = dimension(choose, min_d, max_d)
     kind = choose.option(
-        "kind", ("ripples", "ripples", "bends", "bends", "sawtooth", "sawtooth", "convex", "cliff")
+        KIND, ("ripples", "ripples", "bends", "bends", "sawtooth", "long saw", "convex", "cliff")
     )
     if kind == "ripples":
         return _smooth(choose, rippled(choose, d))
     if kind == "convex":
-        return _smooth(choose, _convex(choose, d, 0.0))
-    timed = {"sawtooth": curvatures.sawtooth, "cliff": curvatures.cliff}
+        return _smooth(choose, _untimed(choose, d, 0.0))
+    timed = {"sawtooth": curvatures.sawtooth, "long saw": curvatures.long_saw, "cliff": curvatures.cliff}
     profile = timed[kind](choose) if kind in timed else curvatures.staircase(choose, -1.0)
     return _smooth(choose, bent(choose, d, *profile))
 
@@ -236,7 +219,7 @@ def lipschitz_functions(choose: Chooser, *, min_d: int = 1, max_d: int | None = 
         steps = choose.size("steps", max(min_d - 1, 1), most - 1)
         pushed = choose.flag("pushed back", matters=steps + 2 <= most)
         loss = _sharp_maximum(
-            *(_pushed_back(choose, steps) if pushed else _piece_for_each_step(steps + 1)), TRACE
+            *(pushed_back(choose, steps) if pushed else piece_for_each_step(steps + 1)), TRACE
         )
     else:
         loss = _sharp_maximum(*pieces(choose, d), choose.scale("floor", TRACE, 1))

@@ -23,6 +23,7 @@ from riskbounds.losses import (
     GradientNoise,
     Instance,
     LearningRule,
+    MaxTangents,
     Polytope,
     Replacement,
     Restricted,
@@ -241,6 +242,8 @@ def _of_families(value: Any, families: Any, every: Any, names: dict[str, str]) -
     """`names` gives the family for each link that is named otherwise."""
 
     def belongs() -> bool:
+        if isinstance(value.loss, MaxTangents):
+            return "maximum" in families
         links = set(value.loss.links) - {"linear"} if isinstance(value.loss, RidgeLoss) else {"another"}
         found = {names.get(link, link) for link in links} or {"linear"}
         return bool(found & set(families) and (len(found) == 1 or found - {"quadratic"} <= set(families)))

@@ -19,7 +19,7 @@ SCALES = (2.0**-10, 2.0**10)
 
 
 @functools.cache
-def _dimensions(least: int, most: int) -> Sequence[int]:
+def dimensions(least: int, most: int) -> Sequence[int]:
     if not 1 <= least <= most <= MAX_DIMENSION:
         raise InvalidInput(f"need 1 <= min_d <= max_d <= {MAX_DIMENSION}, not {least} and {most}")
     usual = [d for d in _DIMENSIONS if least <= d <= most]
@@ -27,7 +27,7 @@ def _dimensions(least: int, most: int) -> Sequence[int]:
 
 
 def dimension(choose: Chooser, least: int, most: int) -> int:
-    return choose.option("d", _dimensions(least, most))
+    return choose.option("d", dimensions(least, most))
 
 
 def masses(choose: Chooser) -> Array:
@@ -129,6 +129,12 @@ def loosened(choose: Chooser, instance: Instance) -> Instance:
             if factor > 1 and instance.meets(Assumption.NONDEGENERATE):
                 declared["lam"] = instance.lam / factor
     return instance.declare(**declared)
+
+
+def lengthen(choose: Chooser, draws: int) -> None:
+    """Idle draws for a loss that has few choices but is not simple, as Hypothesis shrinks towards fewer draws."""
+    for _ in range(draws):
+        choose.flag("idle", matters=False)
 
 
 def require_known(families: Sequence[str], known: Sequence[str]) -> None:

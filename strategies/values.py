@@ -9,7 +9,7 @@ from riskbounds.losses import Distribution, Instance, Replacement, TrainingSet
 from riskbounds.losses.counts import MAX_SAMPLE_SIZE, sample_size
 from riskbounds.numerics.arrays import Array
 from riskbounds.strategies import parts
-from riskbounds.strategies.choices import Chooser, searchable
+from riskbounds.strategies.choices import KIND, Chooser, searchable
 from riskbounds.support.errors import InvalidInput
 
 _LISTED_ATOMS, _FEW_ATOMS = 8, 64
@@ -181,6 +181,11 @@ def distributions(choose: Chooser, low: float, high: float) -> Distribution:
     A claim receives it as a random quantity, which it can pass to `E` or `sample_mean`.
     """
     require_ordered(low, high)
+    if choose.option(KIND, (*[""] * 7, "rare coin")):
+        chance = choose.scale("chance", 2.0**-14, 1 / 4, usual=1 / 64)
+        return Distribution(
+            np.array([low, high][:: choose.option("side", (1, -1))]), np.array([1 - chance, chance])
+        )
     masses = parts.masses(choose)
     values = [choose.real(f"value {i}", low, high, (low, high)[i % 2]) for i in range(len(masses))]
     return Distribution(np.array(values), masses)

@@ -109,7 +109,7 @@ class MaxTangents(Loss):
         return 2 * value, 2 * gradient, self.L1
 
     def least_curvature(self, frequencies: Array, centers: object = 0.0, reach: object = math.inf) -> Array:
-        return np.full(len(frequencies), self.mu)
+        return frequencies.sum(axis=1) * self.mu * (1 - self.rounding)
 
     def _of_atoms(self, atoms: Array, order: int, rows: Array) -> Array:
         result = np.empty((len(rows), *(self.d,) * order), dtype=rows.dtype)

@@ -22,7 +22,7 @@ from riskbounds.losses.validation import finite_array
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.precision import precise
 from riskbounds.numerics.threads import product
-from riskbounds.support.errors import InvalidInput
+from riskbounds.support.errors import InvalidInput, NeedsRidges
 
 # Stands for infinity in the range of a link, and is beyond every point that a claim may use.
 _ENDLESS = 1e300
@@ -302,5 +302,5 @@ class RidgeLoss(Loss):
 def bounded_ridge_loss(loss: Loss) -> RidgeLoss:
     """The loss itself, for work that only the kernels can do, and only on a bounded domain."""
     if not isinstance(loss, RidgeLoss) or not loss.domain.bounded:
-        raise InvalidInput("local minima and saddles are known only for built-in losses on bounded domains")
+        raise NeedsRidges("local minima and saddles are known only for built-in losses on bounded domains")
     return loss

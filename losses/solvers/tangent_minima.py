@@ -111,7 +111,7 @@ def conic_minimum(loss: MaxTangents, frequencies: Array) -> Array:
     program = cp.Problem(cp.Minimize(cost), [cp.norm(cp.multiply(radius / domain.extent, x), order) <= 1])
     with warnings.catch_warnings(action="ignore"), contextlib.suppress(cp.SolverError):
         program.solve(solver=cp.CLARABEL, canon_backend=cp.CPP_CANON_BACKEND)
-    if x.value is None:
+    if program.status not in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE) or x.value is None:
         raise SolverFailure(f"Clarabel stopped with status {program.status}")
     return domain.project(radius * x.value)
 

@@ -14,11 +14,11 @@ from riskbounds.claims.inequalities import RESOLUTION, Inequality, inequalities_
 from riskbounds.claims.outcomes import Outcome, Status
 from riskbounds.claims.rare_events import narrow_rare_chances
 from riskbounds.claims.second_looks import SecondLooks
-from riskbounds.losses import Instance
+from riskbounds.losses import Instance, MaxTangents
 from riskbounds.quantities.laws import MIN_ROWS
 from riskbounds.quantities.nodes import LOOP_DEPTH, nodes_made
 from riskbounds.quantities.refining import refine
-from riskbounds.support.errors import SolverDisagreement, SolverFailure
+from riskbounds.support.errors import NeedsRidges, SolverDisagreement, SolverFailure
 from riskbounds.trials import costs
 from riskbounds.trials.interruptions import Excluded, HingesOnTie, TooCostly, Undecided
 from riskbounds.trials.settings import Settings
@@ -106,6 +106,13 @@ def evaluate(
     except Undecided as undecided:
         status = Status.TIED if isinstance(undecided, HingesOnTie) else Status.UNDECIDED
         return Outcome(status, trial, cause=str(undecided))
+    except NeedsRidges:
+        # The library's strategies draw these among others, so the claim is not at fault.
+        if any(isinstance(one, Instance) and isinstance(one.loss, MaxTangents) for one in arguments.values()):
+            return Outcome(
+                Status.UNDECIDED, trial, cause="local minima and saddles of a MaxTangents are not known"
+            )
+        raise
     except SolverFailure as failure:
         return Outcome(Status.SOLVER_FAILED, trial, cause=str(failure))
     except (SolverDisagreement, FloatingPointError) as fault:

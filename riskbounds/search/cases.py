@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from riskbounds.claims.declaration import Claim, as_instance
 from riskbounds.losses import Assumption, Entries, Instance, LearningRule
-from riskbounds.strategies.choices import Chooser, Range, Source, builder, drawing_with, simplest_value
+from riskbounds.strategies.choices import KIND, Chooser, Range, Source, builder, drawing_with, simplest_value
 from riskbounds.strategies.dimensions import has_dimension, in_dimension
 from riskbounds.support.errors import InvalidInput, SolverFailure
 
@@ -276,7 +276,8 @@ def edge_source(rng: random.Random) -> Source:
     usual = random_source(rng, 0.3, off_grid=True)
 
     def position(name: str, span: Range) -> float:
-        if span.firsts:
+        # One kind may stand for most of a class, and must keep its share.
+        if span.firsts and name != KIND:
             distinct = sorted(set(span.firsts))
             return rng.choice(distinct if len(distinct) > 2 else span.firsts)
         if span.kind != "real" or rng.random() < 0.6:

@@ -105,6 +105,20 @@ class Climber:
                         self.best, self.score = after, score
                         break
 
+    def try_ends(self, limit: float) -> None:
+        """Try each number at both ends of its range, or else halfway there."""
+        choices = self.best.case.choices
+        for key in sorted(choices, key=lambda key: choices[key][0] == choices[key][1].simplest):
+            if key not in self.best.case.choices or choices[key][1].kind not in _CONTINUOUS:
+                continue
+            position, span = self.best.case.choices[key]
+            for target in (span.high, (position + span.high) / 2, span.low, (position + span.low) / 2):
+                if self.evaluator.spent > limit:
+                    return
+                case = target != position and self.evaluator.space.vary(self.best.case, {key: target})
+                if case and self.offer(self.evaluator.guide(case)):
+                    break
+
     def climb(self, budget: float, simplify: bool = False) -> None:
         limit = self.evaluator.spent + budget
         if simplify:

@@ -11,6 +11,7 @@ from riskbounds.search.evaluator import Evaluator, Found
 from riskbounds.search.informative_sizes import aim, into_the_tail
 from riskbounds.search.moves import matched
 from riskbounds.search.objectives import Objective, by_exponent, by_informative_ratio, by_ratio, by_term
+from riskbounds.search.plain_members import plain_members
 from riskbounds.search.polishing import polish
 from riskbounds.search.terms import all_terms
 
@@ -19,6 +20,7 @@ _BULK = 0.2
 _ROUNDS = ((6, 0.3), (3, 0.27), (1, 0.13))
 _POLISH = 0.3
 _AT_CORNERS = 0.2
+_PLAIN, _FINISH = 0.2, 0.1
 _INFORMATIVE = 0.2
 # A large budget buys independent restarts, which find more than one long climb does.
 _RESTART = 450
@@ -131,6 +133,17 @@ def _where_it_bites(evaluator: Evaluator, starts: list[Found], budget: float) ->
     race(evaluator, fresh + sharpest + starts, budget, by_informative_ratio)
 
 
+def _finish(evaluator: Evaluator, budget: float) -> None:
+    """Go on from the sharpest case. A ratio that nears its limit ever more slowly leaves a climb short of the end."""
+    limit = evaluator.spent + budget
+    if not (leaders := [found for found in evaluator.leaders() if found.case.choices]):
+        return
+    climber = Climber(evaluator, evaluator.guide(max(leaders, key=lambda found: found.outcome.ratio).case))
+    climber.try_ends(evaluator.spent + budget / 2)
+    polish(climber, limit - evaluator.spent)
+    climber.climb(limit - evaluator.spent)
+
+
 def _target(found: Found) -> float:
     tier, value = found.outcome.score
     return tier + value / (1 + value)
@@ -150,8 +163,10 @@ def push(evaluator: Evaluator, drawn: list[Found], budget: float) -> None:
     seeds = [found.case for found in drawn if found.case.choices]
     if not seeds:
         return
+    if not evaluator.is_violated and (plain := plain_members(evaluator, seeds[0], _PLAIN * _RESTART)):
+        race(evaluator, plain, _PLAIN * _RESTART, by_ratio, lambda: evaluator.is_violated)
     restarts = min(max(round(budget / _RESTART), 1), _MAX_RESTARTS)
-    share, starts = budget / restarts, []
+    share, starts = (1 - _FINISH) * budget / restarts, []
     for restart in range(restarts):
         if restart and (evaluator.is_violated or (_is_sharp(evaluator) and 2 * restart >= restarts)):
             break
@@ -161,6 +176,8 @@ def push(evaluator: Evaluator, drawn: list[Found], budget: float) -> None:
         if restart % 2 and _sharpest_says_nothing(evaluator):
             _where_it_bites(evaluator, starts, climb := climb / 2)
         race(evaluator, starts, climb, by_ratio)
+    if not (evaluator.is_violated or _is_sharp(evaluator, _LEVEL)):
+        _finish(evaluator, _FINISH * budget)
     for again in range(_NEAR_RESTARTS):
         if not _NEAR < evaluator.best_ratio() < _NEARLY_LEVEL:
             break

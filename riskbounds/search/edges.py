@@ -19,7 +19,7 @@ _EACH, _ALL = 0.05, 0.4
 
 
 def _at_end(evaluator: Evaluator, case: Case, key: Key) -> Case | None:
-    return evaluator.space.vary(case, {key: case.choices[key][1].high})
+    return evaluator.space.vary(case, moves.keeping_time(case, {key: case.choices[key][1].high}))
 
 
 def _widened(evaluator: Evaluator, case: Case, key: Key) -> Case | None:
@@ -52,7 +52,10 @@ def _rises_at_end(evaluator: Evaluator, found: Found, key: Key) -> Found | None:
     """The instance at the end of the range, if it does better there than at a quarter of that size."""
     span = found.case.choices[key][1]
     positions = (span.high, size_position(size_at(span.high) / _WIDENING))
-    end, before = (evaluator.space.vary(found.case, {key: position}) for position in positions)
+    end, before = (
+        evaluator.space.vary(found.case, moves.keeping_time(found.case, {key: position}))
+        for position in positions
+    )
     if not (end and before):
         return None
     there = evaluator.guide(end)
@@ -64,7 +67,7 @@ def _beyond(evaluator: Evaluator, start: Found, key: Key, budget: float) -> Foun
     if not (wider := _widened(evaluator, start.case, key)):
         return None
     limit, (_, span) = evaluator.spent + budget, wider.choices[key]
-    tries = [{key: span.high}]
+    tries = [moves.keeping_time(wider, {key: span.high})]
     if span.kind == "size":
         scales = [
             scale for scale in wider.scales if wider.choices[scale][0] != wider.choices[scale][1].simplest

@@ -39,6 +39,15 @@ def matched(case: Case) -> Changes:
     return dict.fromkeys(own, case.choices[others[-1]][0]) if others else {}
 
 
+def keeping_time(case: Case, changes: Changes) -> Changes:
+    """The changes, and if a function is timed to a count that they move, the same move of its pieces."""
+    pieces = matched(case)
+    count = next((key for key in reversed(case.sizes) if key not in pieces), None)
+    if count is None or count not in changes:
+        return changes
+    return {key: changes[count] for key, same in pieces.items() if case.choices[key][0] == same} | changes
+
+
 def together(case: Case, sizes: list[Key], scales: list[Key], rng: random.Random) -> Changes:
     """A move along a ridge, on which only a product of scales and sizes matters. `scales` are those to move."""
     if len(sizes) > 1 and rng.random() < 0.5:

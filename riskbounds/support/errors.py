@@ -9,6 +9,10 @@ class WrongConstant(InvalidInput):
     """Something that the user declared about a loss is false. The message gives the points that show it."""
 
 
+class NeedsRidges(InvalidInput):
+    """What was asked for is known only for losses that are sums of ridge functions, on a bounded domain."""
+
+
 class SolverFailure(RuntimeError):
     """A minimum could not be certified. The instance then neither supports nor refutes anything."""
 

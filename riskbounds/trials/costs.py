@@ -67,6 +67,9 @@ def derivative_of_each_atom(loss: Loss, order: int, points: int) -> float:
 
 
 def solving(loss: Loss, risks: int) -> float:
+    if isinstance(loss, MaxTangents):
+        # Its Newton steps are interpreted.
+        return 1.5 * EVALUATION * risks
     passes = loss.d + 8 if isinstance(loss, RidgeLoss) else 16
     return risks * (loss.terms + loss.d) * (loss.d + 8) * passes
 

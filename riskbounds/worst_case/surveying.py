@@ -20,6 +20,7 @@ _FIRST_COUNTS, _LONGEST = 10, 40
 _SMALL_COUNTS = 3
 _DRAWS, _MOVES = 16, 12
 _ATTEMPTS, _OTHERS_LISTED = 24, 2
+_LARGE_SET, _SMALL_SIZE = 99, 20
 _THOROUGH = 1e4
 _USUAL_SIZE = 32
 """A larger program is solved only if a claim has no smaller one, or is likely to fail there."""
@@ -176,6 +177,19 @@ class Survey:
             earlier, last = _sharpness(last), Tried(drawn, worst, False)
             yield last
 
+    def _at_the_ends(self, first: Tried) -> Iterator[Tried]:
+        """Each other scalar at both ends of its range, with a second step and with large training sets."""
+        model, sets = first.drawn, first.worst.programs.traced.arguments.sets
+        offsets = {
+            name: int(min(length - 1, _LARGE_SET if name in sets else 1))
+            for name, length in model.lengths.items()
+        }
+        for key, (_, span) in list(model.choices.items())[:_SMALL_COUNTS]:
+            for end in (span.high, span.low):
+                drawn = self._like(model, offsets, {key: end})
+                if drawn and (worst := self._solved(drawn, _SMALL_SIZE)):
+                    yield Tried(drawn, worst, False)
+
     def _with_data(self, first: Tried) -> Iterator[Tried]:
         """Its programs are large, so there is one list, and other scalars get only what that leaves of the budget."""
         listed: list[Tried] = []
@@ -183,6 +197,7 @@ class Survey:
         if first.worst.programs.ignores_a_hypothesis:
             return
         if first.drawn.choices:
+            yield from self._at_the_ends(first)
             yield from self._climbing(first, 0.5 * self._budget)
         if listed and first.drawn.offsets and not self.is_exhaustive:
             yield from self._further(listed)

@@ -5,7 +5,10 @@ import pytest
 
 from riskbounds import (
     GD,
+    SGD,
     E,
+    HeavyBall,
+    Nesterov,
     Options,
     P,
     StepFunction,
@@ -22,13 +25,17 @@ from riskbounds import (
 from riskbounds.losses import Distribution, box, quadratic
 from riskbounds.strategies import (
     convex_functions,
+    convex_problems,
     distributions,
     lipschitz_functions,
     points,
     reals,
+    replacements,
     sample_sizes,
+    scales,
     smooth_functions,
     steps,
+    training_sets,
 )
 
 FUNCTION = {"f": convex_functions(), "x": points}
@@ -79,6 +86,64 @@ FALSE = {
 def test_it_is_refuted_on_one_of_three_seeds(function):
     declared = claim("false", **FALSE[function])(function)
     assert any(check(declared, Options(seed=seed)).verdict == "refuted" for seed in range(3))
+
+
+def a_wall_under_momentum(f, x, t):
+    gradient = f.gradient(Nesterov(1 / f.L1, x).run(f, t))
+    return norm(gradient) <= 4 * f.L1 * distance(x, f.minimum) / (t + 1) ** 1.5
+
+
+def a_cycle_of_the_heavy_ball(f, x, t):
+    last = HeavyBall(25 / (9 * f.L1), x, momentum=4 / 9).run(f, t)
+    return distance(last, f.minimum) <= 100 * 0.98**t * distance(x, f.minimum)
+
+
+def a_low_noise_floor(p, x, h, t):
+    eta, start = h / p.L1, distance(x, p.minimum) ** 2
+    last = distance(SGD(eta, x).run(p, t), p.minimum) ** 2
+    return E(last) <= (1 - eta * p.mu) ** t * start + 0.3 * eta * p.L0**2 / p.mu
+
+
+def stability_with_too_long_a_step(p, pair, x, h, t):
+    first, second = (GD(h / p.L1, x).run(S, t) for S in pair)
+    return distance(first, second) <= 2 * h * p.L0 * t / (p.L1 * pair[0].n)
+
+
+def a_piece_for_each_step_with_data(p, x, t):
+    return p.gap(GD(p.D / (2 * p.L0 * sqrt(t)), x).run(p, t)) <= 0.74 * p.L0 * p.D / sqrt(t)
+
+
+def too_thin_a_tail(X, n, g):
+    return P(sample_mean(X, n) - E(X) >= g) <= exp(-n * g**2 / (2 * E((X - E(X)) ** 2) + g / 3))
+
+
+PROBLEM = {"p": convex_problems(), "x": points}
+FALSE_AT_AN_END = {
+    a_wall_under_momentum: FUNCTION | {"t": steps()},
+    a_cycle_of_the_heavy_ball: FUNCTION | {"f": convex_functions(condition=25), "t": steps(high=1000)},
+    a_low_noise_floor: PROBLEM
+    | {"p": convex_problems(strongly_convex=True), "h": scales(0.001, 1), "t": steps(high=2000)},
+    stability_with_too_long_a_step: PROBLEM | {"pair": replacements, "h": reals(0.1, 2.1), "t": steps()},
+    a_piece_for_each_step_with_data: PROBLEM | {"t": steps(25, 30)},
+    too_thin_a_tail: {"X": distributions(0, 1), "n": sample_sizes(), "g": scales(1e-4, 1)},
+}
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.exhaustive) for seed in range(1, 5))]
+)
+@pytest.mark.parametrize("function", FALSE_AT_AN_END, ids=lambda function: function.__name__)
+def test_a_plain_loss_at_the_end_of_a_range_refutes_it(function, seed):
+    declared = claim("false", **FALSE_AT_AN_END[function])(function)
+    assert check(declared, Options(seed=seed, effort="quick")).verdict == "refuted"
+
+
+def test_a_claim_about_local_minima_sets_maxima_aside():
+    @claim("near", p=convex_problems(strongly_convex=True, max_d=2), S=training_sets, x=points)
+    def near(p, S, x):
+        return S.risk(S.minimum_near(x, p.D / 4)) <= S.risk(x)
+
+    assert check(near, Options(effort="quick")).verdict == "holds"
 
 
 def test_a_true_strict_descent_is_no_tie():

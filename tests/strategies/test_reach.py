@@ -102,7 +102,7 @@ def test_every_domain_and_link(convex, saddles):
             "l1 ball",
             "box",
         }
-        assert {link for problem in problems for link in problem.loss.links} >= links
+        assert {link for problem in problems for link in getattr(problem.loss, "links", ())} >= links
 
 
 def test_f_and_w_are_rescaled_over_six_orders_of_magnitude(convex, saddles):
