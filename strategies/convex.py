@@ -109,14 +109,14 @@ def _with_outliers(choose: Chooser, domain: Domain, interior: bool, strict: bool
     parts.lengthen(choose, 8)
     # Nearly every draw has the third atom, but a counterexample can shrink to do without.
     atoms = 2 + (choose.real("third atom", 0, 1, usual=1) > 0)
-    d, masses = domain.d, np.array([1, 1, choose.scale("third mass", 1 / 4, 1)])[:atoms]
+    d, masses = domain.d, np.array([1, 1, choose.scale("third mass", 1 / 4, 1, usual=1 / 4)])[:atoms]
     minimum, least = parts.point(choose, "minimum", domain, 15 / 16 if interior else 4.0), strict / 4
-    shares = np.repeat([[1], [1], [choose.real("third share", least, 0.75)]], d, axis=1)[:atoms]
+    shares = np.repeat([[1], [1], [choose.real("third share", least, 0.75, usual=0.5625)]], d, axis=1)[:atoms]
     width = choose.scale("peak width", 1 / 16, 1)
     peak = width * np.array([-1.0, 0.0, 1.0]), np.array([least, 1.0, least])
     curved = RidgeLoss(domain, masses, ("profile",) * d, np.eye(d), -minimum, shares, *peak)
     steep = 16 * choose.scale("outlier slope", 1, 16, usual=16)
-    gentle = width * choose.scale("third slope", 1 / 8, 4) / 8
+    gentle = width * choose.scale("third slope", 1 / 8, 8, usual=5) / 8
     slopes = np.outer([steep, -steep, gentle][:atoms], np.eye(1, d))
     return plus_linear(curved, slopes - curved.probabilities @ slopes)
 
