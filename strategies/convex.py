@@ -1,15 +1,17 @@
 """Losses whose population risk is convex."""
 
+import contextlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from riskbounds.losses import Assumption, Domain, Instance, RidgeLoss, linear, logistic, plus_linear
+from riskbounds.losses.families.ridge_loss import bounded_ridge_loss
 from riskbounds.numerics.arrays import Array
 from riskbounds.strategies import extremes, parts
 from riskbounds.strategies.choices import KIND, Chooser, searchable
 from riskbounds.strategies.sharing import shared_instance
-from riskbounds.support.errors import InvalidInput
+from riskbounds.support.errors import InvalidInput, SolverFailure
 
 _CURVED = ("quadratic", "quadratic", "quadratic", "profile", "profile", "pseudo_huber", "logistic")
 FAMILIES = (*_CURVED, "linear", "quartic", "maximum")
@@ -161,6 +163,12 @@ def population_convex_loss(
     return plus_linear(curved, slopes, constants)
 
 
+def _with_parabola(instance: Instance) -> RidgeLoss:
+    loss, curvature = bounded_ridge_loss(instance.loss), instance.L1 / 16
+    slopes = np.tile(-curvature * instance.minima.points[0], (loss.atoms, 1))
+    return plus_linear(loss.plus_squares(curvature), slopes)
+
+
 def _extreme_kind(
     choose: Chooser, families: Sequence[str], curved: bool, has_others: bool, indefinite: bool
 ) -> str:
@@ -225,4 +233,10 @@ def convex_problems(
         loss = population_convex_loss(
             choose, family, domain, interior, strongly_convex, indefinite, varied_hessians
         )
-    return parts.loosened(choose, shared_instance(loss.rescaled(*parts.rescaling(choose))))
+    instance = shared_instance(loss.rescaled(*parts.rescaling(choose)))
+    # A solver failure is for whoever uses the minimum to report, and must not stop the draw.
+    with contextlib.suppress(SolverFailure):
+        if nondegenerate and "conditioning" in choose.made and not instance.meets(Assumption.NONDEGENERATE):
+            # Too ill-conditioned to be certified. A parabola around its minimum mends that.
+            instance = shared_instance(_with_parabola(instance))
+    return parts.loosened(choose, instance)
