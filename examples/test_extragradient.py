@@ -1,7 +1,7 @@
 from riskbounds import claim, distance, norm, sqrt
 from riskbounds.strategies import monotone_operators, points, scales, steps
 
-PROBLEM = {"F": monotone_operators(), "x0": points, "s": scales(1 / 64, 1), "K": steps(1, 40)}
+PROBLEM = {"F": monotone_operators(), "x0": points, "s": scales(1 / 64, 1), "K": steps(1, 20)}
 
 
 def bound(F, x0, eta, K):

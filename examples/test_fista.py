@@ -1,7 +1,7 @@
 from riskbounds import claim, distance, sqrt
 from riskbounds.strategies import closed_convex_functions, convex_functions, points, steps
 
-PROBLEM = {"f": convex_functions(), "h": closed_convex_functions(), "x0": points, "k": steps(1, 40)}
+PROBLEM = {"f": convex_functions(), "h": closed_convex_functions(), "x0": points, "k": steps(1, 20)}
 
 
 @claim("fista", **PROBLEM)

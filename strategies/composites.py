@@ -87,8 +87,6 @@ def _polytope(choose: Chooser, center: Array, size: float) -> Array:
     arms = np.array(
         [choose.array(f"vertex {i}", axes[i % (2 * d)]) for i in range(choose.integer("arms", 1, 4))]
     )
-    if choose.flag("slanted", matters=d > 1):
-        arms[0, 1] += choose.scale("slant", 2.0**-6, 1)
     return center + size * np.vstack([np.zeros(d), arms, *[-arms] * choose.flag("mirrored")])
 
 
@@ -99,10 +97,14 @@ def _region(choose: Chooser, place: _Place, shape: str | None) -> Region:
         # The tilt that the other terms leave must be a normal at the center.
         arms = _polytope(choose, 0 * center, width * choose.scale("size", 1 / 16, 16))
         return Polytope(center + arms * np.where(arms @ place.tilt > 0, -1, 1)[:, None], width)
-    usual = SHAPES[:3] + SHAPES[2 : 4 if place.is_pinned or d == 1 else 5]
+    usual = (*SHAPES[:3], "line", *SHAPES[3 : 4 if place.is_pinned or d == 1 else 5])
     if (shape := shape or choose.option("shape", usual)) == "simplex":
         return Polytope(np.eye(d), width)
     size = width * choose.scale("size", 1 / 16, 16)
+    if shape == "line":
+        # Projections go slowest between two lines that meet at a small angle.
+        arm = np.eye(1, d) + np.eye(1, d, 1) * (choose.scale("slant", 2.0**-6, 1) if place.is_pinned else 0)
+        return Polytope(center + 4 * size * np.vstack([0 * arm, arm, -arm]), width)
     if shape == "polytope":
         return Polytope(_polytope(choose, center, size), width)
     if shape == "l1 ball":

@@ -57,8 +57,9 @@ def _exact_gradient(loss: Any, point: Array) -> Array | None:
 
 
 class Inclusion:
-    def __init__(self, terms: Sequence[Instance], weights: Sequence[Rough]) -> None:
-        """A term that is not smooth must have a positive weight."""
+    def __init__(self, terms: Sequence[Instance], weights: Sequence[Rough], atom: int | None = None) -> None:
+        """A term that is not smooth must have a positive weight. For a prox, a loss can be taken at one `atom`."""
+        self._atom = atom
         self._terms = list(zip(terms, weights, strict=True))
         self._smooth = [pair for pair in self._terms if not isinstance(pair[0].loss, Nonsmooth)]
         self._cornered: list[Any] = [
@@ -90,7 +91,8 @@ class Inclusion:
     def _gradients(self, points: Array) -> list[Array]:
         found = []
         for term, _ in self._smooth:
-            masses = precise(term.loss.masses) if points.dtype == object else term.loss.masses
+            masses = term.loss.masses if self._atom is None else np.eye(1, term.loss.atoms, self._atom)[0]
+            masses = precise(masses) if points.dtype == object else masses
             found.append(term.loss.derivative(1, masses / masses.sum(), points))
         return found
 
@@ -157,7 +159,7 @@ class Inclusion:
 
         if start.dtype == object:
             weights = [_in_floats(weight) for _, weight in self._terms]
-            rough = Inclusion([term for term, _ in self._terms], weights)
+            rough = Inclusion([term for term, _ in self._terms], weights, self._atom)
             start = precise(rough.solve(start.astype(float), *map(_in_floats, (pull, near, push))).point)
         point, calls = root(residual, start, self._scale)
         ahead = forward(point[None])[0]

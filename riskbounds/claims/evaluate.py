@@ -24,6 +24,8 @@ from riskbounds.trials.interruptions import Excluded, HingesOnTie, TooCostly, Un
 from riskbounds.trials.settings import Settings
 from riskbounds.trials.trial import Trial
 
+_NEGLIGIBLE = 1e-12
+
 
 def bulk(arguments: Mapping[str, Any]) -> float:
     return costs.bulk(value.loss for value in arguments.values() if isinstance(value, Instance))
@@ -64,7 +66,14 @@ def _wants_more_bits(found: list[Inequality], trial: Trial) -> bool:
         )
     findings.needs_more_bits = True
     violated = any(one.ratio > 1 for one in found)
-    return settings.narrow_loops or bool(suspect) or (violated and bool(findings.guesses))
+    # A prox is slow in high precision, so a search does without it where that could change nothing.
+    is_clear = findings.passes and not (settings.audit or findings.guesses) and all(map(_is_clear, found))
+    return (settings.narrow_loops and not is_clear) or bool(suspect) or (violated and bool(findings.guesses))
+
+
+def _is_clear(one: Inequality) -> bool:
+    """Whether it surely holds, and its left side is surely positive or else seems to have reached 0."""
+    return one.estimate < _NEGLIGIBLE or (one.is_met and bool(np.all(one.lhs.low > 0)))
 
 
 def _refine(found: list[Inequality], trial: Trial) -> None:

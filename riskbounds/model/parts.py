@@ -11,13 +11,15 @@ from riskbounds.losses import Instance
 from riskbounds.losses.composite.base import Nonsmooth
 from riskbounds.losses.composite.operators import Errors, VectorField
 from riskbounds.losses.composite.sets import Region
+from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.model import queries
 from riskbounds.model.problem import Problem
 from riskbounds.model.risks import as_point
-from riskbounds.quantities.nodes import GRADIENT, LOSS, Symbol
+from riskbounds.numerics.arrays import EPS
+from riskbounds.quantities.nodes import GRADIENT, LENGTH, LOSS, Symbol
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measured
-from riskbounds.quantities.tensors import Vector
+from riskbounds.quantities.tensors import Vector, magnitude, unless_nan
 from riskbounds.support.errors import InvalidInput
 
 
@@ -113,6 +115,11 @@ class NonexpansiveMap(Problem):
         """x - T(x), which is a monotone operator."""
         return Operator(self.instance, name=self.name)
 
+    @cached_property
+    def _factor(self) -> float:
+        assert isinstance(self.instance.loss, VectorField)
+        return self.instance.loss.distance_from(1) + CONSTANT_ROUNDING
+
     @property
     def as_sum(self) -> Any:
         raise InvalidInput(
@@ -122,7 +129,11 @@ class NonexpansiveMap(Problem):
     def __call__(self, x: Vector) -> Vector:
         """The image of the point `x`."""
         image = (at := as_point(self.instance, x)) - self._residual.gradient(at)
-        image.symbol = Symbol(self._template)
+        # The difference adds the errors of its two parts, though the map itself spreads none.
+        exact = Vector(at.center, 0.0, None, LENGTH, math.inf)
+        rounding = self._residual.error(1, exact) + EPS * magnitude(image.center)
+        spread = self._factor * at.radius
+        image.symbol, image.radius = Symbol(self._template), unless_nan(spread + rounding)
         return image
 
     def gradient(self, w: Any) -> Vector:

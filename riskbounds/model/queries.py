@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
+import gmpy2
 import numpy as np
 
 from riskbounds.losses import Instance
@@ -17,11 +18,28 @@ from riskbounds.numerics.precision import precise
 from riskbounds.quantities.joint_laws import aligned
 from riskbounds.quantities.laws import joint
 from riskbounds.quantities.operations import Op
-from riskbounds.quantities.quantity import Quantity
+from riskbounds.quantities.quantity import Number, Quantity, as_quantity
 from riskbounds.quantities.tensors import Vector, require_fit, unless_nan
+from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
-from riskbounds.trials.interruptions import Undecided
+from riskbounds.trials.interruptions import Excluded, Undecided
 from riskbounds.trials.trial import current
+
+
+def one_number(number: Number, role: str) -> Quantity:
+    if type((quantity := as_quantity(number)).estimate) is not float:
+        raise InvalidInput(f"{role} must be one number, and {quantity} stands for many")
+    if not math.isfinite(quantity.estimate):
+        raise Excluded(f"that {role} is finite")
+    return quantity
+
+
+def as_step(number: Number) -> Quantity:
+    if (step := one_number(number, "the step of a prox or a resolvent")).high < 0:
+        raise InvalidInput(f"the step of a prox or a resolvent must be positive, not {step!r}")
+    if not step.low > 0:
+        raise Excluded(f"that the step {step} is positive")
+    return step
 
 
 def _as_rough(node: Vector | Quantity) -> Rough:
@@ -29,6 +47,11 @@ def _as_rough(node: Vector | Quantity) -> Rough:
         return Rough(node.center, node.radius)
     low, value, high = node.triple
     return Rough(value, (max if type(value) is float else np.maximum)(high - value, value - low))
+
+
+@functools.lru_cache(maxsize=4096)
+def _place_for(*_key: Any) -> list[Rough]:
+    return []
 
 
 class Query(ABC):
@@ -52,6 +75,15 @@ class Query(ABC):
     @abstractmethod
     def on_rows(self, *parts: Rough) -> Rough: ...
 
+    def _remembered(self, *parts: Rough) -> Rough:
+        """A confirmation asks the same many times."""
+        settings = (value for name, value in vars(self).items() if name not in ("terms", "instances"))
+        numbers = (tuple(np.ravel(one)) for part in parts for one in part)
+        place = _place_for(type(self), *self.instances, *settings, gmpy2.get_context().precision, *numbers)
+        if not place:
+            place.append(self.on_rows(*parts))
+        return place[0]
+
     def run(self, *parts: Any) -> Rough:
         """From the centers and radii of its parts: arrays on their four axes, or plain numbers."""
         many = [(np.array(center, ndmin=4, copy=None), radius) for center, radius in parts[: self.varying]]
@@ -63,7 +95,9 @@ class Query(ABC):
         zeros = np.zeros(shape)
         rows = (
             Rough(
-                (zeros[..., None] + center).reshape(zeros.size, -1) if center.ndim > 4 else center.ravel(),
+                (zeros[..., None] + center).reshape(zeros.size, -1)
+                if center.ndim > 4
+                else (zeros + center).ravel(),
                 (zeros + radius).ravel(),
             )
             for center, radius in many
@@ -72,7 +106,8 @@ class Query(ABC):
             Rough(*(one.item() if type(one) is np.ndarray else one for one in part))
             for part in parts[self.varying :]
         )
-        center, radius = self.on_rows(*rows, *numbers)
+        is_precise = many[0][0].dtype == object
+        center, radius = (self._remembered if is_precise else self.on_rows)(*rows, *numbers)
         return Rough(center.reshape(shape + center.shape[1:]), (zeros.ravel() + radius).reshape(shape))
 
     def evaluated(self, *args: Any) -> tuple[Array, Array, dict[str, Any]]:
@@ -82,7 +117,7 @@ class Query(ABC):
         for one in many[1:]:
             require_fit(many[0], one)
         parts = list(map(_as_rough, args := (*many, *args[self.varying :])))
-        rows = max(np.size(center) for center, _ in parts[: self.varying]) // self.instances[0].d or 1
+        rows = max(math.prod(np.shape(center)[:4]) for center, _ in parts[: self.varying])
         trial.budget.charge(costs.query((one.loss for one in self.instances), self.effort, rows))
         trial.findings.passes += self.effort * len(self.terms)
         if trial.settings.precise and np.isfinite(parts[0].center).all():
@@ -110,6 +145,13 @@ def _row_by_row(solve: Callable[..., Solution], *parts: Rough) -> Rough:
     return Rough(np.array([one.point for one in found]), np.array([one.radius for one in found]))
 
 
+def _pull(step: Rough, at: Rough) -> Rough:
+    """One over the step."""
+    return Rough(
+        1 / step.center, (step.radius / (step.center - step.radius) + spacing(at.center)) / step.center
+    )
+
+
 class Value(Query):
     """Of one term that is not smooth: its value, or with the order 1 a subgradient."""
 
@@ -133,16 +175,30 @@ class Prox(Query):
         return 1 if is_direct else costs.NEWTON_PASSES
 
     def on_rows(self, at: Rough, step: Rough, *weights: Rough) -> Rough:  # type: ignore[override]
-        doubt = step.radius / (step.center - step.radius) + spacing(at.center)
+        pull = _pull(step, at)
         if self.effort == 1:
+            doubt = pull.radius / pull.center
             loss, (weight, error) = self.instances[0].loss, weights[0]
             assert isinstance(loss, Nonsmooth)
             points, radii = loss.prox(at.center, step.center * weight)
             # A prox is nonexpansive, and a longer step moves it by at most the same share of its way.
             doubt = 0 if isinstance(loss, Region) else (1 + doubt) * (1 + error / weight) - 1 + doubt
             return Rough(points, radii + at.radius + (doubt and doubt * (sizes(points - at.center) + radii)))
-        inclusion, pull = Inclusion(self.instances, weights), Rough(1 / step.center, doubt / step.center)
+        inclusion = Inclusion(self.instances, weights)
         return _row_by_row(lambda near: inclusion.solve(near.center, pull, near), at)
+
+
+class ProxOfTerm(Query):
+    """Of one term of a finite sum. Its parts are the point, the term's index and the step size."""
+
+    varying, effort = 2, costs.NEWTON_PASSES
+
+    def on_rows(self, at: Rough, index: Rough, step: Rough) -> Rough:  # type: ignore[override]
+        def solve(near: Rough, atom: Rough) -> Solution:
+            inclusion = Inclusion(self.instances, [Rough(1.0, 0.0)], int(atom.center))
+            return inclusion.solve(near.center, _pull(step, at), near)
+
+        return _row_by_row(solve, at, index)
 
 
 class Argmin(Query):

@@ -13,6 +13,7 @@ from riskbounds.losses.base import Minima
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.losses.solvers import cvxpy_check, tangent_minima
 from riskbounds.losses.solvers.global_minima import global_minima
+from riskbounds.model import queries
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.precision import precise
 from riskbounds.quantities.floats import drawn_error, plain_error
@@ -211,6 +212,15 @@ class AtIndex:
     def hessian(self, w: Any) -> Matrix:
         """The matrix of second derivatives at the point `w`."""
         return Differentiable.hessian(*self._at(w))
+
+    def prox(self, w: Any, step: Number = 1) -> Vector:
+        """The point u with the least value plus |u - `w`|^2 / (2 `step`). The problem must be on R^d."""
+        if self.S.instance.domain.bounded:
+            raise InvalidInput("a prox needs a problem on R^d, such as those of finite_sums")
+        term, at = self._at(w)
+        center, radius, origin = queries.ProxOfTerm([self.S]).evaluated(at, self.index, queries.as_step(step))
+        name = term.name.removesuffix("({})")
+        return Vector(center, radius, f"prox_{{{name}}}({{}})", LENGTH, math.inf, **origin)
 
 
 class Risk(Differentiable):

@@ -24,14 +24,6 @@ from riskbounds.trials.interruptions import Excluded
 _ONE = as_quantity(1)
 
 
-def _one_number(number: Number, role: str) -> Quantity:
-    if type((quantity := as_quantity(number)).estimate) is not float:
-        raise InvalidInput(f"{role} must be one number, and {quantity} stands for many")
-    if not math.isfinite(quantity.estimate):
-        raise Excluded(f"that {role} is finite")
-    return quantity
-
-
 def _weighted(weight: Quantity, value: Any) -> Any:
     return value if weight is _ONE else weight * value
 
@@ -58,7 +50,7 @@ class Summand:
     __radd__ = __add__
 
     def __mul__(self, factor: Number) -> Sum:
-        factor = _one_number(factor, "a term's weight")
+        factor = queries.one_number(factor, "a term's weight")
         return Sum({term: _weighted(weight, factor) for term, weight in self.as_sum.weights.items()})
 
     __rmul__ = __mul__
@@ -78,11 +70,7 @@ class Summand:
 
     def prox(self, x: Vector, step: Number = 1) -> Vector:
         """The point u with the least f(u) + |u - x|^2 / (2 `step`), as in `h.prox(x - eta * f.gradient(x), eta)`."""
-        whole, step = self.as_sum, _one_number(step, "the step of a prox or a resolvent")
-        if step.high < 0:
-            raise InvalidInput(f"the step of a prox or a resolvent must be positive, not {step!r}")
-        if not step.low > 0:
-            raise Excluded(f"that the step {step} is positive")
+        whole, step = self.as_sum, queries.as_step(step)
         template = f"{'J' if whole.is_operator else 'prox'}_{whole.index}({{}}, {{}})"
         return whole.solved(queries.Prox(list(whole.weights)), template, whole.own(x), step)
 

@@ -140,4 +140,6 @@ class Composites:
             queries.LineSearch: self._line_search,
             queries.Error: self._error,
         }
+        if type(node.detail) not in by_kind:
+            raise NoProgram(f"it uses {node}")
         return by_kind[type(node.detail)](node, *parts)

@@ -464,6 +464,7 @@ def parts_at(scale):
     origin, signs = np.zeros(2), [[1, 1], [1, -1], [-1, 1], [-1, -1]]
     losses = {
         "f": quadratic(whole_space(2, scale), [1], [np.diag([1.0, 4.0])], [[-2 * scale, 0]]),
+        "terms": quadratic(whole_space(2, scale), [1, 1], [np.eye(2), np.diag([1.0, 4.0])]),
         "l1": Cornered(origin, origin, np.multiply(signs, scale), np.zeros(4), scale=scale),
         "ball": Ball(origin, scale, scale),
         "box": Box(origin, [scale, scale], scale),
@@ -488,6 +489,7 @@ COMPOSITE = {
         lambda p, x, c: p.f.prox(x, c),
         lambda x, c, s: (x + 2 * c * s * FIRST) / (1 + c * BENDS),
     ),
+    "prox of a term": (lambda p, x, c: p.terms[1].prox(x, c), lambda x, c, s: x / (1 + c * BENDS)),
     "prox of a sum": (
         lambda p, x, c: (p.f + p.l1).prox(x, c),
         lambda x, c, s: shrunk(x + 2 * c * s * FIRST, c * s) / (1 + c * BENDS),
