@@ -20,7 +20,7 @@ SCHEDULE_CALL = 3e3
 """One call of a schedule that takes the steps one at a time."""
 NEWTON_PASSES = 8
 """About how often Newton's method evaluates the terms of a sum for one prox."""
-NODES_PER_PASS = 40
+NODES_PER_PASS = 100
 """A pass over a set, an operator or corners takes as long as making this many nodes of a formula."""
 LARGE = 4
 """From this `bulk`, the search spends less than its usual number of evaluations."""
