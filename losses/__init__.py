@@ -25,6 +25,7 @@ from riskbounds.losses.families.max_affine import MaxAffine
 from riskbounds.losses.families.max_tangents import MaxTangents
 from riskbounds.losses.families.ridge_loss import RidgeLoss
 from riskbounds.losses.families.saddles import PeriodicSpline, RankOne, TiltedCosines
+from riskbounds.losses.families.spirals import Spiral
 from riskbounds.losses.instance import Assumption, Instance
 from riskbounds.losses.noises import GradientNoise
 from riskbounds.losses.solvers.global_minima import minimize
@@ -59,6 +60,7 @@ __all__ = [
     "RidgeLoss",
     "SolverDisagreement",
     "SolverFailure",
+    "Spiral",
     "Tilted",
     "TiltedCosines",
     "TorchLoss",

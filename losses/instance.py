@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from riskbounds.losses.base import Constants, Loss, Minima
 from riskbounds.losses.families.ridge_loss import RidgeLoss
 from riskbounds.losses.families.separable import curvature_floor, polyak_lojasiewicz
+from riskbounds.losses.families.spirals import Spiral
 from riskbounds.losses.solvers.populations import Family, population_of
 from riskbounds.losses.validation import require_positive
 from riskbounds.numerics.arrays import EPS
@@ -101,6 +102,8 @@ class Instance:
     def _beyond_smoothness(self, name: str) -> float:
         """Any H1 will do, and H0 is the least that goes with it."""
         axes = self.loss.axes if isinstance(self.loss, RidgeLoss) else []
+        if name == "pl" and isinstance(self.loss, Spiral):
+            return self.loss.polyak_lojasiewicz
         if name == "pl":
             return max(self.derived("mu"), polyak_lojasiewicz(axes))
         return 0.0 if name == "H1" else min(self.derived("L1"), curvature_floor(axes, self.constant("H1")))
@@ -151,6 +154,11 @@ class Instance:
     def K(self) -> int:
         """The number of local minima of the population risk. A convex one counts as having one."""
         return self._population.minima_count
+
+    @property
+    def n(self) -> int:
+        """The number of atoms, which for a finite sum is that of its terms."""
+        return self.loss.atoms
 
     @property
     def curvature_everywhere(self) -> float:

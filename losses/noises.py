@@ -16,14 +16,10 @@ class GradientNoise:
     """What a stochastic gradient adds to the true one, g. `noisy_gradients` draws these.
 
     It is a sum of independent terms (c - p) v, where c is a coin with the chance p. `chances` has each p, and `kinds`
-    says how v comes from the term's row of `vectors`:
+    says how v comes from the term's row of `vectors`.
 
-    | Kind | v |
-    |---|---|
-    | "fixed" | The row. |
-    | "gated" | The row times `gate[0] + gate[1] * g[0]`, cut to [0, 1]. |
-    | "across" | The row times the length of g. |
-    | "along" | g times the first number of the row. |
+    For "fixed", v is the row. For "gated", it is the row times `gate[0] + gate[1] * g[0]`, cut to [0, 1]. For "across",
+    it is the row times the length of g. For "along", it is g times the first number of the row.
 
     The declared variances are `slack` times the true ones.
 

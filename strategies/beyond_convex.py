@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from riskbounds.losses import Instance, RidgeLoss
-from riskbounds.strategies import curvatures, functions
+from riskbounds.losses import Instance, RidgeLoss, Spiral, whole_space
+from riskbounds.strategies import curvatures, functions, parts
 from riskbounds.strategies.choices import Chooser, searchable
 
 # In units of 1 / H1: the distance between knots, and how far the curvature may go on growing.
 _SPACING, _LONGEST = 1 / 6, 6.0
+_MOST_CONDITION = 1024
 
 
 def _near_the_limit(choose: Chooser, least: float) -> curvatures.Curvature:
@@ -45,6 +46,13 @@ def _near_the_limit(choose: Chooser, least: float) -> curvatures.Curvature:
     return curvatures.in_order(knots, levels)
 
 
+def _spiral(choose: Chooser, d: int) -> Instance:
+    height, width = parts.rescaling(choose)
+    depth, twist = choose.real("depth", 0.125, 0.9375, 0.5), choose.scale("twist", 1 / 4, 16, usual=4)
+    center = parts.point(choose, "shift", whole_space(d, width)) if choose.flag("shifted", 3) else np.zeros(d)
+    return Instance(Spiral(whole_space(d, width), np.ones(1), center, depth, twist, height / width**2))
+
+
 @searchable
 def pl_functions(
     choose: Chooser, *, condition: float | None = None, min_d: int = 1, max_d: int | None = None
@@ -54,7 +62,13 @@ def pl_functions(
     They need not be convex. L1 / pl is up to 1024, unless `condition` fixes it. `min_d` and `max_d` limit the
     dimension, as for `convex_functions`.
     """
-    d, condition = functions.dimension(choose, min_d, max_d), functions.checked_condition(choose, condition)
+    d, fixed = functions.dimension(choose, min_d, max_d), condition
+    condition = functions.checked_condition(choose, condition)
+    if choose.flag("spiral", 4, matters=d > 1):
+        spiral = _spiral(choose, d)
+        needed = spiral.L1 / spiral.pl if spiral.pl else math.inf
+        if needed <= (fixed or _MOST_CONDITION):
+            return spiral.declare(L1=spiral.L1, pl=spiral.L1 / max(needed, fixed or 1))
     least = 1 / condition
     knots, levels = _near_the_limit(choose, least) if least < 0.99 else (np.zeros(1), np.ones(1))
     instance, unit = functions.placed(choose, functions.bent(choose, d, knots, levels, may_skew=False))
@@ -64,25 +78,22 @@ def pl_functions(
 
 def _steepening(choose: Chooser, side: int, convex: bool) -> tuple[list[float], list[float]]:
     """Outwards from 0, at H0 = H1 = 1: stretches on which the curvature is as large as it may be, or as small."""
-    rate, left = 1 - _SPACING**2 / 4, _LONGEST
+    rate, steepest = 1 - _SPACING**2 / 4, math.expm1(_LONGEST)
     knots, levels, edge, slope = list[float](), list[float](), 0.0, 0.0
-    for i in range(choose.option(f"stretches {side}", (1, 1, 2, 3, 0))):
-        sign = 1 if i % 2 == 0 else 0 if convex else choose.option(f"falls {side}", (-1, 0))
-        length = min(
-            choose.real(f"stretch {side} {i}", 0.25, _LONGEST, 2, usual=4), left if sign > 0 else math.inf
-        )
-        # A fall ends before the slope does.
-        length = min(length, 0.9 * math.log1p(rate * slope)) if sign < 0 else length
-        if length < 2.0**-6:
-            break
-        left, count, level = left - sign * length, math.ceil(length / _SPACING), sign * (1 + rate * slope)
+    for i in range(choose.option(f"stretches {side}", (1, 1, 2, 3, 3, 0))):
+        sign = 1 if i % 2 == 0 else 0 if convex else choose.option(f"falls {side}", (-1, -1, 0))
+        length = choose.real(f"stretch {side} {i}", 0.25, _LONGEST, 2, usual=4 if i == 1 else 2)
+        count, level = math.ceil(length / _SPACING), sign * (1 + rate * abs(slope))
         if i:
-            knots.append(curvatures.jump(edge, 1)[1])
+            knots.append(edge := curvatures.jump(edge, 1)[1])
             levels.append(level)
         for _ in range(count):
-            step = length / count
-            slope = (slope + step * (level + sign) / 2) / (1 - sign * rate * step / 2)
-            edge, level = edge + step, sign * (1 + rate * slope)
+            # The trapezoid rule, solved for the next slope, which has the sign of `reached`.
+            reached = slope + (step := length / count) * (level + sign) / 2
+            if abs(reached) > steepest:
+                break
+            slope = reached / (1 - sign * math.copysign(rate, reached) * step / 2)
+            edge, level = edge + step, sign * (1 + rate * abs(slope))
             knots.append(edge)
             levels.append(level)
     if levels and levels[-1] < 1:

@@ -90,7 +90,7 @@ def _point(value: Any, problem: Instance, near: Any, within: float) -> Condition
     }
 
 
-def _training_set(value: Any, problem: Instance, max_n: int, min_n: int = 1) -> Conditions:
+def _training_set(value: Any, problem: Instance, max_n: int, min_n: int) -> Conditions:
     return {
         "a training set of this problem": lambda: (
             isinstance(value, TrainingSet) and len(value.counts) == problem.loss.atoms
@@ -101,11 +101,11 @@ def _training_set(value: Any, problem: Instance, max_n: int, min_n: int = 1) -> 
 
 
 def _pair(removal: bool) -> Callable[..., Conditions]:
-    def conditions(value: Any, problem: Instance, max_n: int) -> Conditions:
+    def conditions(value: Any, problem: Instance, **sizes: int) -> Conditions:
         kind = f"two sets, with a point {'removed' if removal else 'replaced'}"
         return {
             kind: lambda: isinstance(value, Replacement) and (value.added is None) == removal
-        } | _training_set(getattr(value, "original", None), problem, max_n)
+        } | _training_set(getattr(value, "original", None), problem, **sizes)
 
     return conditions
 

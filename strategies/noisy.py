@@ -37,23 +37,25 @@ def _terms(link: str, directions: Array, weights: Array, *profile: Array) -> Rid
 
 def _shares(choose: Chooser, n: int, d: int) -> Array:
     """How much of the greatest curvature each term has along each of its axes. The first bends along all."""
-    shares = np.ones((n, d))
+    shares, all_narrow = np.ones((n, d)), choose.flag("all narrow", 4, matters=d > 1)
     for i in range(min(n, _FREE_TERMS)):
         if choose.flag(f"faint {i}", 3):
             shares[i::_FREE_TERMS] = choose.scale(f"faintness {i}", _FAINTEST, 1)
         if i and choose.flag(f"flat {i}", 4):
             shares[i::_FREE_TERMS] = 0
-        if choose.flag(f"narrow {i}", 3, matters=d > 1):
+        if choose.flag(f"narrow {i}", 3, matters=d > 1) or all_narrow:
             shares[i::_FREE_TERMS, np.arange(d) != i % d] *= 0 if i else _FAINTEST
     if n > _FREE_TERMS and choose.flag("one stands out"):
         shares[1:] = shares[1]
     return shares
 
 
-def _convex_terms(choose: Chooser, n: int, d: int, floors: Array, top: float) -> list[RidgeLoss]:
-    """All are lowest at the origin, and the curvature of each is from its floor to `top`."""
-    knots, levels = curvatures.staircase(choose, 0.0)
-    if floors.all() and choose.flag("flat at the minimum", 3):
+def _convex_terms(choose: Chooser, n: int, d: int, may_be_flat: bool) -> RidgeLoss:
+    """All are lowest at the origin, and have curvatures from 0 to 1."""
+    knots, levels = (
+        (np.zeros(1), np.ones(1)) if choose.flag("parabolas", 3) else curvatures.staircase(choose, 0.0)
+    )
+    if choose.flag("flat at the minimum", 3, matters=may_be_flat and len(knots) > 1):
         levels = 1 - levels
     turns = [
         parts.rotation(choose, d, f"term {i} ")
@@ -61,13 +63,10 @@ def _convex_terms(choose: Chooser, n: int, d: int, floors: Array, top: float) ->
         for i in range(min(n, _FREE_TERMS))
     ]
     directions = np.vstack([turns[i % _FREE_TERMS] for i in range(n)])
-    weights = np.repeat(np.eye(n), d, axis=1) * (_shares(choose, n, d) * (top - floors)[:, None]).ravel()
-    if not (used := weights.any(axis=0)).any():
-        return []
-    shape = ("profile", directions[used], weights[:, used], knots, levels)
-    return [
-        _terms(*shape) if len(knots) > 1 else _terms("square", directions[used], levels[0] * weights[:, used])
-    ]
+    weights = np.repeat(np.eye(n), d, axis=1) * _shares(choose, n, d).ravel()
+    used = weights.any(axis=0)
+    link, *profile = ("profile", knots, levels) if len(knots) > 1 else ("square",)
+    return _terms(link, directions[used], weights[:, used], *profile)
 
 
 def _cancelling(choose: Chooser, n: int, d: int, link: str, name: str, size: float) -> list[RidgeLoss]:
@@ -86,14 +85,20 @@ def _cancelling(choose: Chooser, n: int, d: int, link: str, name: str, size: flo
     return [_terms(link, directions / np.linalg.norm(directions, axis=1, keepdims=True), weights)]
 
 
-def _strongly_convex_mean(
-    choose: Chooser, n: int, d: int, least: float, each: bool, top: float
-) -> list[RidgeLoss]:
-    floors = np.full(n, least)
-    if least and not each and choose.flag("uneven floor", matters=1 < n <= top / least):
+def _convex_mean(choose: Chooser, n: int, d: int, least: float, each: bool, top: float) -> list[RidgeLoss]:
+    """Terms with curvatures from 0 to `top`. That of `each`, or else that of their mean, is at least `least`."""
+    shapes = _convex_terms(choose, n, d, may_be_flat=least > 0)
+    # Terms that bend along different axes need no floor for their mean to be strongly convex.
+    lowest = 0.0 if each or "profile" in shapes.links else float(np.linalg.eigvalsh(_mean_hessian(shapes))[0])
+    floors = np.full(n, (least - top * lowest) / (1 - lowest) if least > top * lowest and lowest < 1 else 0.0)
+    if floors.any() and not each and choose.flag("uneven floor", matters=1 < n <= top / least):
         floors = n * least * np.eye(n)[0]
-    bent = _convex_terms(choose, n, d, floors, top)
-    return bent + ([_terms("square", np.eye(d), np.outer(floors, np.ones(d)))] if least else [])
+    pieces = [shapes.but(weights=shapes.weights * (top - floors)[:, None])]
+    return pieces + ([_terms("square", np.eye(d), np.outer(floors, np.ones(d)))] if floors.any() else [])
+
+
+def _mean_hessian(squares: RidgeLoss) -> Array:
+    return (squares.directions.T * squares.weights.mean(axis=0)) @ squares.directions
 
 
 @searchable
@@ -134,8 +139,8 @@ def finite_sums(
     n = 1 if choose.flag("one term", 8, matters=min_n == 1) else n
     least = 1 / functions.checked_condition(choose, condition) if each or strongly_on_average else 0.0
     top = 1.0 if convex else least + (1 - least) * choose.scale("calm", _FAINTEST, 1, usual=1 / 4)
-    if convex or least:
-        pieces = _strongly_convex_mean(choose, n, d, least, each, top)
+    if convex or least or choose.flag("convex mean"):
+        pieces = _convex_mean(choose, n, d, least, each, top)
     else:
         # A bent function may be lowest away from the origin, where the terms' gradients would differ.
         is_bent = choose.flag("bends", matters=not interpolating)
@@ -152,7 +157,7 @@ def finite_sums(
     instance = instance.declare(L1=max(unit, instance.L1) * (1 if least else functions.slack(choose)))
     if not least:
         return instance
-    lam = min(least * instance.L1, instance.curvature_everywhere)
+    lam = min(least * instance.L1 if condition and not each else math.inf, instance.curvature_everywhere)
     return instance.declare(lam=lam, **({"mu": min(least * instance.L1, instance.mu)} if each else {}))
 
 
@@ -160,11 +165,8 @@ def finite_sums(
 def noisy_gradients(choose: Chooser, problem: Instance, variance: Variance = "bounded") -> GradientNoise:
     """A function g that gives unbiased gradients of `problem`, with fresh noise at each call, as in `x - eta * g(x)`.
 
-    | `variance` | E \\|g(x) - gradient\\|^2 is at most |
-    |---|---|
-    | "bounded" | `g.sigma`^2 |
-    | "relative" | (`g.rho` - 1) \\|gradient\\|^2, which is called strong growth |
-    | "both" | Their sum. |
+    With `variance="bounded"`, the variance of the noise is at most `g.sigma**2`. With "relative", it is at most
+    `g.rho - 1` times the squared gradient, which is called strong growth. With "both", it is at most their sum.
     """
     if variance not in get_args(Variance):
         raise InvalidInput(f"variance must be one of {get_args(Variance)}, not {variance!r}")

@@ -93,6 +93,11 @@ def _removed(choose: Chooser, problem: Instance, original: TrainingSet) -> int:
     return choose.option("removed", present or [int(np.argmax(original.counts))])
 
 
+def _size(choose: Chooser, min_n: int, max_n: int) -> int:
+    require_ordered(least := sample_size(min_n), most := sample_size(max_n))
+    return choose.size("n", least, most)
+
+
 def _counts(choose: Chooser, problem: Instance, n: int) -> TrainingSet:
     loss = problem.loss
     frequencies = loss.probabilities
@@ -124,29 +129,30 @@ def training_sets(
 
     `problem` is the problem that the claim drew before, and there are from `min_n` to `max_n` points.
     """
-    require_ordered(sample_size(min_n), sample_size(max_n))
-    return _counts(choose, problem, choose.size("n", int(min_n), sample_size(max_n)))
+    return _counts(choose, problem, _size(choose, min_n, max_n))
 
 
 @searchable
-def replacements(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE) -> Replacement:
+def replacements(
+    choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE, min_n: int = 1
+) -> Replacement:
     """Any two training sets that differ in one point.
 
-    `problem` is the problem that the claim drew before, and there are at most `max_n` points.
+    `problem` is the problem that the claim drew before, and there are from `min_n` to `max_n` points.
     """
-    original = _counts(choose, problem, choose.size("n", 1, sample_size(max_n)))
+    original = _counts(choose, problem, _size(choose, min_n, max_n))
     removed = _removed(choose, problem, original)
     others = [atom for atom in _candidates(problem) if atom != removed] or [removed]
     return Replacement(original, removed, choose.option("added", others))
 
 
 @searchable
-def removals(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE) -> Replacement:
+def removals(choose: Chooser, problem: Instance, max_n: int = MAX_SAMPLE_SIZE, min_n: int = 2) -> Replacement:
     """Any training set of at least two points, and the same without one of them.
 
-    `problem` is the problem that the claim drew before, and there are at most `max_n` points.
+    `problem` is the problem that the claim drew before, and there are from `min_n` to `max_n` points.
     """
-    original = _counts(choose, problem, choose.size("n", 2, sample_size(max_n)))
+    original = _counts(choose, problem, _size(choose, max(min_n, 2), max_n))
     return Replacement(original, _removed(choose, problem, original), None)
 
 

@@ -9,7 +9,7 @@ from riskbounds.losses.families.profiles import profile_table
 from riskbounds.losses.families.ridges import Ridges
 from riskbounds.numerics.arrays import EPS, Array
 
-_CONSISTENT = 1e-12
+_CONSISTENT, _AS_LOW = 1e-12, 1e-9
 
 
 class CommonMinimum(NamedTuple):
@@ -20,10 +20,15 @@ class CommonMinimum(NamedTuple):
     """Bounds on the terms' gradients at the point."""
     excesses: Array
     """Bounds on how far the terms are above their least values."""
+    has_rivals: bool
+    """Whether a term that is not periodic has another valley, which may be as low."""
 
 
-def _lowest_argument(knots: Array, levels: Array) -> float | None:
-    """Where the function with these second derivatives, of either sign, is lowest. None unless both ends bend up."""
+def _lowest_argument(knots: Array, levels: Array) -> tuple[float, bool] | None:
+    """Where the function with these second derivatives is lowest, and whether it is nearly as low elsewhere.
+
+    None unless both ends bend up.
+    """
     if min(levels[0], levels[-1]) < 2.0**-10:
         return None
     table = profile_table(knots, levels)
@@ -34,7 +39,10 @@ def _lowest_argument(knots: Array, levels: Array) -> float | None:
         pivot = -(level + np.copysign(np.sqrt(np.maximum(level * level - 2 * jerk * slope, 0)), level))
         roots = np.nan_to_num([0 * slope, 2 * slope / pivot, pivot / jerk], posinf=0.0, neginf=0.0)
     v = np.clip(roots, edges[:-1] - start, edges[1:] - start)
-    return float((start + v).flat[np.argmin(value + v * (slope + v * (level / 2 + v * jerk / 6)))])
+    heights, span = value + v * (slope + v * (level / 2 + v * jerk / 6)), np.abs(knots).max()
+    bottom = float((start + v).flat[np.argmin(heights)])
+    rivals = (heights <= heights.min() + _AS_LOW * span**2) & (np.abs(start + v - bottom) > _AS_LOW * span)
+    return bottom, bool(rivals.any())
 
 
 def _bent_terms(ridges: Ridges, weights: Array) -> Array | None:
@@ -55,9 +63,9 @@ def common_minimum(ridges: Ridges, weights: Array, knots: Array, levels: Array) 
     paired, varying = _bent_terms(ridges, weights), ridges.lengths > 0
     if paired is None:
         return None
-    bottom = _lowest_argument(knots, levels - 1) if paired.any() else 0.0
-    if bottom is None:
+    if (lowest := _lowest_argument(knots, levels - 1) if paired.any() else (0.0, False)) is None:
         return None
+    bottom, has_rivals = lowest
     wanted = (paired * bottom - ridges.offsets) * varying
     point = np.linalg.lstsq(ridges.directions, wanted)[0] if wanted.any() else 0 * ridges.directions[0]
     sizes = ridges.lengths * np.linalg.norm(point) + (np.abs(ridges.offsets) + paired * abs(bottom)) * varying
@@ -68,4 +76,6 @@ def common_minimum(ridges: Ridges, weights: Array, knots: Array, levels: Array) 
     # The rounding of the table, on which the bottom of a bent profile rests.
     span = np.max(np.abs(knots), initial=abs(bottom))
     doubt = paired * span * (misses + 64 * (len(knots) + 4) * EPS * span)
-    return CommonMinimum(point, bends * misses * ridges.lengths, bends * (misses * misses + doubt))
+    return CommonMinimum(
+        point, bends * misses * ridges.lengths, bends * (misses * misses + doubt), has_rivals
+    )

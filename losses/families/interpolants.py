@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from riskbounds.losses.base import Constants, Loss, Minima, penalty
+from riskbounds.losses.base import Constants, Minima, penalty
 from riskbounds.losses.domains import Domain
-from riskbounds.losses.families.max_affine import MaxAffine, require_one_function
+from riskbounds.losses.families.max_affine import MaxAffine
+from riskbounds.losses.families.single_functions import SingleFunction
 from riskbounds.losses.formulas import table_text
 from riskbounds.losses.validation import finite_array, require_positive
 from riskbounds.numerics.arrays import EPS, Array
@@ -19,7 +20,7 @@ _TRACE = 2.0**-32
 
 
 @dataclass(eq=False)
-class Interpolant(Loss):
+class Interpolant(SingleFunction):
     """A function on R^d with curvatures from `mu` to `L1`, which has these `gradients` and `values` at these `points`.
 
     Counterexamples from the exact worst case are of this kind. Its only minimum is the first point, whose gradient
@@ -31,7 +32,7 @@ class Interpolant(Loss):
         Interpolant(whole_space(1), [1], [[0], [2]], [[0], [1]], [0, 1.5], mu=0, L1=1)  # Huber's, up to w = 2
     """
 
-    _allows_whole_space = _fixed_function = has_high_precision = True
+    _fixed_function = True
 
     domain: Domain
     masses: Array
@@ -42,11 +43,8 @@ class Interpolant(Loss):
     L1: float
     lowest: bool = False
 
-    measured_rounding = None
-
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_one_function(self, "an Interpolant")
         self.points = finite_array(self.points, "points", (None, self.d))
         self.gradients = finite_array(self.gradients, "gradients", self.points.shape)
         self.values = finite_array(self.values, "values", self.points.shape[:1])
@@ -103,16 +101,6 @@ class Interpolant(Loss):
     def constants(self) -> Constants:
         return Constants(L0=self._maximum.constants.L0 if self.lowest else math.inf, L1=self.L1, mu=self.mu)
 
-    @property
-    def global_constants(self) -> Constants:
-        return self.constants
-
-    def provenance(self, name: str) -> str:
-        return "derived"
-
-    def audit(self, points: Array) -> None:
-        """Nothing is declared, so nothing can be false."""
-
     @cached_property
     def noise(self) -> tuple[float, ...]:
         value, gradient, hessian = self._maximum.noise
@@ -122,14 +110,11 @@ class Interpolant(Loss):
         bowl = spacing * self.L1 * self._far
         return value + bowl * self._far + spacing * abs(self.values[0]), gradient + bowl, hessian
 
-    def derivative(self, order: int, frequencies: Array, points: Array) -> Array:
+    def _at(self, order: int, points: Array) -> Array:
         result = self._maximum.derivative(order, np.ones(1, dtype=int), points)
         if not self.lowest:
             result = penalty(self.L1, order, points - self.points[0]) - result + self.values[0] * (order == 0)
-        return frequencies.reshape(frequencies.shape[:-1] + (1,) * order) * result
-
-    def at_atoms(self, order: int, atoms: Array, points: Array) -> Array:
-        return self.derivative(order, np.ones((*np.shape(atoms), 1)), points)
+        return result
 
     def known_minima(self, frequencies: Array) -> Minima:
         zeros = np.zeros(len(frequencies))

@@ -6,22 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from riskbounds.losses.base import Constants, Loss, Minima
+from riskbounds.losses.base import Constants, Minima
 from riskbounds.losses.domains import Domain
 from riskbounds.losses.families.rounded_maxima import RoundedMaximum, at_rows, rational
+from riskbounds.losses.families.single_functions import SingleFunction
 from riskbounds.losses.formulas import number, weighted_sum
 from riskbounds.losses.validation import finite_array, require_positive
 from riskbounds.numerics.arrays import Array
 from riskbounds.support.errors import InvalidInput
 
 
-def require_one_function(loss: Loss, name: str) -> None:
-    if loss.domain.bounded or loss.atoms != 1:
-        raise InvalidInput(f"{name} is one function on R^d: give it whole_space(d) and the masses [1]")
-
-
 @dataclass(eq=False)
-class MaxAffine(Loss):
+class MaxAffine(SingleFunction):
     """A convex function on R^d that is lowest at `center`, where its value is `lowest`.
 
     With v = w - center, let m(v) be the largest of 0 and all <slopes[i], v> - drops[i]. No drop is negative. Then
@@ -34,7 +30,7 @@ class MaxAffine(Loss):
         MaxAffine(whole_space(1), [1], [[1], [-1]], [0, 0], 1.0, [0])  # Huber's function
     """
 
-    _allows_whole_space = _fixed_function = has_high_precision = True
+    _fixed_function = True
 
     domain: Domain
     masses: Array
@@ -45,11 +41,8 @@ class MaxAffine(Loss):
     curvature: float = 0.0
     lowest: float = 0.0
 
-    measured_rounding = None
-
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_one_function(self, "a MaxAffine")
         self.slopes = finite_array(self.slopes, "slopes", (None, self.d))
         self.drops = finite_array(self.drops, "drops", (len(self.slopes),))
         self.center = finite_array(self.center, "center", (self.d,))
@@ -71,16 +64,6 @@ class MaxAffine(Loss):
         L0 = math.inf if self.curvature else self._steepest
         return Constants(L0=L0, L1=self.stiffness + self.curvature, mu=self.curvature)
 
-    @property
-    def global_constants(self) -> Constants:
-        return self.constants
-
-    def provenance(self, name: str) -> str:
-        return "derived"
-
-    def audit(self, points: Array) -> None:
-        """Nothing is declared, so nothing can be false."""
-
     @cached_property
     def noise(self) -> tuple[float, ...]:
         """For the drawing ball."""
@@ -95,12 +78,6 @@ class MaxAffine(Loss):
 
     def _at(self, order: int, points: Array) -> Array:
         return at_rows(self._at_rows, order, points)
-
-    def derivative(self, order: int, frequencies: Array, points: Array) -> Array:
-        return frequencies.reshape(frequencies.shape[:-1] + (1,) * order) * self._at(order, points)
-
-    def at_atoms(self, order: int, atoms: Array, points: Array) -> Array:
-        return self.derivative(order, np.ones((*np.shape(atoms), 1)), points)
 
     def known_minima(self, frequencies: Array) -> Minima:
         """The center. No other point is as low if there is curvature, or if pieces rise from it along each axis."""

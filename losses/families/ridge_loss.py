@@ -205,6 +205,13 @@ class RidgeLoss(Loss):
             )
         elif steepness := polyak_lojasiewicz(self.axes):
             radii[:] = 2 * common.slopes @ np.abs(self.weights[0]) / steepness
+        elif not common.has_rivals:
+            # A wave is lowest again and again, so the other terms must hold the minimum in place.
+            steady = self.but(weights=self.weights * [link.period is None for link in self._links])
+            near, excess = _NEAR**0.5 * self.domain.radius, weights @ common.excesses
+            curvatures = steady.least_curvature(frequencies, common.point, near)
+            is_held = (curvatures > 0) & (32 * excess <= near**2 * curvatures)
+            radii[is_held] = np.sqrt(8 * excess[is_held] / curvatures[is_held])
         return Minima(np.tile(common.point, (len(radii), 1)), radii, weights @ common.excesses)
 
     def ridges_like(self, points: Array) -> Ridges:

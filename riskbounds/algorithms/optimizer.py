@@ -8,14 +8,14 @@ import numpy as np
 from riskbounds.algorithms import boundary
 from riskbounds.algorithms.batch import FLOOR, Batch
 from riskbounds.algorithms.interpreter import Step
-from riskbounds.algorithms.orders import Order, Visits, visits
+from riskbounds.algorithms.orders import Order, Visits
 from riskbounds.algorithms.parameters import iterate_name, starting_point, step_count
+from riskbounds.algorithms.random_starts import visits_from
 from riskbounds.algorithms.traces import Trace
 from riskbounds.algorithms.unrolling import unrolled
 from riskbounds.losses import Instance, Loss
 from riskbounds.model.risks import Risk, point
 from riskbounds.numerics.arrays import Array
-from riskbounds.quantities.joint_laws import Listed, Sampled, aligned
 from riskbounds.quantities.laws import ATOMS, RUNS, SETS, along, joint
 from riskbounds.quantities.nodes import ALONG_STEPS
 from riskbounds.quantities.operations import Op
@@ -54,7 +54,9 @@ class Optimizer(ABC):
 
     def run(self, S: Risk, steps: Number) -> Vector:
         """The iterate after that many steps on S, as in `GD(1 / f.L1, x0).run(f, 10)`."""
-        return self._launch(S, step_count(steps), ()).w.named(iterate_name(S, "t"))
+        return self._launch(S, step_count(steps), ()).w.named(
+            iterate_name(S, f"t,{stream}" if (stream := whole(self.stream)) else "t")
+        )
 
     def trajectory(self, S: Risk, steps: Number) -> Vector:
         """The iterates from the start to that step. Slice it, or reduce over "steps"."""
@@ -119,9 +121,9 @@ class Optimizer(ABC):
 
     def _batch(self, S: Risk, steps: int, record: tuple[str, ...], start: Vector, shadowed: bool) -> Batch:
         domain, trial = S.instance.domain, current()
-        size, stream = whole(self.batch_size), whole(self.stream)
-        order = visits(S, steps, self.order, start.laws[RUNS], start.center.shape[RUNS], size, stream)
-        first = self._first_points(S, start, order)
+        size = whole(self.batch_size)
+        spread, order = visits_from(start, S, steps, self.order, size, whole(self.stream))
+        first = self._first_points(S, spread, order)
         rows, start_error = len(first), float(np.max(start.radius))
         if shadowed:
             share, side = _nudge(start_error, domain.radius), trial.settings.shadow_side
@@ -180,10 +182,6 @@ class Optimizer(ABC):
         if trial.settings.keep_paths and not record:
             self._launch(S, min(steps, PLOTTED_STEPS), ("w",))
         start, proven = starting_point(S, self.start), self._proven_error(S, steps)
-        if isinstance(start.laws[RUNS], Listed | Sampled):
-            # A run adds random indices only to sampled outcomes of the claim's own draws.
-            must_sample = self.order not in ("full", "cyclic")
-            (start,) = aligned(start, beside=S.laws, sets=len(S.masses), must_sample=must_sample)
         laws = joint(S.laws, (start.laws[SETS], None, None, None)) if any(start.laws) else S.laws
         batch = self._batch(S, steps, record, start, shadowed=not proven)
         first = batch.points[None].copy()

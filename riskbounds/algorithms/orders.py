@@ -12,7 +12,8 @@ from riskbounds.model.samples import Sample
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.jit import compiled
 from riskbounds.quantities.draws import distinct_indices
-from riskbounds.quantities.laws import MIN_ROWS, RUNS, SETS, Law
+from riskbounds.quantities.joint_laws import runs_in
+from riskbounds.quantities.laws import MIN_ROWS, RUNS, SETS, Law, Stream
 from riskbounds.quantities.quantity import whole
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials import costs
@@ -46,13 +47,13 @@ class _Draws(NamedTuple):
     steps: int
     """The number of visits, of which a step makes `batch_size`."""
     batch_size: int
-    stream: int
+    stream: Stream
     earlier: Law | None
     """The law of the runs that the start came from."""
     earlier_runs: int
 
     @property
-    def streams(self) -> frozenset[int]:
+    def streams(self) -> frozenset[Stream]:
         return frozenset([self.stream, *(self.earlier.streams if self.earlier else ())])
 
     def can_list(self, outcomes: int) -> bool:
@@ -95,7 +96,7 @@ def _sampled(S: Risk, draws: _Draws, rare: float = 0.0) -> tuple[np.random.Gener
     trial, earlier, sets = current(), draws.earlier, len(S.masses)
     sampled_start = earlier is not None and earlier.weights is None
     law = (
-        earlier.continued()
+        earlier.continued(draws.stream)
         if earlier and sampled_start
         else Law(rare=rare, apart_on=S.laws[SETS], streams=draws.streams)
     )
@@ -167,7 +168,7 @@ def _independent(S: Risk, shares: Array, atoms: Array, draws: _Draws) -> Visits:
     (sets, slots), steps = shares.shape, draws.steps
     if steps > 20 or not draws.can_list(sets * slots**steps):
         neighbour = isinstance(S, Sample) and S.extra is not None
-        if neighbour and draws.earlier is None and steps * shares[0, 0] <= _RARE:
+        if neighbour and not draws.stream.after and steps * shares[0, 0] <= _RARE:
             return _stratified(S, shares, atoms, draws)
         rng, sampled = _sampled(S, draws)
         runs = sampled.runs
@@ -245,10 +246,12 @@ def visits(
     earlier_runs: int = 1,
     batch_size: int = 1,
     stream: int = 0,
+    after: frozenset[Law] | None = None,
 ) -> Visits:
     """Runs that agree in all of these arguments visit the same indices, on neighbouring sets too.
 
     A run whose start is random, from runs with the law `earlier`, draws its indices independently of those.
+    Without `earlier`, it may still come `after` some runs, and is then listed or sampled apart from them.
     """
     if order not in get_args(Order):
         raise InvalidInput(f"order must be one of {get_args(Order)}, not {order!r}")
@@ -267,5 +270,6 @@ def visits(
             f"without replacement, a batch of {batch_size} does not fit in {whole(S.n)} points; "
             "state that it does with given(...), before the run"
         )
-    draws = _Draws(order, steps * batch_size, batch_size, stream, earlier, earlier_runs)
+    source = Stream(stream, runs_in(earlier) if earlier else after or frozenset())
+    draws = _Draws(order, steps * batch_size, batch_size, source, earlier, earlier_runs)
     return _single_visits(S, draws)._replace(batch_size=batch_size)

@@ -14,11 +14,8 @@ from riskbounds.support.errors import InvalidInput
 def draw(source: Any, size: Number | None = None) -> Any:
     """A fresh, independent draw from `source`. With a `size`, that many along the steps.
 
-    | `source` | The result |
-    |---|---|
-    | A number, vector or matrix that depends on z, as from `distributions` | Its value at a new z. |
-    | A problem | The loss at a new z, with `risk`, `gradient` and `hessian`. |
-    | A training set | The same at one of its points, each as likely as the others. |
+    From a number, vector or matrix that depends on z, it is its value at a new z. From a problem, it is the loss at a
+    new z, with `risk`, `gradient` and `hessian`. From a training set, it is the loss at one of its points.
 
         walk = running_total(draw(X, t))
     """

@@ -4,7 +4,7 @@ import copy
 import math
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.numerics.precision import precise
 from riskbounds.quantities.floats import drawn_error, plain_error
 from riskbounds.quantities.joint_laws import aligned
-from riskbounds.quantities.laws import ATOMS, CERTAIN, SETS, Law, Laws, along, joint, on_axis
+from riskbounds.quantities.laws import ATOMS, CERTAIN, RUNS, SETS, Law, Laws, along, joint, on_axis
 from riskbounds.quantities.nodes import (
     ALONG_Z,
     CURVATURE,
@@ -124,7 +124,7 @@ class Differentiable(ABC):
     def _derivative(self, order: int, w: Any) -> tuple[Array, Any, dict[str, Any]]:
         """The estimate, its error, and the rest of its node."""
         loss, at, trial = self.instance.loss, as_point(self.instance, w), current()
-        if self.laws[SETS]:
+        if self.laws[SETS] and not self.laws[RUNS]:
             (at,) = aligned(at, beside=self.laws, sets=self._rows)
         laws = joint(self.laws, at.laws)
         work = costs.derivative(loss, order, max(at.center.size // loss.d, self._rows))
@@ -221,6 +221,15 @@ class AtIndex:
         center, radius, origin = queries.ProxOfTerm([self.S]).evaluated(at, self.index, queries.as_step(step))
         name = term.name.removesuffix("({})")
         return Vector(center, radius, f"prox_{{{name}}}({{}})", LENGTH, math.inf, **origin)
+
+    @property
+    def minimum(self) -> NoReturn:
+        raise InvalidInput(
+            "one term need not have a minimum or a gap; with finite_sums(interpolating=True), "
+            "each convex term is lowest at f.minimum"
+        )
+
+    gap = minimum
 
 
 class Risk(Differentiable):

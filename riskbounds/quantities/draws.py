@@ -13,7 +13,7 @@ from riskbounds.quantities.joint_laws import Factor, Listed, aligned, outcomes_a
 from riskbounds.quantities.laws import ATOMS, CERTAIN, RUNS, SETS, STEPS, Law, Laws, along, on_axis
 from riskbounds.quantities.nodes import ALONG_STEPS, PURE, Symbol
 from riskbounds.quantities.operations import Op
-from riskbounds.quantities.quantity import Event, Number, Quantity, as_quantity, whole
+from riskbounds.quantities.quantity import Event, Number, Quantity, as_quantity, is_many, whole
 from riskbounds.quantities.sequences import sequence
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
@@ -82,7 +82,7 @@ def _fresh(
             raise NoProgram("its program would be too large")
         rows = joint_laws.sampled_rows()
         joint_laws.charge_outcomes(rows * (1 + (length or 0) // 4))
-        values, laws = some(current().rng, rows), along(RUNS, joint_laws.sampled(shape=(1, rows)))
+        values, laws = some(current().rng, rows), along(RUNS, joint_laws.sampled(frozenset(), (1, rows)))
     values = values.reshape(1, len(values), -1, 1)
     return _node(Quantity, letter, values, span, laws, Drawn(factor, uniform_on), ALONG_STEPS * bool(length))
 
@@ -165,8 +165,8 @@ def random_index(n: Number | None = None, *, chances: Any = None) -> Quantity:
         if n is not None and whole(n) != chances.steps:
             raise InvalidInput(f"there must be {whole(n)} chances, not {chances.steps}")
         return _weighted("i", chances)
-    if n is None:
-        raise InvalidInput("random_index needs n, or the chances")
+    if n is None or isinstance(n, Vector | list | tuple) or is_many(n):
+        raise InvalidInput("random_index needs one whole number n, or else chances=...")
     count = _count(n, "n", 1, _MAX_COUNT)
     return _independent("i", range(count), None, uniform_on=count)
 

@@ -8,7 +8,7 @@ import functools
 import itertools
 import math
 import weakref
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -120,12 +120,15 @@ def listed(factors: tuple[Factor, ...]) -> Listed:
     return law
 
 
-def sampled(runs: frozenset[Law] = frozenset(), generation: int = 0, shape: Hashable = None) -> Sampled:
-    return _LAWS.setdefault((runs, generation, shape), Sampled(generation=generation, runs=runs))
+def sampled(runs: frozenset[Law], shape: tuple[int, int]) -> Sampled:
+    return _LAWS.setdefault(
+        (runs, shape), Sampled(rare=max((law.rare for law in runs), default=0.0), runs=runs)
+    )
 
 
 def sampled_rows() -> int:
-    return max(current().settings.rows, MIN_ROWS)
+    rows = max(current().settings.rows, MIN_ROWS)
+    return rows + rows % 2
 
 
 def can_list(outcomes: int) -> bool:
@@ -157,13 +160,13 @@ def runs_in(law: Law) -> frozenset[Law]:
         return law.runs
     if isinstance(law, Listed):
         return frozenset(factor.run for factor in law.factors if factor.run)
-    return frozenset([law.continues or law])
+    return law.earlier_runs | {law}
 
 
-def _are_independent(runs: Iterable[Law]) -> bool:
-    """Runs of one stream are meant to be coupled. Those in two unequal halves are no plain sample."""
+def _are_independent(runs: Collection[Law]) -> bool:
+    """Runs of one stream are meant to be coupled. And only one event can split the outcomes into two halves."""
     streams = [stream for law in runs for stream in law.streams]
-    return len(set(streams)) == len(streams) and not any(law.rare for law in runs)
+    return len(set(streams)) == len(streams) and len({law.continues or law for law in runs if law.rare}) < 2
 
 
 def _onto_table(node: Any, law: Law, shape: tuple[int, int]) -> Array:
@@ -171,8 +174,8 @@ def _onto_table(node: Any, law: Law, shape: tuple[int, int]) -> Array:
     if law.weights is not None:
         return _sampled_index(_factors(law), shape)
     rows = node.extent(RUNS)
-    if rows == 1:
-        return np.zeros((1, 1), dtype=int)
+    if rows == 1 or law.rare:
+        return np.arange(rows)[None]
     if rows < math.prod(shape):
         raise Undecided("there are more sampled training sets than sampled draws")
     return np.arange(math.prod(shape)).reshape(shape)
@@ -194,7 +197,8 @@ def aligned(*nodes: Any, beside: Laws | None = None, sets: int = 1, must_sample:
         return nodes
     runs = frozenset().union(*map(runs_in, laws))
     is_own = any(isinstance(law, Listed | Sampled) for law in laws)
-    if not ((is_own or must_sample or len(runs) > 1) and _are_independent(runs)):
+    is_one_run = not is_own and len({law.continues or law for law in laws}) == 1
+    if (is_one_run and not must_sample) or not _are_independent(runs):
         return nodes
 
     sets = max(sets, *(node.extent(SETS) for node in nodes))
@@ -206,7 +210,10 @@ def aligned(*nodes: Any, beside: Laws | None = None, sets: int = 1, must_sample:
         # Each sampled training set gets a row of its own, so that the pairs are independent.
         is_apart = sets > 1 and of_sets is not None and of_sets.weights is None
         shape = (sets, 1) if is_apart else (1, max(current().settings.rows // sets, MIN_ROWS))
-        target = sampled(runs, max(law.generation for law in laws), shape)
+        for node in nodes:
+            if node.laws[RUNS] and node.laws[RUNS].rare:
+                shape = (shape[0], node.extent(RUNS))
+        target = sampled(runs, shape)
 
     def spread(node: Any) -> Any:
         law = node.laws[RUNS]

@@ -30,6 +30,13 @@ class Draw(NamedTuple):
     limit: int
 
 
+class Stream(NamedTuple):
+    """A source of random indices. A run that starts from the result of others has a new one."""
+
+    number: int
+    after: frozenset[Law]
+
+
 @dataclass(eq=False)
 class Law:
     """The law along one axis. Without `weights`, the entries are independent draws."""
@@ -50,13 +57,18 @@ class Law:
     """For training sets, how they were made."""
     is_tilted: bool = False
     """Whether the entries come from another law, to reach a rare event. Their plain mean then says nothing."""
-    streams: frozenset[int] = frozenset()
-    """For an optimizer's runs, the streams that they and their start took random indices from."""
+    streams: frozenset[Stream] = frozenset()
+    """For an optimizer's runs, where their random indices come from."""
+    earlier_runs: frozenset[Law] = frozenset()
+    """With `continues`, the laws of all runs that they go on from."""
     factor: Any = None
     """For listed runs, what stands for them among other draws."""
 
-    def continued(self) -> Law:
-        return replace(self, continues=self.continues or self, generation=self.generation + 1)
+    def continued(self, stream: Stream) -> Law:
+        first, streams = self.continues or self, frozenset([stream])
+        return replace(
+            self, continues=first, generation=self.generation + 1, streams=streams, earlier_runs=stream.after
+        )
 
 
 Laws = tuple[Law | None, ...]

@@ -367,7 +367,9 @@ class Quantity(Formula):
     def __ceil__(self) -> int:
         return -math.floor(-self)
 
-    def __floordiv__(self, other: Number) -> int:
+    def __floordiv__(self, other: Number) -> Any:
+        if is_many(self) or is_many(other):
+            return _floors(self, as_quantity(other))
         if self.low == self.high and isinstance(other, int) and plain(self).is_integer():
             return int(self) // other
         return math.floor(self / other)
@@ -507,6 +509,16 @@ def whole(number: Number) -> int:
     if not plain(number).is_integer():
         raise InvalidInput(f"{number} must be a whole number, not {plain(number)}")
     return int(plain(number))
+
+
+def _floors(one: Quantity, other: Quantity) -> Quantity:
+    """`one // other`, for each outcome or step."""
+    ratio = one / other
+    (a0, a, a1), (b0, b, b1) = (part.triple for part in ratio.args)
+    is_exact = (a0 == a1) & (b0 == b1) & (a % 1 == 0) & (b % 1 == 0) & (b != 0)
+    low, value, high = (np.where(is_exact, np.floor_divide(a, b), np.floor(side)) for side in ratio.triple)
+    least, most = np.floor(certain_range(ratio)).tolist()
+    return Quantity((low, value, high), Symbol("floor({})", PURE, (least, most)), ratio.laws, (ratio,))
 
 
 def is_many(index: Any) -> TypeGuard[Quantity]:

@@ -134,7 +134,7 @@ class Arguments:
 
     @staticmethod
     def least_size(call: Builder) -> int:
-        return 2 if call.function is _REMOVED else int(call.settings.get("min_n", 1))
+        return max(int(call.settings["min_n"]), 1 + (call.function is _REMOVED))
 
     def add_point(self, name: str) -> None:
         self.points.append(name)

@@ -198,6 +198,44 @@ def test_a_run_from_a_random_start_has_new_noise():
     assert E(norm(x) ** 2).estimate == pytest.approx(truth, rel=0.05)
 
 
+@pytest.mark.parametrize("steps", [2, 30])
+def test_runs_stay_coupled_if_a_start_is_random(steps):
+    f = squares(box([4]))
+    shifted = SGD(0.5, random_sign() * f.point([1.0])).run(f, steps)
+    apart = distance(shifted, SGD(0.5).run(f, steps))
+    assert apart.estimate == pytest.approx(0.5**steps)
+
+
+def test_workers_part_from_one_warm_start():
+    f = squares(box([4]))
+    warm = SGD(0.5).run(f, 2)
+    x, y = (SGD(1.0, warm, stream=stream).run(f, 1) for stream in (1, 2))
+    encloses(E(distance(x, y) ** 2), 2 * CENTERS.var(), 1e-9)
+    encloses(E(x @ warm), E(x).value[0] * E(warm).value[0], 1e-9)
+
+
+@pytest.mark.parametrize(("n", "steps"), [(2, 2), (5, 3), (500, 12)])
+def test_a_loop_on_neighbouring_sets_is_the_built_in_optimizer(n, steps):
+    f = squares(box([1]))
+    S, T = f.neighbours(n)
+    x = y = f.point([0.0])
+    for _ in range(steps):
+        i = random_index(n)
+        x, y = (f.project(w - 0.5 * own[i].gradient(w)) for w, own in ((x, S), (y, T)))
+    u, v = (SGD(0.5).run(own, steps) for own in (S, T))
+    truth = (1 - 0.5**steps) * np.abs(CENTERS - CENTERS[:, None]).mean() / n
+    for apart in (
+        distance(x, y),
+        distance(u, v) * 2 * coin(),
+        distance(draw(S).gradient(u), draw(S).gradient(v)) * 0 + distance(u, v),
+    ):
+        encloses(E(apart), truth, 0.5)
+
+
+def test_whole_number_arithmetic_on_an_index():
+    encloses(E(sequence([1, 2, 6])[(random_index(2) + random_index(2) + 1) % 3]), (2 + 2 * 6 + 1) / 4)
+
+
 @pytest.mark.parametrize(
     ("order", "share"),
     [("independent", 1 / 2), ("subsets", 1 / 4), ("reshuffled", 1 / 4), ("shuffled once", 1 / 4)],

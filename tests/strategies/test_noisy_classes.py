@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from riskbounds import SGD, E, Options, Problem, check, claim, distance, norm, random_index
-from riskbounds.losses import Instance, InvalidInput, RidgeLoss, whole_space
+from riskbounds.losses import Instance, InvalidInput, RidgeLoss, Spiral, whole_space
 from riskbounds.model.noisy_gradient import NoisyGradient
+from riskbounds.numerics.precision import high_precision, precise
 from riskbounds.results.storage import decode, encode
 from riskbounds.search.cases import random_source
 from riskbounds.strategies import (
@@ -37,7 +38,12 @@ def drawn(strategy, count=60):
 def probes(f, count=600):
     """Around the minimum at all scales, and along single axes of the loss."""
     rng, loss = np.random.default_rng(0), f.loss
-    headings = np.vstack([rng.normal(size=(4, f.d)), loss.directions[loss.ridges.lengths > 0]])
+    headings = np.vstack(
+        [
+            rng.normal(size=(4, f.d)),
+            *([loss.directions[loss.ridges.lengths > 0]] if isinstance(loss, RidgeLoss) else []),
+        ]
+    )
     headings = (headings / np.linalg.norm(headings, axis=1, keepdims=True))[
         rng.integers(len(headings), size=count)
     ]
@@ -101,6 +107,49 @@ def test_generalized_smoothness(convex):
         assert values.min() >= next(derivatives(f, f.minima.points[0])) - 4096 * f.loss.noise[0]
     assert 0.98 < max(shares) <= SLACK
     assert max(growths) > 100
+
+
+def test_a_spiral_agrees_with_autograd():
+    torch = pytest.importorskip("torch")
+    loss, x = Spiral(whole_space(3), [1], [0.1, 0.2, 0.3], 0.5, 8.0, 3.0, 1.0), np.array([0.7, -0.4, 1.0])
+
+    def function(w):
+        v = w - torch.tensor(loss.center)
+        square = v[0] ** 2 + v[1] ** 2
+        return (
+            3 * (v @ v + 0.5 * square * torch.cos(2 * torch.atan2(v[1], v[0]) + 4 * torch.log(square))) / 2
+            + 1
+        )
+
+    autograd = (function, torch.func.grad(function), torch.func.jacrev(torch.func.grad(function)))
+    for order, reference in enumerate(autograd):
+        expected = pytest.approx(reference(torch.tensor(x)).numpy())
+        assert loss.at_atoms(order, np.array(0), x) == expected
+        with high_precision():
+            assert loss.at_atoms(order, np.array([0]), precise(x[None])).astype(float)[0] == expected
+
+
+def points_outwards(f, x):
+    return distance(x - f.gradient(x) / f.L1, f.minimum) <= distance(x, f.minimum)
+
+
+def contracts_on_average(f, x):
+    return E(distance(x - f[random_index(f.n)].gradient(x) / f.L1, f.minimum)) <= (
+        1 - f.lam / f.L1
+    ) * distance(x, f.minimum)
+
+
+@pytest.mark.parametrize(
+    ("function", "f"),
+    [
+        (points_outwards, pl_functions()),
+        (points_outwards, generalized_smooth_functions()),
+        (contracts_on_average, finite_sums(strongly_on_average=True, interpolating=True)),
+    ],
+)
+def test_a_class_is_not_narrower_than_its_name(function, f):
+    stated = claim(function.__name__, f=f, x=points)(function)
+    assert check(stated, Options(search_only=True)).verdict == "refuted"
 
 
 def test_a_constant_that_the_function_lacks_is_refused():
