@@ -120,10 +120,9 @@ def listed(factors: tuple[Factor, ...]) -> Listed:
     return law
 
 
-def sampled(runs: frozenset[Law], shape: tuple[int, int]) -> Sampled:
-    return _LAWS.setdefault(
-        (runs, shape), Sampled(rare=max((law.rare for law in runs), default=0.0), runs=runs)
-    )
+def sampled(runs: frozenset[Law], shape: tuple[int, int], apart_on: Law | None = None) -> Sampled:
+    rare = max((law.rare for law in runs), default=0.0)
+    return _LAWS.setdefault((runs, shape, apart_on), Sampled(rare=rare, apart_on=apart_on, runs=runs))
 
 
 def sampled_rows() -> int:
@@ -174,11 +173,11 @@ def _onto_table(node: Any, law: Law, shape: tuple[int, int]) -> Array:
     if law.weights is not None:
         return _sampled_index(_factors(law), shape)
     rows = node.extent(RUNS)
-    if rows == 1 or law.rare:
-        return np.arange(rows)[None]
-    if rows < math.prod(shape):
-        raise Undecided("there are more sampled training sets than sampled draws")
-    return np.arange(math.prod(shape)).reshape(shape)
+    # Unless each set has its own rows already, it gets a share of the common ones.
+    wanted = (1, shape[1]) if law.apart_on or law.rare else shape
+    if rows < math.prod(wanted):
+        raise Undecided("there are too few sampled draws for so many training sets")
+    return np.arange(math.prod(wanted)).reshape(wanted)
 
 
 def aligned(*nodes: Any, beside: Laws | None = None, sets: int = 1, must_sample: bool = False) -> Any:
@@ -207,20 +206,27 @@ def aligned(*nodes: Any, beside: Laws | None = None, sets: int = 1, must_sample:
     if all(law.weights is not None for law in laws) and not must_sample and can_list(count * sets):
         target, shape = listed(factors), (sets, count)
     else:
-        # Each sampled training set gets a row of its own, so that the pairs are independent.
-        is_apart = sets > 1 and of_sets is not None and of_sets.weights is None
-        shape = (sets, 1) if is_apart else (1, max(current().settings.rows // sets, MIN_ROWS))
+        # Each training set gets rows of its own, so that what happens on one is independent of the others.
+        rows, is_listed = (
+            max(current().settings.rows, MIN_ROWS),
+            of_sets is None or of_sets.weights is not None,
+        )
+        is_apart = 1 < sets and (sets <= rows or not is_listed)
+        shape = (sets, rows // sets if is_listed else 1) if is_apart else (1, rows if sets == 1 else MIN_ROWS)
         for node in nodes:
             if node.laws[RUNS] and node.laws[RUNS].rare:
                 shape = (shape[0], node.extent(RUNS))
-        target = sampled(runs, shape)
+        target = sampled(runs, shape, of_sets if is_apart else None)
 
     def spread(node: Any) -> Any:
         law = node.laws[RUNS]
         if law is None or law is target:
             return node
-        is_listed = isinstance(target, Listed)
-        index = listed_index(_factors(law), factors) if is_listed else _onto_table(node, law, shape)
+        index = (
+            listed_index(_factors(law), factors)
+            if isinstance(target, Listed)
+            else _onto_table(node, law, shape)
+        )
         on_sets = joint(node.laws, with_law(SETS, of_sets)) if len(index) > 1 else node.laws
         return node.spread(index[:, :, None, None], with_law(RUNS, target, on_sets))
 

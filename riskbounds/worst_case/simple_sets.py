@@ -98,7 +98,7 @@ class SimpleSets:
         )
         narrowed.lhs, narrowed.rhs = substituted(numeric.lhs), substituted(numeric.rhs)
         # Two points on one face of W leave no room in its facts, and they need none.
-        narrowed.in_table &= [name.table != "W" for name in numeric.names]
+        narrowed.in_table &= np.array([name.table != "W" for name in numeric.names], dtype=bool)
         ratio = ratio_of(narrowed, solution := narrowed.solve(narrowed.lhs, narrowed.rhs))
         return Narrowed(ratio, Coordinates(narrowed, self._helpers, ratio, solution), substitution)
 

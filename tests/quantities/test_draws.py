@@ -38,7 +38,7 @@ from riskbounds.losses import Distribution, Instance, box, quadratic, whole_spac
 from riskbounds.model.means import random_number
 from riskbounds.quantities.draws import distinct_indices
 from riskbounds.quantities.refining import refine
-from riskbounds.strategies import reals
+from riskbounds.strategies import convex_problems, points, reals, training_sets
 from riskbounds.trials.interruptions import TooCostly, Undecided
 from riskbounds.trials.settings import Settings
 from riskbounds.trials.trial import Trial
@@ -230,6 +230,26 @@ def test_a_loop_on_neighbouring_sets_is_the_built_in_optimizer(n, steps):
         distance(draw(S).gradient(u), draw(S).gradient(v)) * 0 + distance(u, v),
     ):
         encloses(E(apart), truth, 0.5)
+
+
+def test_a_program_without_facts_gives_a_counterexample():
+    def no_variance(p, S, w):
+        return E(norm(draw(S).gradient(w)) ** 2) <= norm(S.gradient(w)) ** 2
+
+    stated = claim("no-variance", p=convex_problems(), S=training_sets, w=points)(no_variance)
+    assert check(stated, Options(effort="quick")).verdict == "refuted"
+
+
+@pytest.mark.parametrize("n", [4, 10**6])
+def test_limits_over_sets_and_draws_miss_no_more_often_than_they_may(n):
+    f, misses = squares(box([1])), 0
+    for seed in range(30):
+        with Trial(Settings(seed=seed, rows=256, error_chance=0.2)).active():
+            # The draws matter and the set hardly does, so draws that sets shared would give too narrow limits.
+            chance = P(total(random_sign(13)) + 0 * f.samples(n).risk([0.0]) >= 0.5)
+        misses += not chance.low <= 0.5 <= chance.high
+        assert chance.high - chance.low < 0.7
+    assert misses <= 6
 
 
 def test_whole_number_arithmetic_on_an_index():
