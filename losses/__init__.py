@@ -2,6 +2,7 @@
 
 from riskbounds.losses.arrays import Entries, LearningRule
 from riskbounds.losses.base import Constants, Loss
+from riskbounds.losses.composite.finite_sums import MeanOfTilted
 from riskbounds.losses.composite.functions import Cornered, Restricted, Tilted
 from riskbounds.losses.composite.operators import Errors, VectorField
 from riskbounds.losses.composite.sets import Ball, Box, Polytope
@@ -51,6 +52,7 @@ __all__ = [
     "Loss",
     "MaxAffine",
     "MaxTangents",
+    "MeanOfTilted",
     "PeriodicSpline",
     "Polytope",
     "RankOne",

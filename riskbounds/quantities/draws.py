@@ -50,7 +50,8 @@ def _node[Kind: Quantity](
     axes: int = 0,
 ) -> Kind:
     values = values.astype(float)
-    symbol = Symbol(_name(letter), PURE, (float(span[0]), float(span[1])))
+    # With one outcome, it is a given number.
+    symbol = Symbol(_name(letter), PURE, (float(span[0]), float(span[1])) if any(laws) else None)
     return kind((values,) * 3, symbol, laws, (), Op.DRAW, drawn, axes)
 
 

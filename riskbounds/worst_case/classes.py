@@ -12,6 +12,7 @@ from riskbounds.strategies import (
     convex_problems,
     convex_sets,
     errors,
+    finite_sums,
     lipschitz_functions,
     monotone_operators,
     nonexpansive_maps,
@@ -102,6 +103,36 @@ class PartClass(FunctionClass):
         return self.noun.format(*(word * (name in constants) for name, word, _ in self.by_constant))
 
 
+@dataclass(frozen=True, kw_only=True)
+class SumClass(FunctionClass):
+    """Of means of n functions, each of which is in the class. The number n counts among the constants."""
+
+    sizes: range
+    interpolating: bool
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        return (*super().required, "n")
+
+    def rules(self, constants: Constants) -> list[Rule]:
+        # A term need not have a least value.
+        return [rule for rule in super().rules(constants) if rule is not rules.LEAST_VALUE]
+
+    def words(self, constants: Constants) -> str:
+        return (
+            f"mean of {super().words(constants)}s"
+            + " that are all stationary at its minimum" * self.interpolating
+        )
+
+
+def _finite_sums(convex: bool, strongly_on_average: bool, min_n: int, max_n: int, **given: Any) -> SumClass:
+    if strongly_on_average and not given["strongly"]:
+        # It then ties lam, of which a program knows nothing.
+        given["condition"] = None
+    given["strongly"] |= strongly_on_average
+    return SumClass(("L1", "n", "mu")[: 2 + convex], convex=convex, sizes=range(min_n, max_n + 1), **given)
+
+
 _STRONGLY = ("mu", "mu-strongly ", None)
 
 
@@ -135,6 +166,7 @@ _PARTS: dict[Any, Callable[..., PartClass]] = {
 _CLASSES: dict[Any, Callable[..., FunctionClass]] = {
     convex_functions: lambda **given: FunctionClass(("L1", "mu", "L0"), **given),
     smooth_functions: lambda **given: FunctionClass(("L1", "L0"), convex=False, **given),
+    finite_sums: _finite_sums,
     pl_functions: lambda **given: FunctionClass(("L1", "pl"), convex=False, **given),
     lipschitz_functions: lambda **given: FunctionClass(("L0", "L1"), lipschitz=True, **given),
     convex_problems: lambda min_d, max_d, strongly_convex, **_: FunctionClass(
@@ -151,6 +183,6 @@ def class_of(call: Builder, assumed: Collection[Assumption]) -> FunctionClass | 
     found = _BY_FUNCTION[call.function](**call.settings)
     return (
         found
-        if found.convex or Assumption.CONVEX not in assumed
+        if found.convex or isinstance(found, SumClass) or Assumption.CONVEX not in assumed
         else FunctionClass(found.allowed, found.min_d, found.max_d)
     )

@@ -70,7 +70,10 @@ class Composites:
         return geometry.points[key]
 
     def zero(self, node: Any, *weights: Value) -> Combination:
-        return self._balanced("zero", self._terms(node, weights), lambda _: Combination(), str(node))
+        return self.stationary(self._terms(node, weights), str(node))
+
+    def stationary(self, terms: Terms, label: str) -> Combination:
+        return self._balanced("zero", terms, lambda _: Combination(), label)
 
     def _lies_in(self, table: Table, point: Combination) -> bool:
         """Whether it is a convex combination of the set's points. Each is the origin, or that plus one unknown."""

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses import Errors, Instance, Interpolant, Tilted, whole_space
+from riskbounds.losses import Errors, Instance, Interpolant, MeanOfTilted, Tilted, whole_space
 from riskbounds.losses.domains import MAX_DIMENSION
 from riskbounds.numerics.arrays import Array
-from riskbounds.worst_case.classes import PartClass
+from riskbounds.worst_case.classes import PartClass, SumClass
 from riskbounds.worst_case.coordinates import Coordinates
 from riskbounds.worst_case.layouts import as_floats
 from riskbounds.worst_case.parts import errors_through, filled, part_through
 from riskbounds.worst_case.programs import Programs
 from riskbounds.worst_case.solving import Solver
 from riskbounds.worst_case.stand_ins import StandIn
+from riskbounds.worst_case.symbolic import term_name
 from riskbounds.worst_case.worst_cases import WorstCase
 
 _SOME_CURVATURE = 2.0**-30
@@ -49,16 +50,21 @@ class Realizer:
         kind, used = problem.kind, problem.used
         if isinstance(kind, PartClass) and kind.family is Errors:
             return errors_through(self._symbolic.composites.errors.get(name, {}), vectors, numbers)
-        table = filled(self._geometry.tables.get(name), vectors, numbers, shift)
+        names = [term_name(name, i) for i in range(problem.n)] if isinstance(kind, SumClass) else [name]
+        tables = [filled(self._geometry.tables.get(one), vectors, numbers, shift) for one in names]
         is_curved = kind.strongly or (self._symbolic.composites.needs_curvature and "L0" not in used)
         mu = used.get("mu", _SOME_CURVATURE * is_curved) if kind.convex else -used["L1"]
         if isinstance(kind, PartClass):
-            return part_through(table, kind, used, mu)
-        points, gradients, values, tilt = table
-        L1 = used.get("L1") or least_smoothness(points, gradients, values, mu)
+            return part_through(tables[0], kind, used, mu)
+        L1 = used.get("L1") or max(least_smoothness(*table[:3], mu) for table in tables)
         lowest = kind.convex and (kind.lipschitz or "L0" in used or "L1" not in used)
-        loss = Interpolant(whole_space(len(shift)), np.ones(1), points, gradients, values, mu, L1, lowest)
-        instance = Instance(Tilted(loss, tilt) if tilt.any() else loss)
+        terms = [
+            Tilted(Interpolant(whole_space(len(shift)), np.ones(1), *table[:3], mu, L1, lowest), table.tilt)
+            for table in tables
+        ]
+        if isinstance(kind, SumClass):
+            return Instance(MeanOfTilted(tuple(terms)))
+        instance = Instance(terms[0] if terms[0].tilt.any() else terms[0].base)
         return (
             instance.declare(L0=max(used["L0"], instance.L0))
             if "L0" in used and math.isfinite(instance.L0)
@@ -78,7 +84,8 @@ class Realizer:
         may_move = bool(geometry.origin.terms) and not set(geometry.origin.terms) & set(
             self._coordinates.axes
         )
-        firsts = (table.rows[0].x for name in problems if (table := geometry.tables.get(name)) and table.rows)
+        tables = (geometry.tables.get(one) for name in problems for one in (name, term_name(name, 0)))
+        firsts = (table.rows[0].x for table in tables if table and table.rows)
         shift = placed(next(firsts, geometry.origin)) * may_move
         functions = {
             name: self._function(name, one, vectors, numbers, shift) for name, one in problems.items()

@@ -13,7 +13,7 @@ from riskbounds.search.cases import Key, Space
 from riskbounds.strategies import sample_sizes, steps
 from riskbounds.strategies.choices import Chooser, Range, builder
 from riskbounds.trials.interruptions import NoProgram
-from riskbounds.worst_case.classes import FunctionClass
+from riskbounds.worst_case.classes import FunctionClass, SumClass
 from riskbounds.worst_case.stand_ins import Arguments, Scalars, is_scalar
 
 _COUNTS = (steps.__wrapped__, sample_sizes.__wrapped__)  # type: ignore[attr-defined]
@@ -100,6 +100,12 @@ class ScalarSpace:
             choose = Chooser(position)
             if kind:
                 drawn.scalars.constants[name] = _constants(kind, choose)
+                if isinstance(kind, SumClass):
+                    size = f"{name}.n"
+                    drawn.offsets[size], drawn.lengths[size] = offsets.get(size, 0), len(kind.sizes)
+                    if drawn.offsets[size] >= len(kind.sizes):
+                        return None
+                    drawn.scalars.constants[name]["n"] = kind.sizes[drawn.offsets[size]]
                 arguments.add_problem(name, kind, drawn.scalars.constants[name])
             elif arguments.is_point(call):
                 arguments.add_point(name)

@@ -28,12 +28,14 @@ class Scope:
 
         self.constants = {name: problem.used for name, problem in traced.arguments.problems.items()}
         self.constant_names = {
-            (problem, name): f"{problem}.{name}" if len(self.constants) > 1 else name
+            (problem, name): f"{problem}.{name}" if len(self.constants) > 1 or name == "n" else name
             for problem, used in self.constants.items()
             for name in used
         }
         constants = [
-            Scalar(shown, self.constants[problem][name], OF_CONSTANT[name], True)
+            Scalar(shown, int(self.constants[problem][name]), Units(), False)
+            if name == "n"
+            else Scalar(shown, self.constants[problem][name], OF_CONSTANT[name], True)
             for (problem, name), shown in self.constant_names.items()
         ]
         nodes = {f"pin {number}": pin.node for number, pin in enumerate(symbolic.algebra.pins.values())}

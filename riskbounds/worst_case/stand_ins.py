@@ -30,7 +30,7 @@ from riskbounds.losses.instance import printed_name
 from riskbounds.strategies import points, removals, replacements, training_sets
 from riskbounds.strategies.choices import Builder, builder
 from riskbounds.trials.interruptions import NoProgram
-from riskbounds.worst_case.classes import FunctionClass, PartClass, class_of
+from riskbounds.worst_case.classes import FunctionClass, PartClass, SumClass, class_of
 
 _ATOMS = 10
 _STRATEGIES: tuple[Any, ...] = (points, training_sets, replacements, removals)
@@ -71,8 +71,8 @@ class StandIn(Instance):
 
 
 @functools.cache
-def _model(bounded: bool, variant: int) -> Instance:
-    rng, d, atoms = np.random.default_rng(variant), 2 + variant, _ATOMS if bounded else 1
+def _model(bounded: bool, variant: int, terms: int) -> Instance:
+    rng, d, atoms = np.random.default_rng(variant), 2 + variant, _ATOMS if bounded else terms
     hessians = rng.uniform(0.25, 1, (atoms, 1, d)) * np.eye(d)
     domain = l2_ball(d) if bounded else whole_space(d)
     loss: RidgeLoss = quadratic(domain, np.ones(atoms), hessians, rng.uniform(-0.1, 0.1, (atoms, d)))
@@ -117,10 +117,13 @@ class Arguments:
     def add_problem(self, name: str, kind: FunctionClass, constants: Mapping[str, float]) -> None:
         if self.problems and (kind.bounded or any(one.kind.bounded for one in self.problems.values())):
             raise NoProgram("it has several problems, and not all are on R^d")
+        terms = constants.get("n", 0) if isinstance(kind, SumClass) else 1
+        if isinstance(kind, SumClass) and terms not in kind.sizes:
+            raise NoProgram(f"{name} cannot have {terms} terms")
         model = (
             _part_model(kind.family, bool(kind.factor), self._variant)
             if isinstance(kind, PartClass)
-            else _model(kind.bounded, self._variant)
+            else _model(kind.bounded, self._variant, int(terms))
         )
         self.values[name] = self.problems[name] = StandIn(model, kind, constants)
 

@@ -22,7 +22,7 @@ from riskbounds.quantities.tensors import Matrix, Vector
 from riskbounds.trials.interruptions import NoProgram
 from riskbounds.worst_case import numbers
 from riskbounds.worst_case.algebra import Algebra, Value, simplified
-from riskbounds.worst_case.classes import PartClass
+from riskbounds.worst_case.classes import PartClass, SumClass
 from riskbounds.worst_case.composites import Composites
 from riskbounds.worst_case.forms import Combination, Form
 from riskbounds.worst_case.numbers import ONE, ZERO, Exact, is_number
@@ -57,6 +57,10 @@ def _shown(node: Any) -> str:
     return text if len(text := str(node)) <= 60 else "a part of its formula"
 
 
+def term_name(name: str, index: int) -> str:
+    return f"{name}[{index}]"
+
+
 def _is_zero_point(node: Any) -> bool:
     return node.op is Op.ARGUMENT and isinstance(node, Vector) and not node.center.any()
 
@@ -83,6 +87,10 @@ class Symbolic:
         self.is_composite = any(node.op in (Op.QUERY, Op.ZERO) for node in nodes) or any(
             isinstance(one.kind, PartClass) for one in traced.arguments.problems.values()
         )
+        sums = [name for name, one in traced.arguments.problems.items() if isinstance(one.kind, SumClass)]
+        if sums and (self.is_composite or len(traced.arguments.problems) > 1):
+            raise NoProgram("it has a finite sum together with a prox or another function")
+        self._terms = [traced.received[name].n.triple for name in sums]
         if any(node.op in (Op.QUERY, Op.ZERO) and node.detail.is_solved for node in nodes):
             self.composites.reserve_origin()
         # The order matters: all else is measured from the first point, and from the gradient at a minimum.
@@ -119,6 +127,8 @@ class Symbolic:
         return self.geometry.table(name, problem.kind.rules(problem.used), problem.kind.bounds(problem.used))
 
     def _atom(self, risk: Any, atom: int) -> Table:
+        if isinstance(risk, Problem) and isinstance(getattr(risk.instance, "kind", None), SumClass):
+            return self._table(risk.instance, term_name(self._names[id(risk.instance)], atom))
         if id(risk.masses) not in self._sets:
             raise NoProgram(
                 "it has a mean over the population or a training set that is not one of its arguments"
@@ -129,6 +139,10 @@ class Symbolic:
         if id(risk.instance) not in self._names:
             raise NoProgram("it makes a problem of its own")
         name = self._names[id(risk.instance)]
+        if isinstance(risk.instance.kind, SumClass):
+            if not isinstance(risk, Problem):
+                raise NoProgram("it has a training set or a data point z of a finite sum")
+            return [(fmpq(1, risk.instance.n), self._atom(risk, i)) for i in range(risk.instance.n)]
         if isinstance(risk, Problem) or not risk.instance.kind.bounded:
             return [(ONE, self._table(risk.instance, name))]
         if isinstance(risk, EachAtom):
@@ -139,7 +153,7 @@ class Symbolic:
         ]
 
     def _number(self, node: Any) -> Any:
-        if node.detail is not None:
+        if node.detail is not None and not any(node.triple is n for n in self._terms):
             raise NoProgram(f"it uses {node}")
         if node.op is Op.CONSTANT:
             return each(
@@ -171,6 +185,8 @@ class Symbolic:
         mixture, geometry = self._mixture(risk), self.geometry
         if not (is_number(l2) and (l2 == 0 or (l2 > 0 and geometry.W))):
             raise NoProgram(f"it uses {label}")
+        if len(mixture) > 1 and not (geometry.W or risk.instance.kind.interpolating):
+            return self.composites.stationary(mixture, label)
         key = (*((weight, table.name) for weight, table in mixture), Form({(): l2}).identity)
         if key not in geometry.points:
             normal = (point := geometry.free_point(key, label)) * -l2
