@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses import Distribution, Instance, Replacement, TrainingSet
-from riskbounds.losses.counts import MAX_SAMPLE_SIZE, sample_size
+from riskbounds.losses.drawn.counts import MAX_SAMPLE_SIZE, sample_size
 from riskbounds.numerics.arrays import Array
 from riskbounds.strategies import parts
 from riskbounds.strategies.choices import KIND, Chooser, searchable

@@ -11,8 +11,9 @@ from typing import Any, ClassVar, NamedTuple
 import gmpy2
 import numpy as np
 
-from riskbounds.losses.base import Constants, Loss, Minima
+from riskbounds.losses.base import Constants, Minima
 from riskbounds.losses.domains import whole_space
+from riskbounds.losses.families.derived import WholeSpaceLoss
 from riskbounds.losses.families.rounded_maxima import rational
 from riskbounds.losses.validation import finite_array
 from riskbounds.numerics.arrays import EPS, Array
@@ -45,13 +46,12 @@ def sizes(points: Array) -> Any:
     return np.vecdot(points, points) ** 0.5
 
 
-class Part(Loss):
+class Part(WholeSpaceLoss):
     """A term of a composite problem. `tilt` is exactly a subgradient, a normal or the operator's value at `center`."""
 
-    _allows_whole_space = _fixed_function = has_high_precision = True
+    _fixed_function = True
 
     masses = np.ones(1)
-    measured_rounding = None
     noun: ClassVar[str]
     center: Array
     tilt: Array
@@ -71,16 +71,6 @@ class Part(Loss):
     @property
     def constants(self) -> Constants:
         return Constants(mu=0.0)
-
-    @property
-    def global_constants(self) -> Constants:
-        return self.constants
-
-    def provenance(self, name: str) -> str:
-        return "derived"
-
-    def audit(self, points: Array) -> None:
-        """Nothing is declared, so nothing can be false."""
 
     def at_atoms(self, order: int, atoms: Array, points: Array) -> Array:
         raise InvalidInput(f"{self.noun} is no smooth loss, and cannot be used as one")

@@ -6,21 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from riskbounds.losses.base import Constants, Loss, Minima
+from riskbounds.losses.base import Constants, Minima
 from riskbounds.losses.composite.functions import Tilted
+from riskbounds.losses.families.derived import WholeSpaceLoss
 from riskbounds.numerics.arrays import Array
 from riskbounds.support.errors import InvalidInput
 
 
 @dataclass(eq=False)
-class MeanOfTilted(Loss):
+class MeanOfTilted(WholeSpaceLoss):
     """The mean of the `functions`, each a `Tilted` one. They share a center, and their tilts add up to 0."""
 
-    _allows_whole_space = _fixed_function = has_high_precision = True
+    _fixed_function = True
 
     functions: tuple[Tilted, ...]
-
-    measured_rounding = None
 
     def __post_init__(self) -> None:
         if not (self.functions and all(isinstance(one, Tilted) for one in self.functions)):
@@ -45,16 +44,6 @@ class MeanOfTilted(Loss):
     def constants(self) -> Constants:
         each = [one.constants for one in self.functions]
         return Constants(L1=max(one.L1 for one in each), mu=min(one.mu for one in each))
-
-    @property
-    def global_constants(self) -> Constants:
-        return self.constants
-
-    def provenance(self, name: str) -> str:
-        return "derived"
-
-    def audit(self, points: Array) -> None:
-        """Nothing is declared, so nothing can be false."""
 
     @cached_property
     def noise(self) -> tuple[float, ...]:

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses.base import Constants, Loss, Minima
+from riskbounds.losses.base import Constants, Minima
 from riskbounds.losses.composite.base import Nonsmooth, Rough, exact_beside, sizes, spacing
 from riskbounds.losses.composite.sets import Region, envelope_slope, highest_piece
+from riskbounds.losses.families.derived import WholeSpaceLoss
 from riskbounds.losses.families.interpolants import Interpolant
 from riskbounds.losses.families.rounded_maxima import RoundedMaximum, rational
 from riskbounds.losses.formulas import table_text, vector, weighted_sum
@@ -162,18 +163,16 @@ class Restricted(_OverParabola):
 
 
 @dataclass(eq=False)
-class Tilted(Loss):
+class Tilted(WholeSpaceLoss):
     """The `Interpolant` `base` plus <tilt, w - center>, where the center is its first point.
 
     It is the smooth term in a counterexample about a sum, at whose minimum a term's gradient need not be 0.
     """
 
-    _allows_whole_space = _fixed_function = has_high_precision = True
+    _fixed_function = True
 
     base: Interpolant
     tilt: Array
-
-    measured_rounding = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.base, Interpolant):
@@ -188,16 +187,6 @@ class Tilted(Loss):
         # The base has faint pieces besides those of its table.
         base, steepest = self.base.constants, float(sizes(self.base.gradients + self.tilt).max()) * (1 + 1e-9)
         return base._replace(L0=steepest if math.isfinite(base.L0) else math.inf)
-
-    @property
-    def global_constants(self) -> Constants:
-        return self.constants
-
-    def provenance(self, name: str) -> str:
-        return "derived"
-
-    def audit(self, points: Array) -> None:
-        """Nothing is declared, so nothing can be false."""
 
     @cached_property
     def noise(self) -> tuple[float, ...]:

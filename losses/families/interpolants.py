@@ -8,8 +8,8 @@ import numpy as np
 
 from riskbounds.losses.base import Constants, Minima, penalty
 from riskbounds.losses.domains import Domain
+from riskbounds.losses.families.derived import SingleFunction
 from riskbounds.losses.families.max_affine import MaxAffine
-from riskbounds.losses.families.single_functions import SingleFunction
 from riskbounds.losses.formulas import table_text
 from riskbounds.losses.validation import finite_array, require_positive
 from riskbounds.numerics.arrays import EPS, Array

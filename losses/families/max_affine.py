@@ -8,8 +8,8 @@ import numpy as np
 
 from riskbounds.losses.base import Constants, Minima
 from riskbounds.losses.domains import Domain
+from riskbounds.losses.families.derived import SingleFunction
 from riskbounds.losses.families.rounded_maxima import RoundedMaximum, at_rows, rational
-from riskbounds.losses.families.single_functions import SingleFunction
 from riskbounds.losses.formulas import number, weighted_sum
 from riskbounds.losses.validation import finite_array, require_positive
 from riskbounds.numerics.arrays import Array

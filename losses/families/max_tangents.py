@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from riskbounds.losses.base import Constants, Loss
+from riskbounds.losses.base import Constants
 from riskbounds.losses.domains import Domain
+from riskbounds.losses.families.derived import DerivedLoss
 from riskbounds.losses.families.rounded_maxima import RoundedMaximum, at_rows
 from riskbounds.losses.formulas import MAX_SHOWN, number, table_text, weighted_sum
 from riskbounds.losses.validation import finite_array
@@ -20,7 +21,7 @@ _SAME = 1e-11
 
 
 @dataclass(eq=False)
-class MaxTangents(Loss):
+class MaxTangents(DerivedLoss):
     """A convex loss on a bounded W, with curvatures from `mu` to `L1`, that is given by a table for each atom.
 
     Row i says that the atom `owners[i]` has the gradient `gradients[i]` and the value `values[i]` at `points[i]`.
@@ -35,7 +36,7 @@ class MaxTangents(Loss):
     That has Huber's function as its first atom, and w as its second.
     """
 
-    _fixed_function = has_high_precision = True
+    _fixed_function = True
 
     domain: Domain
     masses: Array
@@ -45,8 +46,6 @@ class MaxTangents(Loss):
     values: Array
     mu: float
     L1: float
-
-    measured_rounding = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -95,12 +94,6 @@ class MaxTangents(Loss):
     @property
     def global_constants(self) -> Constants:
         return self.constants._replace(M=math.inf, L0=math.inf if self.mu else self.constants.L0)
-
-    def provenance(self, name: str) -> str:
-        return "derived"
-
-    def audit(self, points: Array) -> None:
-        """Nothing is declared, so nothing can be false."""
 
     @cached_property
     def noise(self) -> tuple[float, ...]:

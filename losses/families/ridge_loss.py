@@ -11,6 +11,7 @@ from riskbounds.losses.base import Constants, Loss, Minima
 from riskbounds.losses.domains import Domain
 from riskbounds.losses.families.common_minima import common_minimum
 from riskbounds.losses.families.constants import derive
+from riskbounds.losses.families.derived import DerivedLoss
 from riskbounds.losses.families.gradients import TermLayout, arrange
 from riskbounds.losses.families.links import LINEAR, LINKS, link_named
 from riskbounds.losses.families.profiles import NO_TABLE, profile_table
@@ -33,7 +34,7 @@ _NEAR = 1e-9
 
 
 @dataclass(eq=False)
-class RidgeLoss(Loss):
+class RidgeLoss(DerivedLoss):
     """f(w, z) = sum_j weights[z, j] * phi_j(<directions[j], w> + offsets[j]), where phi_j is `links[j]`.
 
     Atom z has probability proportional to `masses[z]`. The links are "linear" (u), "square" (u^2 / 2), "quartic"
@@ -46,7 +47,7 @@ class RidgeLoss(Loss):
     A subclass may add fields and methods, but cannot override `at_atoms`, `derivative` or `constants`.
     """
 
-    _allows_whole_space = _fixed_function = has_high_precision = True
+    _allows_whole_space = _fixed_function = True
 
     domain: Domain
     masses: Array
@@ -56,8 +57,6 @@ class RidgeLoss(Loss):
     weights: Array
     knots: Array = field(default_factory=lambda: np.zeros(0))
     levels: Array = field(default_factory=lambda: np.zeros(0))
-
-    measured_rounding = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -122,12 +121,6 @@ class RidgeLoss(Loss):
         near, far = (derived[0] for derived in self._derived_far_out)
         settled = np.abs(far - near) <= 1e-14 * np.abs(near)
         return Constants(*np.where(settled, far, np.copysign(math.inf, far)).tolist())
-
-    def provenance(self, name: str) -> str:
-        return "derived"
-
-    def audit(self, points: Array) -> None:
-        """Nothing is declared, so nothing can be false."""
 
     @property
     def term_sizes(self) -> Array:

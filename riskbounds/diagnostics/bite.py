@@ -9,7 +9,7 @@ from typing import TypedDict
 import numpy as np
 
 from riskbounds.claims.outcomes import Outcome
-from riskbounds.losses.counts import MAX_SAMPLE_SIZE
+from riskbounds.losses.drawn.counts import MAX_SAMPLE_SIZE
 from riskbounds.numerics.arrays import Array
 from riskbounds.quantities.nodes import Node
 from riskbounds.search.cases import Case, Key, problem_of

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from riskbounds.losses import Instance, Replacement, TrainingSet, local_minima, minimize
-from riskbounds.losses.counts import sample_size
+from riskbounds.losses.drawn.counts import sample_size
 from riskbounds.losses.families.ridge_loss import bounded_ridge_loss
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.losses.solvers.local_minima import MAX_CELLS, Landscape

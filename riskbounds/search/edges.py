@@ -3,7 +3,7 @@
 import contextlib
 from dataclasses import replace
 
-from riskbounds.losses.counts import MAX_SAMPLE_SIZE
+from riskbounds.losses.drawn.counts import MAX_SAMPLE_SIZE
 from riskbounds.search import moves
 from riskbounds.search.cases import Case, Key, corner_source
 from riskbounds.search.climber import Climber

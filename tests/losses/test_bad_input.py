@@ -7,7 +7,7 @@ import pytest
 
 from riskbounds import losses
 from riskbounds.losses import Instance, InvalidInput, Replacement, TrainingSet, box, l1_ball, l2_ball
-from riskbounds.losses.counts import sample_size
+from riskbounds.losses.drawn.counts import sample_size
 
 NAN, LINE = math.nan, box([1])
 

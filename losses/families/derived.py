@@ -1,4 +1,4 @@
-"""What the built-in functions on R^d that are no sums of ridges have in common."""
+"""What all built-in losses have in common."""
 
 from abc import abstractmethod
 
@@ -9,11 +9,29 @@ from riskbounds.numerics.arrays import Array
 from riskbounds.support.errors import InvalidInput
 
 
-class SingleFunction(Loss):
-    """It has no data. Its constants are derived, and hold everywhere."""
+class DerivedLoss(Loss):
+    """Its constants and its rounding errors follow from its fields, and it runs in high precision."""
 
-    _allows_whole_space = has_high_precision = True
+    has_high_precision = True
     measured_rounding = None
+
+    def provenance(self, name: str) -> str:
+        return "derived"
+
+    def audit(self, points: Array) -> None:
+        """Nothing is declared, so nothing can be false."""
+
+
+class WholeSpaceLoss(DerivedLoss):
+    _allows_whole_space = True
+
+    @property
+    def global_constants(self) -> Constants:
+        return self.constants
+
+
+class SingleFunction(WholeSpaceLoss):
+    """It has no data."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -30,13 +48,3 @@ class SingleFunction(Loss):
 
     def at_atoms(self, order: int, atoms: Array, points: Array) -> Array:
         return self.derivative(order, np.ones((*np.shape(atoms), 1)), points)
-
-    @property
-    def global_constants(self) -> Constants:
-        return self.constants
-
-    def provenance(self, name: str) -> str:
-        return "derived"
-
-    def audit(self, points: Array) -> None:
-        """Nothing is declared, so nothing can be false."""
