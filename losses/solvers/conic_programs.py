@@ -17,11 +17,16 @@ class _Matrix:
     def __init__(self, tensor: Any, rows: int, columns: int, upper: bool = False) -> None:
         from scipy import sparse
 
-        tensor = sparse.csr_array(tensor)[: rows * columns]
-        places = np.flatnonzero(np.diff(tensor.indptr))
-        places = places[places % rows <= places // rows] if upper else places
+        # The tensor has a row for every entry, zero or not, so it must never be listed by rows.
+        listed = tensor.tocoo()
+        kept = listed.row < rows * columns
+        if upper:
+            kept &= listed.row % rows <= listed.row // rows
+        places, entry = np.unique(listed.row[kept], return_inverse=True)
         starts = np.searchsorted(places // rows, np.arange(columns + 1))
-        self._entries = tensor[places]
+        self._entries = sparse.csr_array(
+            (listed.data[kept], (entry, listed.col[kept])), (len(places), tensor.shape[1])
+        )
         self._matrix = sparse.csc_array((np.ones(len(places)), places % rows, starts), (rows, columns))
 
     def at(self, parameters: Array) -> Any:
@@ -49,7 +54,7 @@ class ConicProgram:
         ]
         self._square = _Matrix(compiled.P, columns, columns, upper=True)
         self._cost = compiled.q.tocsr()[:columns]
-        self._rows, self._sides = _Matrix(-compiled.A, rows, columns), compiled.A.tocsr()[rows * columns :]
+        self._rows, self._sides = _Matrix(-compiled.A, rows, columns), compiled.A.tocsc()[rows * columns :]
         self._cones = dims_to_solver_cones(data["dims"])
         first = compiled.var_id_to_col[variable.id]
         self._wanted = slice(first, first + variable.size)
