@@ -6,8 +6,6 @@ from typing import Any
 
 import pytest
 
-from riskbounds.support.machine import spare_living_objects
-
 
 class Progress:
     def __init__(self) -> None:
@@ -19,7 +17,6 @@ class Progress:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self.total = len(session.items)
-        spare_living_objects()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:

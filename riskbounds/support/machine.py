@@ -46,8 +46,7 @@ def is_installed() -> bool:
     return find_spec("riskbounds.losses") is not None
 
 
-def spare_living_objects() -> None:
-    """For a process of our own. Later collections, such as the one that Hypothesis asks for, skip what is alive."""
+def _skip_last_collection() -> None:
     # Libraries built with nanobind, such as torch's Triton, report all that is not collected as leaked.
     if not any(kind.__module__ == "nanobind" for kind in object.__subclasses__()):
         gc.freeze()
@@ -56,4 +55,4 @@ def spare_living_objects() -> None:
 def collect_garbage_rarely() -> None:
     """For a process of our own. Walking the libraries' objects would take a fifth of a short run or a compilation."""
     gc.set_threshold(200_000, 30)
-    atexit.register(spare_living_objects)
+    atexit.register(_skip_last_collection)

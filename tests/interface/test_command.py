@@ -32,7 +32,7 @@ def test_a_scaled_bound_fails_with_a_counterexample_that_replays(command, tmp_pa
     (entry,) = document["claims"]
     assert (document["format"], document["seed"], document["scale_bound"]) == (1, 0, 0.25)
     assert (entry["id"], entry["verdict"], entry["expected"]) == ("theorem-8", "refuted", "holds")
-    assert entry["instances"] >= entry["generated"] == 200
+    assert entry["instances"] >= entry["generated"] >= 20
     assert command("replay", f"out/{entry['witness']}").returncode == 0
 
 

@@ -2,12 +2,13 @@
 
 import pytest
 
-from riskbounds import Options, check
+from riskbounds import Options, check, verdicts
 from riskbounds.algorithms import first_order, optimizer
 from riskbounds.claims.loading import load_claims
 from riskbounds.claims.locations import bundled_claims
 from riskbounds.losses import Instance, projections
 from riskbounds.model import samples
+from riskbounds.worst_case.settling import Settled
 
 SAMPLE = {"theorem-8", "lemma-1", "theorem-4-gap", "eq-140"}
 # Their left sides are chances too small to be told from 0, so their bounds are tested in test_mutants.py.
@@ -56,6 +57,8 @@ def test_a_wrong_projection_is_caught(paper, monkeypatch):
         return descend
 
     monkeypatch.setattr(first_order, "descent_kernel", onto_the_l1_ball)
+    # A proof would end the search, and it does not run the kernel.
+    monkeypatch.setattr(verdicts, "settle", lambda *_: Settled())
     assert refuted(paper["eq-54-repaired"])
 
 
