@@ -35,7 +35,7 @@ from riskbounds.worst_case.settling import Settled, settle
 _TOLERATED_FAILURES = 0.02
 # A few instances may lie just where a true claim changes its form. More suggest a false one that cannot be confirmed.
 _TOLERATED_TIES = 2
-_MOST_NOTED = 10
+_MOST_NOTED, _NOTED_SHARE = 10, 0.25
 _CONSTANTS = ("L0", "L1", "L2", "M", "D", "mu")
 
 
@@ -60,6 +60,15 @@ def _open_examples(evaluator: Evaluator, examples: list[Case]) -> list[str]:
         elif not all(part.is_met for part in outcome.inequalities):
             notes.append(f"example {number} is undecided: its two sides cannot be told apart")
     return notes
+
+
+def _left_out(drawn: DrawnInstances) -> list[str]:
+    """The ranges that a verdict covers would otherwise hide that much of them could not be measured."""
+    if (count := drawn.count(Status.UNDECIDED)) <= _NOTED_SHARE * len(drawn.found):
+        return []
+    return [
+        f"{count} of {len(drawn.found)} instances were left out; on most, {drawn.commonest_reason(Status.UNDECIDED)}"
+    ]
 
 
 def _simpler(searched: Found | None, exact: Found | None) -> Found | None:
@@ -166,6 +175,7 @@ def check(claim: Claim, options: Options | None = None) -> Result:
         edges += (
             _open_examples(evaluator, examples[: len(examples) - len(stored)]) if verdict == "holds" else []
         )
+        edges += _left_out(drawn_instances)
         diagnostics = diagnose(claim, options, drawn_instances, extreme, witness is not None)
         diagnostics["worst_case"] = settled.diagnostics
         drawn = witness or extreme

@@ -73,6 +73,7 @@ class Outcome:
     def forget_parts(self) -> None:
         """For an outcome that is kept among hundreds: let go of its arrays and loops."""
         findings = self.trial.findings
+        findings.solved_points = []
         findings.parameters, findings.guesses, findings.ties, findings.tied_hypotheses = [], [], [], []
         if isinstance(self.cause, Event) and not any(self.cause is event for event in findings.stated):
             self.cause = self.reason

@@ -79,7 +79,9 @@ class SecondLooks:
                 findings.computed_floats or self._constants.may_have_cancelled
             )
         if self._violated and has_own_code:
-            thorough = audit and not findings.measured_constants
+            # Sampled outcomes are slow to repeat, and whole numbers alone leave little to round.
+            is_worth_it = findings.certain or findings.computed_floats or findings.own_code
+            thorough = audit and is_worth_it and not findings.measured_constants
             self._allow_for_own_code(own_code.disturbances(findings.own_code, thorough))
         elif self._violated and findings.untyped_floats:
             self._allow_for_own_code([own_code.Disturbance(widens=True)])

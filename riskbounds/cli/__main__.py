@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return args.run(args)
     except Refusal as refusal:
         parser.error(str(refusal))
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, BrokenPipeError):
         return INTERRUPTED
 
 

@@ -4,8 +4,11 @@ import functools
 import itertools
 import math
 import operator
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from riskbounds.losses import Instance
 from riskbounds.losses.composite.base import Nonsmooth
@@ -16,11 +19,14 @@ from riskbounds.model import queries
 from riskbounds.model.problem import Problem
 from riskbounds.model.risks import as_point
 from riskbounds.numerics.arrays import EPS
-from riskbounds.quantities.nodes import GRADIENT, LENGTH, LOSS, Symbol
+from riskbounds.quantities.laws import STEPS
+from riskbounds.quantities.nodes import GRADIENT, LENGTH, LOSS, Symbol, unspread
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measured
-from riskbounds.quantities.tensors import Vector, magnitude, unless_nan
+from riskbounds.quantities.sequences import sequence
+from riskbounds.quantities.tensors import Vector, distance, magnitude, unless_nan
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials.trial import current, is_tracing
 
 
 class ClosedFunction(Problem):
@@ -31,6 +37,9 @@ class ClosedFunction(Problem):
 
     def _is_solved(self, x: Vector) -> bool:
         return x.op in (Op.QUERY, Op.ZERO) and x.detail.is_solved and self in x.detail.terms
+
+    def _fixes_subgradient(self, x: Vector) -> bool:
+        return self._is_solved(x) and sum(isinstance(term, ClosedFunction) for term in x.detail.terms) == 1
 
     def risk(self, w: Any) -> Quantity:
         """The value at the point `w`, which may be infinite. `h(w)` is the same."""
@@ -43,7 +52,10 @@ class ClosedFunction(Problem):
         shows that the point is optimal.
         """
         at = as_point(self.instance, w)
-        if self._is_solved(at) and sum(isinstance(term, ClosedFunction) for term in at.detail.terms) == 1:
+        if steps := _steps_of(at := unspread(at)):
+            gradients = list(map(self.gradient, steps))
+            return sequence(gradients) if at.has_axis(STEPS) else gradients[0]
+        if self._fixes_subgradient(at):
             weights = dict(zip(at.detail.terms, at.args[-len(at.detail.terms) :], strict=True))
             rest = [-weight * term.gradient(at) for term, weight in weights.items() if term is not self]
             if at.op is Op.QUERY:
@@ -52,7 +64,16 @@ class ClosedFunction(Problem):
                 )
             return functools.reduce(operator.add, rest) / weights[self] if rest else 0 * at
         values, error, origin = queries.Value(self, 1, False).evaluated(at)
-        return Vector(values, error, f"grad {self._template}", GRADIENT, math.inf, **origin)
+        result = Vector(values, error, f"grad {self._template}", GRADIENT, math.inf, **origin)
+        # The claim may have reached such a point by other arithmetic, and a proof would take the two for one.
+        for point in filter(
+            self._fixes_subgradient, () if is_tracing() else current().findings.solved_points
+        ):
+            for one in point if 1 < point.steps != at.steps else [point]:
+                if np.any(is_same := distance(at, one).low <= 0):
+                    apart = np.where(is_same, distance(result, self.gradient(one)).high, 0.0)
+                    result.radius, result.op = unless_nan(result.radius + float(np.max(apart))), Op.OPAQUE
+        return result
 
     @cached_property
     def minimum(self) -> Vector:
@@ -62,6 +83,13 @@ class ClosedFunction(Problem):
     def gap(self, w: Any) -> Quantity:
         """The value at the point `w` minus the least value."""
         return self.as_sum.gap(w)
+
+
+def _steps_of(x: Vector) -> Sequence[Vector]:
+    """The points that a sequence, or some steps of one, was made of. Empty for anything else."""
+    if x.op is Op.SLICE:
+        return _steps_of(unspread(x.args[0]))[x.detail[STEPS]]
+    return x.args if x.op is Op.STACK else ()
 
 
 class ConvexSet(ClosedFunction):

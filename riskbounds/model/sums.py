@@ -20,6 +20,7 @@ from riskbounds.quantities.quantity import Number, Quantity, as_quantity, measur
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
 from riskbounds.trials.interruptions import Excluded
+from riskbounds.trials.trial import current
 
 _ONE = as_quantity(1)
 
@@ -153,7 +154,12 @@ class Sum(Summand):
 
     def solved(self, query: queries.Query, template: str, *args: Any) -> Vector:
         center, radius, origin = query.evaluated(*args, *self.weights.values())
-        return Vector(center, radius, template, LENGTH, math.inf, **origin)
+        return self._noted(Vector(center, radius, template, LENGTH, math.inf, **origin))
+
+    def _noted(self, point: Vector) -> Vector:
+        if point.detail.is_solved:
+            current().findings.solved_points.append(point)
+        return point
 
     def _total(self, of_term: Callable[[Any], Any]) -> Any:
         return functools.reduce(
@@ -194,9 +200,8 @@ class Sum(Summand):
         detail = self._zero
         center = detail.solution.point.reshape(1, 1, 1, 1, -1)
         origin: dict[str, Any] = {"args": tuple(self.weights.values()), "op": Op.ZERO, "detail": detail}
-        return Vector(
-            center, float(getattr(detail.solution, radius)), f"w*_{self.index}", LENGTH, math.inf, **origin
-        )
+        error = float(getattr(detail.solution, radius))
+        return self._noted(Vector(center, error, f"w*_{self.index}", LENGTH, math.inf, **origin))
 
     @cached_property
     def _zero(self) -> queries.Zero:

@@ -9,6 +9,7 @@ import numpy as np
 
 from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.quantities import joint_laws
+from riskbounds.quantities.intervals import Triple
 from riskbounds.quantities.joint_laws import Factor, Listed, aligned, outcomes_at
 from riskbounds.quantities.laws import ATOMS, CERTAIN, RUNS, SETS, STEPS, Law, Laws, along, on_axis
 from riskbounds.quantities.nodes import ALONG_STEPS, PURE, Symbol
@@ -22,7 +23,8 @@ from riskbounds.trials.trial import current, is_tracing
 
 _MAX_LENGTH = 10_000
 _MAX_COUNT = 10**15
-_ADDS_UP, _KNOWN = 1e-9, 1e-7
+_ADDS_UP, _KNOWN, _LEFT_OUT = 1e-9, 1e-4, 1e-6
+_UNKNOWN = "the chances of a draw are not known closely enough"
 
 
 class Drawn(NamedTuple):
@@ -112,42 +114,67 @@ def _count(n: Number, name: str, least: int, most: int) -> int:
     return count
 
 
-def _weighted(letter: str, chances: Quantity, kind: type = Quantity) -> Any:
-    """An index into `chances`, which lie along the steps, and may depend on earlier draws."""
+def _table_of(chances: Quantity | Vector) -> Triple:
+    """A row for each outcome of the earlier draws, and a column for each of the next."""
+    if isinstance(chances, Vector):
+        low, value, high = (side[0, :, 0, 0] for side in np.broadcast_arrays(*chances.entries))
+    else:
+        low, value, high = (
+            np.array(side, ndmin=4)[0, :, :, 0] for side in np.broadcast_arrays(*chances.triple)
+        )
+    return low, value, high
+
+
+def _sampled_with(chances: Quantity | Vector) -> tuple[Array, Laws]:
+    (chances,) = aligned(chances, must_sample=True)
+    if not isinstance(chances.laws[RUNS], joint_laws.Sampled):
+        raise InvalidInput(f"the chances {chances} must not depend on these runs of an optimizer")
+    low, _, high = (np.maximum(side, 0) for side in _table_of(chances))
+    joint_laws.charge_outcomes(low.size // 2)
+    positions = current().rng.random((len(low), 1))
+    # Any chances within the limits must give the same outcome.
+    first, last = ((np.cumsum(side, axis=1)[:, :-1] <= positions).sum(axis=1) for side in (high, low))
+    if (first != last).any():
+        raise Undecided(_UNKNOWN)
+    return first, chances.laws
+
+
+def _weighted(letter: str, chances: Quantity | Vector, kind: type = Quantity) -> Any:
+    """An index into `chances`, which are a vector or lie along the steps, and may depend on earlier draws."""
     if is_tracing():
         raise NoProgram("it makes a draw whose outcomes are not equally likely")
     if chances.extent(ATOMS) > 1 or chances.laws[SETS]:
         raise InvalidInput(f"the chances {chances} must not depend on z or on a random training set")
-    low, value, high = (np.array(side, ndmin=4)[0, :, :, 0] for side in np.broadcast_arrays(*chances.triple))
+    low, value, high = _table_of(chances)
     if not np.isfinite(value).all():
         raise FloatingPointError(f"the chances {chances} are NaN or infinite")
     if high.min() < 0 or (abs(value.sum(axis=1) - 1) > _ADDS_UP + (high - low).sum(axis=1)).any():
         raise InvalidInput(f"the chances {chances} must not be negative, and must add up to 1")
-    error = float(np.max((high - low) / np.maximum(value, 0), where=high > 0, initial=0.0))
-    if not error < _KNOWN:
-        raise Undecided(f"the chances {chances} are not known closely enough to draw with")
-    value, law, count = np.maximum(value, 0), chances.laws[RUNS], value.shape[1]
-    factor = None
+    law, count, factor = chances.laws[RUNS], value.shape[1], None
     if law is not None and not (isinstance(law, Listed) and joint_laws.can_list(value.size)):
-        (chances,) = aligned(chances, must_sample=True)
-        if not isinstance(chances.laws[RUNS], joint_laws.Sampled):
-            raise InvalidInput(f"the chances {chances} must not depend on these runs of an optimizer")
-        value = np.maximum(chances.estimate[0, :, :, 0], 0)
-        joint_laws.charge_outcomes(len(value))
-        values, laws = outcomes_at(current().rng.random(len(value)), value), chances.laws
+        values, laws = _sampled_with(chances)
     else:
+        # A chance that is known only roughly counts as 0, and what it may be goes to the law's tail.
+        is_known = high - low < _KNOWN * value
+        value, doubt = value * is_known, (np.maximum(high, 0) * ~is_known).sum(axis=1)
+        tail = float(doubt @ law.weights.ravel() if law and law.weights is not None else doubt.max())
+        if not (tail < _LEFT_OUT and is_known.any(axis=1).all()):
+            raise Undecided(_UNKNOWN)
         # An outcome that cannot happen keeps its place in the list, but takes the value of one that can.
-        values = np.where(value > 0, np.arange(count), value.argmax(axis=1, keepdims=True))
+        values = np.where(is_known, np.arange(count), value.argmax(axis=1, keepdims=True))
         laws, after = CERTAIN, law.factors if isinstance(law, Listed) else ()
         if count > 1:
-            factor = Factor(value[None], error + (count + 2) * EPS, after)
+            error = float(np.max((high - low)[is_known] / value[is_known])) + (count + 2) * EPS
+            factor = Factor(value[None], error, after, tail=2 * tail)
             laws, current().findings.enumerated = along(RUNS, joint_laws.listed((*after, factor))), True
     return _node(kind, letter, on_axis(RUNS, values.ravel()), (0, count - 1), laws, Drawn(factor, None))
 
 
-def _along_steps(chances: Any) -> Quantity:
+def _as_chances(chances: Any) -> Quantity | Vector:
     if isinstance(chances, Vector):
-        return sequence([chances.coordinate(i) for i in range(chances.center.shape[-1])])
+        if chances.has_axis(STEPS):
+            raise InvalidInput(f"a draw has one vector of chances, and {chances} has one for each step")
+        return chances
     # One by one, a whole 0 stays exact among floats.
     return sequence(list(map(as_quantity, chances)) if isinstance(chances, list | tuple) else chances, "p")
 
@@ -162,9 +189,9 @@ def random_index(n: Number | None = None, *, chances: Any = None) -> Quantity:
     3.0
     """
     if chances is not None:
-        chances = _along_steps(chances)
-        if n is not None and whole(n) != chances.steps:
-            raise InvalidInput(f"there must be {whole(n)} chances, not {chances.steps}")
+        chances = _as_chances(chances)
+        if n is not None and whole(n) != (count := _table_of(chances)[1].shape[1]):
+            raise InvalidInput(f"there must be {whole(n)} chances, not {count}")
         return _weighted("i", chances)
     if n is None or isinstance(n, Vector | list | tuple) or is_many(n):
         raise InvalidInput("random_index needs one whole number n, or else chances=...")

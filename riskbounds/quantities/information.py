@@ -10,12 +10,15 @@ from riskbounds.quantities import divergences
 from riskbounds.quantities.elementary import exp, log, maximum
 from riskbounds.quantities.entrywise import UNBOUNDED, defined, spend, together
 from riskbounds.quantities.expectations import E
+from riskbounds.quantities.graph import parts_first
 from riskbounds.quantities.linear_algebra import array, ones
 from riskbounds.quantities.nodes import PURE, Symbol
 from riskbounds.quantities.operations import Op
 from riskbounds.quantities.quantity import Number, Quantity
+from riskbounds.quantities.refining import precisely
 from riskbounds.quantities.tensors import Vector, require
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials.trial import current
 
 CHANCE = (0.0, 1.0)
 # Entries that are this close, for their size, differ by rounding alone.
@@ -116,10 +119,25 @@ def softmax(scores: Vector) -> Vector:
     return as_chances(defined(Symbol("softmax({})"), (scores,), weights / weights.sum()))
 
 
+def _is_true_tie(scores: Vector, may_win: Any) -> Any:
+    """Whether many more bits cannot part these entries either. No number of bits would do for an exponential."""
+    values = precisely(scores)
+    is_true = (may_win != (values[..., None] < values[..., None, :]).any(axis=-1)).all(axis=-1, keepdims=True)
+    for node in parts_first([scores], lambda node: bool(node.rank)):
+        if node.op is Op.ENTRYWISE and node.detail in (Op.EXP, Op.POWER):
+            for part in (one for one in node.args if one.rank and one.center.shape == may_win.shape):
+                least, most = (
+                    reduce(np.where(may_win, part.center, np.nan), -1, keepdims=True)
+                    for reduce in (np.nanmin, np.nanmax)
+                )
+                is_true &= most - least <= _TIE * np.abs(most)
+    return is_true
+
+
 def hardmax(scores: Vector) -> Vector:
     """The chances that are equal on the largest of the `scores`, and 0 elsewhere.
 
-    So `hardmax(-empirical)` minimizes the empirical risk. Scores that differ only by rounding count as equal.
+    So `hardmax(-empirical)` minimizes the empirical risk. Scores that rounding cannot part count as equal.
     """
     require(Vector, "hardmax", scores)
     spend(scores.center.shape)
@@ -127,6 +145,8 @@ def hardmax(scores: Vector) -> Vector:
     may_win = ~(high < low.max(axis=-1, keepdims=True))
     count, size = may_win.sum(axis=-1, keepdims=True), np.abs(center).max(axis=-1, keepdims=True)
     is_known = (count == 1) | ~(may_win & ~(high - low <= _TIE * size)).any(axis=-1, keepdims=True)
+    if current().settings.audit and (count > 1).any():
+        is_known &= _is_true_tie(scores, may_win) | (count == 1)
     winners = np.where(is_known, may_win, center == center.max(axis=-1, keepdims=True))
     shares = winners / winners.sum(axis=-1, keepdims=True)
     rounding = EPS * shares * (count > 1)

@@ -23,6 +23,8 @@ from riskbounds.trials.trial import current, is_tracing
 # NumPy takes about as long for this many outcomes as for one.
 _ALWAYS_LISTED = 1024
 _MOST_TRACED = 256
+# In samples. Less than this moves no confidence limit.
+_MOST_BIAS = 0.01
 # A formula keeps the arrays of all its steps, so this bounds its memory.
 _MOST_SPREAD = 2**22
 _serial = itertools.count()
@@ -37,6 +39,8 @@ class Factor:
     rounding: float = EPS
     after: tuple[Factor, ...] = ()
     """The earlier draws on which its chances depend."""
+    tail: float = 0.0
+    """The chance of what `chances` leaves out."""
     run: Law | None = None
     """The law of an optimizer's runs, if it stands for those."""
     serial: int = field(default_factory=lambda: next(_serial))
@@ -49,6 +53,8 @@ class Factor:
     def sampled(self, shape: tuple[int, int]) -> Array:
         """Its outcome in each row of the table. A row has the same outcome whichever formula asks for it."""
         if shape not in self._sampled:
+            if (self.tail + self.rounding) * math.prod(shape) > _MOST_BIAS:
+                raise Undecided("some chances are not known closely enough to sample with")
             positions = np.random.default_rng(self.seed).random(shape)
             chances = _taken(self.chances, _sampled_index(self.after, shape))
             self._sampled[shape] = outcomes_at(positions, chances)
@@ -116,7 +122,13 @@ def listed(factors: tuple[Factor, ...]) -> Listed:
             weights = before.weights[..., 0] * weights
         rounding = last.rounding + (before.rounding + EPS if before else 0.0)
         weights = weights.reshape(len(weights), -1, 1, 1)
-        law = _LAWS[key] = Listed(weights, rounding=rounding, factors=factors, without_last=before)
+        law = _LAWS[key] = Listed(
+            weights,
+            last.tail + (before.tail if before else 0.0),
+            rounding,
+            factors=factors,
+            without_last=before,
+        )
     return law
 
 

@@ -115,6 +115,8 @@ def partial_mean(of: Quantity | Tensor, over: Any) -> Any:
         raise Undecided("a mean over some of the draws needs a list of all outcomes, and they are too many")
     if not (averaged := [factor for factor in law.factors if factor in wanted]):
         return of
+    if any(factor.tail for factor in averaged):
+        raise Undecided("the chances of a draw are not known closely enough for a mean given the others")
     groups, kept = _grouping(law, averaged), tuple(one for one in law.factors if one not in averaged)
     template = f"E_{{{','.join(map(str, draws))}}}[{{}}]"
     laws = with_law(RUNS, listed(kept) if kept else None, of.laws)

@@ -24,11 +24,12 @@ from riskbounds.quantities.ranges import certain_range
 from riskbounds.quantities.slopes import Slopes
 from riskbounds.quantities.tensors import Vector
 from riskbounds.support.errors import InvalidInput
+from riskbounds.trials.interruptions import Undecided
 from riskbounds.trials.trial import active, current
 
 _MAX_STEPS, _STEPS_FOR_ALL_STARTS, _KEPT_STARTS = 60, 3, 2
 _LONGEST_MOVE, _LOWEST_LOGARITHM = 30.0, -600.0
-_CONVERGED = 1e-11
+_CONVERGED, _STILL_RISING, _FAINT = 1e-11, 1e-3, 1e-60
 # Entries in one round of cells, and how often each side of a cell is halved.
 _CELL_ENTRIES, _HALVINGS, _MAX_ROUNDS = 1 << 13, 16, 40
 
@@ -99,7 +100,14 @@ class _Supremum:
         if self._laws[RUNS]:
             # On all outcomes from the start, so that no part of the formula has to be spread over more.
             formula = as_quantity(function(variable := self._posterior((start,) * 3)))
-        self.best = self._posterior((_ascend(Slopes(formula, variable), start),) * 3)
+        best = _ascend(slopes := Slopes(formula, variable), start)
+        if (at_floor := (0 < best) & (best < _FAINT**2)).any():
+            there, before = (slopes(points)[0] for points in (best, np.where(at_floor, _FAINT, best)))
+            if (there - before > _STILL_RISING * np.abs(there)).any():
+                raise Undecided(
+                    f"the supremum over {name} seems infinite, as it grows while a chance goes to 0"
+                )
+        self.best = self._posterior((best,) * 3)
 
     def _posterior(self, triple: Triple) -> Vector:
         """Rounding may keep the chances from adding up to 1, so each gets room for that."""

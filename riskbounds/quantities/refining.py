@@ -19,6 +19,7 @@ _NARROW = 1e-9
 _MARGIN = 1e-11
 _SHOWN_NODES = 200
 _ATTEMPTS = 3
+_TIE_BITS = 4096
 
 
 def _is_wide(triple: Triple) -> Any:
@@ -29,6 +30,12 @@ def _evaluated(roots: Sequence[Quantity], wanted: list[Any], bits: int, side: in
     with ctx.workprec(bits):
         values = fold(roots, balls.BallArithmetic(side), balls.is_recomputed)
         return [balls.as_triple(values[id(node)]) for node in wanted]
+
+
+def precisely(formula: Any) -> Any:
+    """Its balls, with each given number at its estimate."""
+    with ctx.workprec(_TIE_BITS):
+        return fold([formula], balls.BallArithmetic(0), balls.is_recomputed)[id(formula)]
 
 
 def _narrow(node: Any, found: Sequence[Triple]) -> None:

@@ -359,6 +359,9 @@ class Tensor(Formula):
         error = self.radius + (self.center.shape[-1] + 2) * (EPS * rounding + TINY * (rounding > 0))
         return measured(value, error, symbol, self.laws, (self,), op, detail)
 
+    def __float__(self) -> float:
+        raise InvalidInput(f"{self} is not one number, which the functions of math need; use .coordinate(i)")
+
     def __bool__(self) -> bool:
         raise InvalidInput(f"{self} has no truth value; compare its norm with something")
 
@@ -542,7 +545,9 @@ def dot(one: Vector, other: Vector) -> Quantity:
     require_fit(one, other)
     sizes = one.size_beside(laws), other.size_beside(laws)
     size = min(sizes) and sizes[0] * sizes[1] + TINY
-    symbol = Symbol("<{}, {}>", units_of_product(one.units, other.units), (-size, size))
+    # A sampled mean of a loss that is weighted by chances gets its lower limit from this.
+    least = 0.0 if any(laws) and min(one.span_beside(laws)[0], other.span_beside(laws)[0]) >= 0 else -size
+    symbol = Symbol("<{}, {}>", units_of_product(one.units, other.units), (least, size))
     if one.op is Op.PRODUCT and one.args[0].rank == 1 and not one.label:
         # It prints as a row already.
         symbol = symbol._replace(template="{} {}", binds=PRODUCT, needs=PRODUCT)
@@ -582,7 +587,9 @@ def log_mean_cosh(factor: Number, matrix: Matrix) -> Quantity:
 
 def unit_vectors(d: int) -> Vector:
     """One for each coordinate, along the steps."""
-    return Vector(np.eye(d).reshape(1, 1, d, 1, d), 0.0, "e", PURE, 1.0, axes=ALONG_STEPS)
+    return Vector.from_entries(
+        (np.eye(d).reshape(1, 1, d, 1, d),) * 3, (0.0, 1.0), "e", PURE, axes=ALONG_STEPS
+    )
 
 
 def drawn_vector(coordinates: Array, name: str) -> Vector:

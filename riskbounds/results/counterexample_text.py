@@ -166,7 +166,7 @@ def narrate(claim: Claim, arguments: Mapping[str, Any], outcome: Outcome) -> lis
         sides = [repr(left), repr(right)]
     if part.scale != 1:
         sides[1] += f", after scaling by {number(part.scale)}"
-    verb = "Violated" if outcome.ratio > 1 else "Satisfied"
+    verb = "Violated" if outcome.ratio > 1 else "Satisfied" if part.is_met else "Not shown to be violated"
     return [
         *lines,
         f"left  = {sides[0]}",

@@ -45,6 +45,8 @@ class Findings:
     listed_outcomes: Any = None
     """A random formula whose `.value` the claim took. That lists some outcomes without their chances."""
     nodes: int = 0
+    solved_points: list[Any] = field(default_factory=list)
+    """The results of each prox, argmin and minimum of a sum, at which a subgradient is given."""
     array_operations: int = 0
     passes: int = 0
     """How often the terms of a sum were evaluated for its prox, its minimum and the like."""
