@@ -64,7 +64,7 @@ def test_results_open_whole(saved):
 def test_digits_and_benchmarks_open_whole():
     added = {"least_penalized": [], "scheduled_epochs": []}
     assert {"format": 1} | asdict(saved_digits(REPORT)) == stored(REPORT / "digits-shortened.json") | added
-    assert {"format": 1} | asdict(saved_timings(REPORT)) == stored(REPORT / "benchmarks.json")
+    assert {"format": 1} | asdict(saved_timings(REPORT)) == stored(REPORT / "benchmarks.json") | {"found": {}}
 
 
 def test_a_cifar_record_opens_whole():
