@@ -16,7 +16,9 @@ CLAIMS = load_claims(Path(__file__).parents[2] / "examples").values()
 )
 @pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.id)
 def test_an_example_gets_its_verdict(claim, seed):
-    result = check(claim, Options(seed=seed, search_only=True))
+    # The other seeds give every claim the full effort.
+    is_quick = seed == 0 and claim.expected == "holds" and claim.id not in TIGHT
+    result = check(claim, Options(seed=seed, search_only=True, effort="quick" if is_quick else "default"))
     assert result.verdict == claim.expected, result.reason
     assert claim.id not in TIGHT or 0.99 <= result.sharpness <= 1
 
