@@ -10,7 +10,8 @@ def drift(f, g, x0, s, workers, H, share=1):
     eta, xs = s / f.L1, [x0] * workers
     for _ in range(H - 1):
         xs = [x - eta * g(x) for x in xs]
-    return E(mean(distance(sequence(xs), mean(xs)) ** 2)) <= share * (H - 1) * eta**2 * g.sigma**2
+    xs = sequence(xs)
+    return E(mean(distance(xs, mean(xs)) ** 2)) <= share * (H - 1) * eta**2 * g.sigma**2
 
 
 @claim("local-sgd", **DRAWS, workers=steps(2, 4), H=steps(2, 5))

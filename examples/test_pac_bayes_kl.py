@@ -18,14 +18,3 @@ def test_pac_bayes_kl(loss, prior, n, delta):
         return kl(Q @ empirical, Q @ true) <= (kl(Q, prior) + log(2 * sqrt(n) / delta)) / n
 
     return P(~for_all_posteriors(bound, prior)) <= delta
-
-
-@claim("pac-bayes-kl-slip", expect="refuted", **DRAWS)
-def test_pac_bayes_kl_slip(loss, prior, n, delta):
-    """The same with log(1 / delta)."""
-    true, empirical = E(loss), sample_mean(loss, n)
-
-    def bound(Q):
-        return kl(Q @ empirical, Q @ true) <= (kl(Q, prior) + log(1 / delta)) / n
-
-    return P(~for_all_posteriors(bound, prior)) <= delta

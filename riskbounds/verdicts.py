@@ -165,7 +165,9 @@ def check(claim: Claim, options: Options | None = None) -> Result:
             push(evaluator, drawn_instances.found, effort.evaluations)
             edges = settled.notes + look_past_edges(evaluator, effort.evaluations)
         witness = _simpler(smallest_violation(evaluator), settled.witness)
-        extreme, informative = sharpest(evaluator, examples, [found for found in [settled.sharpest] if found])
+        extreme, informative = sharpest(
+            evaluator, examples, [found for found in [settled.sharpest] if found], witness is not None
+        )
         if extreme and extreme.outcome.ratio > 1:
             witness = witness or extreme
         if witness and not (extreme and extreme.outcome.ratio > witness.outcome.ratio):

@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from riskbounds.losses.formulas import number, vector
 from riskbounds.losses.validation import finite_array
 from riskbounds.numerics.arrays import Array
@@ -42,8 +40,10 @@ class GradientNoise:
             raise InvalidInput(f"unknown kind of noise {unknown.pop()!r}")
 
     def _variance(self, kinds: tuple[str, ...]) -> float:
-        variances = self.chances * (1 - self.chances) * np.vecdot(self.vectors, self.vectors)
-        return self.slack * float(variances @ np.isin(self.kinds, kinds))
+        terms = zip(self.chances.tolist(), self.kinds, self.vectors.tolist(), strict=True)
+        return self.slack * sum(
+            p * (1 - p) * math.sumprod(row, row) for p, kind, row in terms if kind in kinds
+        )
 
     @property
     def sigma(self) -> float:

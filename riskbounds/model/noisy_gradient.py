@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from riskbounds.losses import Distribution, GradientNoise
+from riskbounds.losses import GradientNoise
 from riskbounds.losses.instance import CONSTANT_ROUNDING
 from riskbounds.model.drawing import draw
-from riskbounds.model.means import random_number
-from riskbounds.numerics.arrays import Array
+from riskbounds.numerics.arrays import EPS, Array
 from riskbounds.quantities.elementary import maximum, minimum
-from riskbounds.quantities.laws import ATOMS, STEPS
-from riskbounds.quantities.nodes import GRADIENT, PURE
-from riskbounds.quantities.quantity import constant
+from riskbounds.quantities.laws import ATOMS, STEPS, Law, along, on_axis
+from riskbounds.quantities.nodes import ALONG_Z, GRADIENT, PURE, Symbol
+from riskbounds.quantities.operations import Op
+from riskbounds.quantities.quantity import Quantity, constant
 from riskbounds.quantities.tensors import Vector, norm
 from riskbounds.support.errors import InvalidInput
 
@@ -60,7 +60,13 @@ class NoisyGradient:
 
 def _term(number: int, chance: float, kind: str, row: Array) -> Any:
     """(c - p) v, for both sides of the coin c."""
-    heads = random_number(Distribution(np.array([0.0, 1.0]), np.array([1 - chance, chance])), "c")
+    sides, law = (
+        on_axis(ATOMS, np.arange(2.0)),
+        Law(on_axis(ATOMS, np.array([1 - chance, chance])), rounding=EPS),
+    )
+    heads = Quantity(
+        (sides,) * 3, Symbol("c", PURE, (0.0, 1.0)), along(ATOMS, law), op=Op.ARGUMENT, axes=ALONG_Z
+    )
     size, units = math.hypot(*row) * (1 + CONSTANT_ROUNDING), PURE if kind == "across" else GRADIENT
     v = (
         constant(row[0], "v", PURE)

@@ -75,10 +75,12 @@ def _fresh(
     if outcomes < math.inf and joint_laws.can_list(int(outcomes)):
         values = np.array(every())
         if len(values) > 1:
-            factor = Factor(np.full((1, 1, len(values)), 1 / len(values)))
             if law and law.weights is not None:
-                factor.chances = law.weights.ravel()[values].reshape(1, 1, len(values), -1).prod(axis=-1)
-                factor.rounding = (length or 1) * (law.rounding + EPS)
+                chances = law.weights.ravel()[values]
+                chances = chances.prod(axis=1) if chances.ndim > 1 else chances
+                factor = Factor(chances[None, None], (length or 1) * (law.rounding + EPS))
+            else:
+                factor = Factor(np.full((1, 1, len(values)), 1 / len(values)))
             laws, current().findings.enumerated = along(RUNS, joint_laws.listed((factor,))), True
     else:
         if is_tracing():
@@ -96,6 +98,8 @@ def _independent(letter: str, options: range, size: Number | None, **more: Any) 
     repeat, count, law = length or 1, len(options), more.get("law")
 
     def every() -> Array:
+        if repeat == 1:
+            return np.arange(options.start, options.stop, options.step)
         digits = np.arange(count**repeat)[:, None] // count ** np.arange(repeat) % count
         return options.start + options.step * digits
 

@@ -44,10 +44,12 @@ class Factor:
     run: Law | None = None
     """The law of an optimizer's runs, if it stands for those."""
     serial: int = field(default_factory=lambda: next(_serial))
-    seed: int = field(default_factory=lambda: int(current().rng.integers(2**63)))
 
     def __post_init__(self) -> None:
         self.size: int = self.chances.shape[-1]
+        # Most draws are only ever listed, and need no generator.
+        (trial := current()).findings.factors += 1
+        self._seed = trial.settings.seed, trial.findings.factors
         self._sampled: dict[tuple[int, int], Array] = {}
 
     def sampled(self, shape: tuple[int, int]) -> Array:
@@ -55,7 +57,8 @@ class Factor:
         if shape not in self._sampled:
             if (self.tail + self.rounding) * math.prod(shape) > _MOST_BIAS:
                 raise Undecided("some chances are not known closely enough to sample with")
-            positions = np.random.default_rng(self.seed).random(shape)
+            seed, number = self._seed
+            positions = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[number])).random(shape)
             chances = _taken(self.chances, _sampled_index(self.after, shape))
             self._sampled[shape] = outcomes_at(positions, chances)
         return self._sampled[shape]
@@ -102,7 +105,7 @@ def _sampled_index(factors: Iterable[Factor], shape: tuple[int, int]) -> Array:
 
 def listed_index(some: Sequence[Factor], among: Sequence[Factor]) -> Array:
     """For each outcome of the draws `among`, the place of its part in the list of `some` of them."""
-    return _listed_index(tuple((factor.size, factor in some) for factor in among))
+    return _listed_index(tuple([(factor.size, factor in some) for factor in among]))
 
 
 @functools.lru_cache(maxsize=256)
@@ -170,7 +173,7 @@ def runs_in(law: Law) -> frozenset[Law]:
     if isinstance(law, Sampled):
         return law.runs
     if isinstance(law, Listed):
-        return frozenset(factor.run for factor in law.factors if factor.run)
+        return frozenset([factor.run for factor in law.factors if factor.run])
     return law.earlier_runs | {law}
 
 
@@ -197,12 +200,13 @@ def aligned(*nodes: Any, beside: Laws | None = None, sets: int = 1, must_sample:
 
     Those that cannot be combined are left as they are, for `joint` to refuse.
     """
+    laws, has_sets = list[Law](), beside is not None
     for node in nodes:
-        if node.laws[RUNS]:
-            break
-    else:
+        has_sets |= node.laws[SETS] is not None
+        if (law := node.laws[RUNS]) and law not in laws:
+            laws.append(law)
+    if not laws or (len(laws) == 1 and not (has_sets or must_sample)):
         return nodes
-    laws = list(dict.fromkeys(node.laws[RUNS] for node in nodes if node.laws[RUNS]))
     of_sets = next((one[SETS] for one in (*(node.laws for node in nodes), beside) if one and one[SETS]), None)
     if len(laws) == 1 and not (of_sets or must_sample):
         return nodes

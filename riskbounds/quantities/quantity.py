@@ -527,8 +527,12 @@ def is_many(index: Any) -> TypeGuard[Quantity]:
 
 def indices(index: Quantity, count: int, into: object) -> Any:
     """Whole numbers on the four axes, from 0 up to below `count`."""
+    if index.op is Op.DRAW and index.is_measured and not is_tracing():
+        least, most = certain_range(index)
+        if 0 <= least and most < count:
+            return index.estimate.astype(np.int64)
     low, value, high = (np.array(side, ndmin=4) for side in index.triple)
-    if index.op is not Op.DRAW and ((value != np.round(value)).any() or (high - low > _ONE_NUMBER).any()):
+    if (value != np.round(value)).any() or (high - low > _ONE_NUMBER).any():
         kind = InvalidInput if (high - low <= _ONE_NUMBER).all() else Undecided
         raise kind(f"the index {index} must be a whole number")
     if value.min() < 0 or value.max() >= count:
@@ -542,10 +546,10 @@ def indices(index: Quantity, count: int, into: object) -> Any:
 def gathered(values: Any, axis: int, index: Any) -> Any:
     """`values` has the four axes and maybe more, or is one value for all."""
     values = np.array(values, ndmin=4, copy=None)
-    if math.prod(values.shape[:4]) == values.shape[axis]:
-        return values.reshape(-1, *values.shape[4:]).take(index, axis=0, mode="clip")
     if index.size == index.shape[axis]:
         return values.take(index.ravel(), axis, mode="clip")
+    if math.prod(values.shape[:4]) == values.shape[axis]:
+        return values.reshape(-1, *values.shape[4:]).take(index, axis=0, mode="clip")
     index = index.reshape(index.shape + (1,) * (values.ndim - 4))
     return np.take_along_axis(values, np.minimum(index, values.shape[axis] - 1), axis)
 

@@ -255,7 +255,7 @@ class Tensor(Formula):
             most = np.maximum(np.abs(low), np.abs(high))
             center = self.center * value.reshape(value.shape + (1,) * (self.center.ndim - 4))
         before = magnitude(self.center)
-        underflow = (4 * math.prod(center.shape[4:]) * TINY) * ((before + self.radius > 0) & (most > 0))
+        underflow = (4 * math.prod(center.shape[4:]) * TINY * (most > 0)) * (before + self.radius > 0)
         radius = unless_nan(most * self.radius + (high - low) * before + EPS * (most * before) + underflow)
         largest, size = max(map(abs, certain_range(factor))), self.size_beside(laws)
         size = largest and size and largest * size * (1 + 2 * EPS) + TINY
@@ -484,7 +484,9 @@ def magnitude(center: Array) -> Any:
     """At least the norm of each vector or matrix, and free of underflow. For a single one, a float."""
     if center.shape[:4] == (1, 1, 1, 1) and center.size <= _FEW_ENTRIES:
         return sum(map(abs, center.ravel().tolist()))
-    return np.abs(center).sum(axis=-1 if center.ndim == 5 else (-2, -1))
+    if center.ndim == 5:
+        return np.abs(center[..., 0]) if center.shape[-1] == 1 else np.add.reduce(np.abs(center), axis=-1)
+    return np.abs(center).sum(axis=(-2, -1))
 
 
 def require_fit(one: Tensor, other: Formula) -> None:

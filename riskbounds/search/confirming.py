@@ -76,7 +76,9 @@ def _promise(found: Found) -> float:
     return outcome.ratio if outcome.exact else min(outcome.estimate, 4 * outcome.ratio or 1)
 
 
-def _confirmed_leaders(evaluator: Evaluator, confirmed: list[Found], informative: bool) -> Found | None:
+def _confirmed_leaders(
+    evaluator: Evaluator, confirmed: list[Found], informative: bool, exact_only: bool
+) -> Found | None:
     """The best of those that are `confirmed`, to which any that promise more are added."""
 
     def ratio(found: Found) -> float:
@@ -88,7 +90,7 @@ def _confirmed_leaders(evaluator: Evaluator, confirmed: list[Found], informative
         )
         return max(counted, key=ratio, default=None)
 
-    for kind in kinds(informative):
+    for kind in kinds(informative)[: 1 if exact_only else None]:
         for found in evaluator.best(kind)[:_ATTEMPTS]:
             promise = ratio(found) if informative and found.outcome.exact else _promise(found)
             if (known := best()) and (
@@ -101,11 +103,14 @@ def _confirmed_leaders(evaluator: Evaluator, confirmed: list[Found], informative
 
 
 def sharpest(
-    evaluator: Evaluator, examples: list[Case], known: Sequence[Found] = ()
+    evaluator: Evaluator, examples: list[Case], known: Sequence[Found] = (), is_refuted: bool = False
 ) -> tuple[Found | None, Found | None]:
-    """The case with the largest confirmed ratio, and the same among those where the bound beats the trivial one."""
+    """The case with the largest confirmed ratio, and the same among those where the bound beats the trivial one.
+
+    Once a claim `is_refuted`, how badly it fails is not worth the many samples that a confirmation may take.
+    """
     confirmed = [*map(evaluator.confirm, examples[:_MAX_EXAMPLES]), *known]
-    _confirmed_leaders(evaluator, confirmed, informative=False)
-    informative = _confirmed_leaders(evaluator, confirmed, informative=True)
+    _confirmed_leaders(evaluator, confirmed, False, is_refuted)
+    informative = _confirmed_leaders(evaluator, confirmed, True, is_refuted)
     measured = (found for found in confirmed if found.outcome.inequalities)
     return max(measured, key=lambda found: found.outcome.ratio, default=None), informative

@@ -52,6 +52,8 @@ class Findings:
     """How often the terms of a sum were evaluated for its prox, its minimum and the like."""
     draws: int = 0
     """How many random draws the claim has made."""
+    factors: int = 0
+    """How many lists of outcomes they and the optimizers' runs have needed."""
     spread_outcomes: int = 0
     """Over how many outcomes of those its formulas were spread, in all."""
     guesses: list[Any] = field(default_factory=list)
